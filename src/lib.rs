@@ -1,1 +1,4 @@
 //! The Crypto-DSL compiler.
+mod data;
+mod diagnostics;
+mod ir;

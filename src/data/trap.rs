@@ -1,0 +1,50 @@
+//! The reasons for which a kernel may stop early.
+
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TrapKind {
+    OutOfBounds,
+    DivisionByZero,
+    ZeroStep,
+    LengthMismatch,
+    Assertion,
+    /// A failed `assert_eq`.
+    Unequal,
+}
+
+impl TrapKind {
+    pub const ALL: [TrapKind; 6] = [
+        TrapKind::OutOfBounds,
+        TrapKind::DivisionByZero,
+        TrapKind::ZeroStep,
+        TrapKind::LengthMismatch,
+        TrapKind::Assertion,
+        TrapKind::Unequal,
+    ];
+
+    /// The word for it in IR text, assembly and JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            TrapKind::OutOfBounds => "bounds",
+            TrapKind::DivisionByZero => "division",
+            TrapKind::ZeroStep => "step",
+            TrapKind::LengthMismatch => "length",
+            TrapKind::Assertion => "assert",
+            TrapKind::Unequal => "assert_eq",
+        }
+    }
+}
+
+impl fmt::Display for TrapKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            TrapKind::OutOfBounds => "index or range out of bounds",
+            TrapKind::DivisionByZero => "division by zero",
+            TrapKind::ZeroStep => "a loop's step is zero",
+            TrapKind::LengthMismatch => "the slices given to `copy` differ in length",
+            TrapKind::Assertion => "assertion failed",
+            TrapKind::Unequal => "assertion failed: the values differ",
+        })
+    }
+}

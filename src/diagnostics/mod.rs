@@ -1,0 +1,5 @@
+//! Diagnostics.
+
+mod span;
+
+pub use span::{FileId, Span};
