@@ -3,9 +3,10 @@
 use std::ops::{Index, IndexMut};
 
 use dashu_int::UBig;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Op, Type, handle};
+use super::{FunctionId, Op, Type, handle};
 use crate::data::{self, TrapKind};
 use crate::diagnostics::Span;
 
@@ -178,6 +179,53 @@ impl Function {
     /// The instructions that stand in blocks.
     pub fn placed(&self) -> impl Iterator<Item = Value> {
         self.blocks.iter().flat_map(|block| &block.body).copied()
+    }
+
+    /// The function that each call calls.
+    pub fn callees(&self) -> impl Iterator<Item = FunctionId> {
+        self.placed().filter_map(|value| match self[value].op {
+            Op::Call(callee) => Some(callee),
+            _ => None,
+        })
+    }
+
+    /// How often each value is used.
+    pub fn use_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.instructions.len()];
+        let arguments = self.placed().flat_map(|value| self[value].arguments.iter().copied());
+        arguments
+            .chain(self.blocks.iter().flat_map(|block| block.exit.uses()))
+            .for_each(|value| counts[value.index()] += 1);
+        counts
+    }
+
+    /// The block that defines each value.
+    pub fn homes(&self) -> Vec<Option<BlockId>> {
+        let mut homes = vec![None; self.instructions.len()];
+        for id in self.block_ids() {
+            self[id]
+                .parameters
+                .iter()
+                .chain(&self[id].body)
+                .for_each(|value| homes[value.index()] = Some(id));
+        }
+        homes
+    }
+
+    /// Changes each use of a key into a use of its value, following chains.
+    pub fn replace_uses(&mut self, replacements: &FxHashMap<Value, Value>) {
+        let mut resolved = replacements.clone();
+        let mut resolve = |value: Value| {
+            let path: SmallVec<[Value; 4]> =
+                std::iter::successors(Some(value), |link| resolved.get(link).copied()).collect();
+            let (last, links) = (path[path.len() - 1], &path[..path.len() - 1]);
+            links.iter().for_each(|&link| _ = resolved.insert(link, last));
+            last
+        };
+        for argument in self.instructions.iter_mut().flat_map(|instruction| &mut instruction.arguments) {
+            *argument = resolve(*argument);
+        }
+        self.blocks.iter_mut().for_each(|block| block.exit.map_values(&mut resolve));
     }
 
     pub fn constant(&self, value: Value) -> Option<&UBig> {

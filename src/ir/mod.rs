@@ -17,23 +17,33 @@
 //!   parameter. Passes may change a function's signature, but not the entry's.
 //! - No function calls itself, directly or not.
 
+mod address;
 mod build;
 mod evaluate;
+mod flow;
 mod function;
 mod gather;
 pub mod interpret;
 mod op;
+mod text;
+mod verify;
 
 use std::sync::Arc;
 
+use petgraph::graph::DiGraph;
+use petgraph::visit::{DfsPostOrder, Walker};
+
+pub use address::Address;
 pub use build::Builder;
 pub use evaluate::evaluate;
+pub use flow::{Flow, Loop};
 pub use function::{
     Block, BlockId, Checkpoint, Edge, Exit, Function, Inlining, Instruction, Protection, Slot, SlotId,
     Unrolling, Value,
 };
 pub use gather::{Gather, Run};
 pub use op::{Comparison, Elementary, FloatComparison, Matrix, Modular, Op, Table};
+pub use verify::verify;
 
 use crate::data::{self, Field};
 
@@ -84,6 +94,16 @@ pub struct Data {
 impl Module {
     pub fn function(&self, id: FunctionId) -> &Function {
         &self.functions[id.index()]
+    }
+
+    /// The functions that the entry reaches, each after those that it calls.
+    pub fn callees_first(&self) -> Vec<FunctionId> {
+        let mut calls = DiGraph::<(), ()>::new();
+        self.functions.iter().for_each(|_| _ = calls.add_node(()));
+        for (caller, function) in (0u32..).zip(&self.functions) {
+            calls.extend_with_edges(function.callees().map(|callee| (caller, callee.0)));
+        }
+        DfsPostOrder::new(&calls, self.entry.0.into()).iter(&calls).map(|node| node.index().into()).collect()
     }
 }
 
