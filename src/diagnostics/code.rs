@@ -1,0 +1,101 @@
+//! The table of diagnostic codes. A released code keeps its number and its meaning.
+
+use super::Severity;
+
+macro_rules! codes {
+    ($($number:ident $name:ident $title:literal,)*) => {
+        /// What kind of mistake a diagnostic reports. Numbers that start with `W` are warnings.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub(crate) enum Code {
+            $(#[doc = $title] $name,)*
+        }
+
+        impl Code {
+            #[cfg(test)]
+            pub(crate) const ALL: &[Code] = &[$(Code::$name,)*];
+
+            /// The stable name that users see, such as `E0301`.
+            pub(crate) fn number(self) -> &'static str {
+                match self {
+                    $(Code::$name => stringify!($number),)*
+                }
+            }
+
+            pub(crate) fn title(self) -> &'static str {
+                match self {
+                    $(Code::$name => $title,)*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    // E01xx: syntax.
+    E0101 InvalidCharacter "a character that is no part of the language",
+    E0102 Unterminated "a comment or string that never ends",
+    E0103 InvalidLiteral "a malformed literal",
+    E0104 UnexpectedToken "a syntax error",
+    E0105 ReservedWord "a reserved word",
+    E0106 InvalidAttribute "an unknown or misplaced attribute",
+    E0107 UnbalancedBracket "a bracket without its partner",
+
+    // E02xx: names and modules.
+    E0201 UnknownName "a name that is not defined",
+    E0202 DuplicateName "a name that is defined twice",
+    E0203 ModuleNotFound "a module that cannot be loaded",
+    E0204 PrivateItem "an item that its module does not export",
+    E0205 CyclicImport "modules that import each other",
+    E0206 CyclicDefinition "a constant or type that depends on itself",
+    E0207 Recursion "a function that calls itself",
+    E0208 WrongKindOfName "a name of the wrong kind",
+    E0209 UnknownField "a field or method that the type lacks",
+
+    // E03xx: types.
+    E0301 TypeMismatch "a value of the wrong type",
+    E0302 UnknownLiteralType "a literal whose type nothing gives",
+    E0303 LiteralOutOfRange "a literal that does not fit its type",
+    E0304 InvalidOperand "an operator on a type that lacks it",
+    E0305 InvalidCast "a conversion that `as` does not make",
+    E0306 ArgumentCount "a call with too many or too few arguments",
+    E0307 GenericArguments "generic arguments that are wrong or cannot be inferred",
+    E0308 InvalidType "a type that cannot exist",
+    E0309 InvalidModulus "a modulus that does not make a field",
+    E0310 MissingField "a struct literal that leaves a field out",
+    E0311 InvalidPattern "a pattern that does not fit its value",
+    E0312 NonExhaustiveMatch "a `match` that misses some values",
+    E0313 InvalidBuiltinArgument "an argument that a built-in function does not take",
+    E0314 OutOfBounds "a constant index or range outside its value",
+
+    // E04xx: references and control flow.
+    E0401 NotMutable "a write to something immutable",
+    E0402 NotAssignable "an assignment to something that is not a place",
+    E0403 MisplacedReference "a reference or slice where only a value may stand",
+    E0404 OverlappingReferences "a `&mut` argument that overlaps another reference",
+    E0405 FrozenSlice "a write to a slice while a loop runs over it",
+    E0406 MisplacedJump "a `break`, `continue` or `return` with nothing to leave",
+    E0407 InvalidRange "a range or loop head of the wrong form",
+
+    // E05xx: constants, limits, `protect` and `secret`.
+    E0501 NotConstant "a run-time value where a constant is needed",
+    E0502 ConstantTrapped "a trap while a constant is evaluated",
+    E0503 CompileTimeOnly "a compile-time function reached at run time",
+    E0504 LimitExceeded "a program past one of the compiler's limits",
+    E0505 InvalidProtect "a malformed `protect` option",
+    E0506 ProtectUnsupported "`protect`, which is not supported yet",
+    W0501 SecretUnchecked "`secret`, which is not checked yet",
+
+    // E06xx: machine files.
+
+    // E07xx: assembly.
+
+    // E08xx: building and running.
+
+    // E09xx: values and files.
+}
+
+impl Code {
+    pub(crate) fn severity(self) -> Severity {
+        if self.number().starts_with('W') { Severity::Warning } else { Severity::Error }
+    }
+}
