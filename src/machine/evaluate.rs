@@ -1,0 +1,139 @@
+//! The one definition of what each [`Meaning`] computes.
+
+use dashu_int::UBig;
+
+use super::limbs;
+use super::{FieldOperation, LoadedPage, Meaning, ModularOperation, Product, SboxKind, ShiftKind, Span};
+use crate::data::Field;
+
+/// The most that one instruction reads: two operands and an XORed one, each four 256-bit words.
+pub const MAX_SOURCE_LIMBS: usize = 3 * 4 * 8;
+
+impl Meaning {
+    /// Computes `result` on registers of `word` 32-bit limbs.
+    ///
+    /// `sources` starts with the sources' limbs, end to end, and `result` has the length that
+    /// [`Meaning::shape`] says. `page(i)` is the page in the instruction's `i`th cluster, of the right
+    /// kind. Loads and stores pass their data through unchanged; memory is the simulator's.
+    #[inline(always)]
+    pub fn evaluate<'p>(
+        self,
+        word: usize,
+        sources: &[u32],
+        literal: u8,
+        page: impl Fn(usize) -> &'p LoadedPage,
+        result: &mut [u32],
+    ) {
+        let source = |index: usize| &sources[index * word..][..word];
+        let low = |index: usize| sources[index * word];
+        let subtract = matches!(self, Meaning::Sub(_));
+        match self {
+            Meaning::Move | Meaning::Load { .. } => result[..word].copy_from_slice(source(0)),
+            Meaning::Store { .. } => {}
+            Meaning::Logic { inputs, table } => {
+                let input = |index: u8, limb: usize| if index < inputs { source(index.into())[limb] } else { 0 };
+                for (limb, output) in result[..word].iter_mut().enumerate() {
+                    *output = limbs::logic(table, input(0, limb), input(1, limb), input(2, limb));
+                }
+            }
+            Meaning::AnyLogic => {
+                for (limb, output) in result[..word].iter_mut().enumerate() {
+                    *output = limbs::logic(literal, source(0)[limb], source(1)[limb], source(2)[limb]);
+                }
+            }
+            Meaning::Shift { kind, words: 1 } => limbs::shift(kind, source(0), source(1), &mut result[..word]),
+            Meaning::Shift { kind, words } => limbs::shift(kind, &sources[..result.len()], source(words.into()), result),
+            Meaning::Window => limbs::shift(ShiftKind::Right, &sources[..2 * word], source(2), &mut result[..word]),
+            Meaning::Add(Span::Words(_)) | Meaning::Sub(Span::Words(_)) => {
+                limbs::add(sources, &sources[result.len()..], subtract, result);
+            }
+            Meaning::Add(Span::Lanes(bits)) | Meaning::Sub(Span::Lanes(bits)) => {
+                for (limb, output) in result[..word].iter_mut().enumerate() {
+                    *output = limbs::add_lanes(source(0)[limb], source(1)[limb], subtract, bits);
+                }
+            }
+            Meaning::Compare(comparison) => extend(comparison.holds(source(0), source(1)).into(), &mut result[..word]),
+            Meaning::Select => {
+                let chosen = if source(0).iter().any(|&limb| limb != 0) { 1 } else { 2 };
+                result[..word].copy_from_slice(source(chosen));
+            }
+            Meaning::Multiply(part) => keep(part, u64::from(low(0)) * u64::from(low(1)), &mut result[..word]),
+            Meaning::CarrylessMultiply(part) => keep(part, limbs::carryless_product(low(0), low(1)), &mut result[..word]),
+            Meaning::Modular(operation) => extend(modular(operation, low(0), low(1), page(0)), &mut result[..word]),
+            Meaning::Sbox(SboxKind::EightToWord) => {
+                extend(tables(page(0))[0][(low(0) >> (8 * literal)) as usize & 0xff], &mut result[..word]);
+            }
+            Meaning::Sbox(SboxKind::SixToFour) => {
+                let tables = tables(page(0));
+                extend(look_up(tables, 1, low(0)) ^ look_up(&tables[4..], 1, low(1)), &mut result[..word]);
+            }
+            Meaning::Sbox(_) | Meaning::Matrix => extend(look_up(tables(page(0)), 1, low(0)), &mut result[..word]),
+            Meaning::Permute { .. } => {
+                for (index, output) in result.iter_mut().enumerate() {
+                    let by_limb = tables(page(index / word)).chunks_exact(4 * word).zip(sources);
+                    *output = by_limb.fold(0, |sum, (tables, &limb)| sum ^ look_up(&tables[index % word..], word, limb));
+                }
+            }
+            Meaning::Field(operation) => {
+                let LoadedPage::Field(field) = page(0) else { unreachable!("the checker matches pages to meanings") };
+                let second = if operation == FieldOperation::Square { 0 } else { 1 };
+                in_field(operation, field, source(0), source(second), result);
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn extend(value: u32, result: &mut [u32]) {
+    result.fill(0);
+    result[0] = value;
+}
+
+#[inline(always)]
+fn keep(part: Product, product: u64, result: &mut [u32]) {
+    let (low, high) = (product as u32, (product >> 32) as u32);
+    extend(if part == Product::High { high } else { low }, result);
+    if part == Product::Full {
+        result[1] = high;
+    }
+}
+
+#[inline(always)]
+fn tables(page: &LoadedPage) -> &[[u32; 256]] {
+    let LoadedPage::Tables(tables) = page else { unreachable!("the checker matches pages to meanings") };
+    tables
+}
+
+/// XORs together the entries for the four bytes of `limb`, whose tables are `stride` apart.
+#[inline(always)]
+fn look_up(tables: &[[u32; 256]], stride: usize, limb: u32) -> u32 {
+    (0..4).fold(0, |sum, byte| sum ^ tables[byte * stride][(limb >> (8 * byte)) as usize & 0xff])
+}
+
+fn modular(operation: ModularOperation, a: u32, b: u32, page: &LoadedPage) -> u32 {
+    let LoadedPage::Modulus(modulus) = page else { unreachable!("the checker matches pages to meanings") };
+    let (a, b, modulus) = (u64::from(a), u64::from(b), u64::from(modulus.get()));
+    let exact = match operation {
+        ModularOperation::Add => a + b,
+        ModularOperation::Sub => a + modulus - b % modulus,
+        ModularOperation::Mul => a * b,
+    };
+    (exact % modulus) as u32
+}
+
+fn in_field(operation: FieldOperation, field: &Field, a: &[u32], b: &[u32], result: &mut [u32]) {
+    let element = |limbs: &[u32]| {
+        let bytes: smallvec::SmallVec<[u8; 32]> = limbs.iter().flat_map(|limb| limb.to_le_bytes()).collect();
+        field.reduce(UBig::from_le_bytes(&bytes))
+    };
+    let (a, b) = (element(a), element(b));
+    let value = match operation {
+        FieldOperation::Add => field.add(&a, &b),
+        FieldOperation::Sub => field.subtract(&a, &b),
+        FieldOperation::Mul | FieldOperation::Square => field.multiply(&a, &b),
+    };
+    result.fill(0);
+    for (index, &byte) in value.to_le_bytes().iter().enumerate() {
+        result[index / 4] |= u32::from(byte) << (8 * (index % 4));
+    }
+}

@@ -1,0 +1,40 @@
+//! A digest of all that decides how a machine runs, by which an assembly file knows its own.
+
+use std::hash::Hasher;
+
+use fnv::FnvHasher;
+
+use super::Machine;
+
+impl Machine {
+    /// Comments, layout, the machine's name and the order of its operations do not count.
+    ///
+    /// Built assembly records it, so it must not change between releases: a new key may add to the
+    /// digested text only when it differs from its default.
+    pub fn fingerprint(&self) -> u64 {
+        let cache = self.cache;
+        let mut lines = vec![
+            format!("clusters {} {} {}", self.clusters.join(" "), self.slots, self.word_bits),
+            format!("memory {} {} {}", self.memory_bytes, self.program_bundles, self.call_depth),
+            format!("cache {} {} {}", cache.bytes, cache.ways, cache.line_bytes),
+        ];
+        for (index, file) in self.files.iter().enumerate() {
+            lines.push(format!("file {index} {} {} {} {}", file.name, file.registers, file.read_ports, file.write_ports));
+        }
+        for unit in &self.units {
+            let figures = [unit.clusters.0.into(), unit.count, unit.latency, unit.busy, unit.pages];
+            lines.push(format!("unit {} {figures:?}", unit.name));
+        }
+        for operation in &self.operations {
+            let files: Vec<u8> = operation.sources.iter().chain([&operation.result]).map(|operand| operand.files.0).collect();
+            lines.push(format!(
+                "operation {} {} {:?} {files:?} {}",
+                operation.name, self[operation.unit].name, operation.meaning, operation.address_files.0
+            ));
+        }
+        lines.sort();
+        let mut hasher = FnvHasher::default();
+        hasher.write(lines.join("\n").as_bytes());
+        hasher.finish()
+    }
+}

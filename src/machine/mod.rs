@@ -1,0 +1,233 @@
+//! A processor, as its machine file describes it.
+//!
+//! [`Machine::load`] reads the TOML, applies `--set` overrides and validates the result. Every
+//! [`Operation`] of a loaded machine can issue, and those that all programs need are there.
+
+mod error;
+mod evaluate;
+mod file;
+mod fingerprint;
+mod ids;
+mod limbs;
+mod meaning;
+mod operations;
+mod overrides;
+mod page;
+mod required;
+mod tables;
+mod validate;
+
+use std::ops::Index;
+
+pub use evaluate::MAX_SOURCE_LIMBS;
+pub use ids::{ClusterId, ClusterSet, FileId, FileSet, Group, OperationId, UnitId};
+pub use meaning::{
+    Comparison, FieldOperation, LiteralKind, Meaning, ModularOperation, Product, Shape, ShiftKind, Span,
+};
+pub use overrides::{Override, describe};
+pub use page::{Page, PageKind, SboxKind};
+pub use tables::LoadedPage;
+
+use crate::diagnostics::{self, Diagnostic, Sources};
+
+/// The machine files built into the binary, by name. The first is the default target.
+pub const SHIPPED: &[(&str, &str)] = &[
+    ("crypto4", include_str!("../../machines/crypto4.toml")),
+    ("ecc4", include_str!("../../machines/ecc4.toml")),
+];
+
+/// The text of the built-in machine file called `name`.
+pub fn shipped(name: &str) -> Option<&'static str> {
+    SHIPPED.iter().find(|(known, _)| *known == name).map(|(_, text)| *text)
+}
+
+#[derive(Clone, Debug)]
+pub struct Machine {
+    pub name: String,
+    pub description: String,
+    /// The `--set` overrides that were applied to the file.
+    pub overrides: Vec<Override>,
+    /// The width of every register: 32, 64, 128 or 256.
+    pub word_bits: u32,
+    /// The names of the 1 to 8 clusters.
+    pub clusters: Vec<String>,
+    /// Instructions that one cluster issues in a cycle.
+    pub slots: u32,
+    pub memory_bytes: u32,
+    pub program_bundles: u32,
+    pub call_depth: u32,
+    pub cache: Cache,
+    /// Every cluster has each of these. The first is the data file, [`FileId::DATA`].
+    pub files: Vec<RegisterFile>,
+    pub units: Vec<Unit>,
+    /// In the order of the machine file.
+    pub operations: Vec<Operation>,
+    /// The file's operations that could never issue, kept to explain their absence.
+    pub dropped: Vec<DroppedOperation>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Cache {
+    pub bytes: u32,
+    pub ways: u32,
+    pub line_bytes: u32,
+}
+
+/// The figures are for one cluster, and none is zero.
+#[derive(Clone, Debug)]
+pub struct RegisterFile {
+    pub name: String,
+    pub registers: u32,
+    pub read_ports: u32,
+    pub write_ports: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Unit {
+    pub name: String,
+    pub clusters: ClusterSet,
+    /// How many of it each of those clusters has.
+    pub count: u32,
+    /// A result issued in cycle `t` takes its write port in `t + latency - 1`, and is read from `t + latency`.
+    pub latency: u32,
+    /// The cycles, from issue, in which it takes nothing else: 1 if it is pipelined.
+    pub busy: u32,
+    /// Configuration pages in each cluster.
+    pub pages: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Operation {
+    pub name: String,
+    pub unit: UnitId,
+    pub meaning: Meaning,
+    /// The clusters that it takes a slot and a unit in: 1, 2 or 4.
+    pub words: u8,
+    /// The sources of the meaning, followed by the XORed source if there is one.
+    pub sources: Vec<Operand>,
+    /// Whether the last source is XORed into the result.
+    pub xors_last_source: bool,
+    /// A store's result has no words.
+    pub result: Operand,
+    /// The files that the registers of an address may be in.
+    pub address_files: FileSet,
+    /// Where it can run; never empty.
+    pub groups: Vec<Group>,
+}
+
+/// A source or a result: `words` registers, least significant first, each in one of `files`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Operand {
+    pub words: u8,
+    pub files: FileSet,
+}
+
+#[derive(Clone, Debug)]
+pub struct DroppedOperation {
+    pub name: String,
+    pub meaning: Meaning,
+    pub reason: String,
+}
+
+impl Machine {
+    /// Reads a machine file, with `overrides` replacing its keys.
+    pub fn load(sources: &Sources, file: diagnostics::FileId, overrides: &[Override]) -> Result<Machine, Diagnostic> {
+        overrides::read(sources.text(file), overrides)
+            .and_then(|keys| validate::machine(keys, overrides))
+            .and_then(|machine| required::check(&machine).map(|()| machine))
+            .map_err(|error| error.into_diagnostic(sources, file, overrides))
+    }
+
+    /// A shipped machine, with overrides written as `KEY=VALUE`.
+    #[cfg(test)]
+    pub fn for_test(name: &str, overrides: &[&str]) -> Machine {
+        let mut sources = Sources::default();
+        let file = sources.add(name, shipped(name).unwrap());
+        let overrides: Vec<Override> = overrides.iter().map(|text| text.parse().unwrap()).collect();
+        Machine::load(&sources, file, &overrides).unwrap()
+    }
+
+    pub fn word_bytes(&self) -> u32 {
+        self.word_bits / 8
+    }
+
+    /// The 32-bit limbs in a register.
+    pub fn word_limbs(&self) -> usize {
+        self.word_bits as usize / 32
+    }
+
+    pub fn cluster_ids(&self) -> impl Iterator<Item = ClusterId> + Clone + use<> {
+        (0..self.clusters.len() as u8).map(ClusterId)
+    }
+
+    pub fn file_ids(&self) -> impl Iterator<Item = FileId> + Clone + use<> {
+        (0..self.files.len() as u8).map(FileId)
+    }
+
+    pub fn unit_ids(&self) -> impl Iterator<Item = UnitId> + Clone + use<> {
+        (0..self.units.len() as u8).map(UnitId)
+    }
+
+    pub fn operation_ids(&self) -> impl Iterator<Item = OperationId> + Clone + use<> {
+        (0..self.operations.len() as u16).map(OperationId)
+    }
+
+    pub fn all_files(&self) -> FileSet {
+        self.file_ids().collect()
+    }
+
+    pub fn cluster_name(&self, cluster: ClusterId) -> &str {
+        &self.clusters[cluster.index()]
+    }
+
+    /// As in `A+B`.
+    pub fn group_name(&self, group: Group) -> String {
+        group.clusters().map(|cluster| self.cluster_name(cluster)).collect::<Vec<_>>().join("+")
+    }
+
+    /// As in `drf or krf`.
+    pub fn file_names(&self, files: FileSet) -> String {
+        files.iter().map(|file| self[file].name.as_str()).collect::<Vec<_>>().join(" or ")
+    }
+
+    pub fn operation_named(&self, name: &str) -> Option<OperationId> {
+        self.operation_ids().find(|&id| self[id].name == name)
+    }
+
+    /// The operations that compute just `meaning`, with no XORed source.
+    pub fn operations_for(&self, meaning: Meaning) -> impl Iterator<Item = OperationId> {
+        self.operation_ids().filter(move |&id| self[id].meaning == meaning && !self[id].xors_last_source)
+    }
+
+    pub fn latency(&self, operation: OperationId) -> u32 {
+        self[self[operation].unit].latency
+    }
+}
+
+impl Operand {
+    /// An immediate may stand only where the data file may.
+    pub fn takes_immediate(self) -> bool {
+        self.files.contains(FileId::DATA)
+    }
+}
+
+impl Index<FileId> for Machine {
+    type Output = RegisterFile;
+    fn index(&self, file: FileId) -> &RegisterFile {
+        &self.files[file.index()]
+    }
+}
+
+impl Index<UnitId> for Machine {
+    type Output = Unit;
+    fn index(&self, unit: UnitId) -> &Unit {
+        &self.units[unit.index()]
+    }
+}
+
+impl Index<OperationId> for Machine {
+    type Output = Operation;
+    fn index(&self, operation: OperationId) -> &Operation {
+        &self.operations[operation.index()]
+    }
+}
