@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
+use super::MachineRecord;
 use crate::data::{Signature, TrapKind, Type};
-use crate::machine::{ClusterId, Comparison, FileId, Group, Machine, OperationId, Override, Page, UnitId};
+use crate::machine::{ClusterId, Comparison, FileId, Group, Machine, OperationId, Page, UnitId};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Program {
@@ -25,15 +26,6 @@ pub struct Program {
     pub labels: BTreeMap<usize, String>,
     /// The kernel starts at the first.
     pub bundles: Vec<Bundle>,
-}
-
-/// The machine that a program is meant for.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct MachineRecord {
-    pub name: String,
-    pub overrides: Vec<Override>,
-    /// A hand-written file may leave it out.
-    pub fingerprint: Option<u64>,
 }
 
 /// Bytes that are in memory before the first cycle. All other memory starts as zeros.
@@ -157,16 +149,6 @@ impl Program {
 
     pub fn page_bytes(&self) -> usize {
         self.pages.values().map(Page::size_in_bytes).sum()
-    }
-}
-
-impl MachineRecord {
-    pub fn of(machine: &Machine) -> MachineRecord {
-        MachineRecord {
-            name: machine.name.clone(),
-            overrides: machine.overrides.clone(),
-            fingerprint: Some(machine.fingerprint()),
-        }
     }
 }
 

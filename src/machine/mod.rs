@@ -27,6 +27,7 @@ pub use meaning::{
 pub use overrides::{Override, describe};
 pub use page::{Page, PageKind, SboxKind};
 pub use tables::LoadedPage;
+pub use validate::is_identifier;
 
 use crate::diagnostics::{self, Diagnostic, Sources};
 
@@ -188,6 +189,12 @@ impl Machine {
     /// As in `drf or krf`.
     pub fn file_names(&self, files: FileSet) -> String {
         files.iter().map(|file| self[file].name.as_str()).collect::<Vec<_>>().join(" or ")
+    }
+
+    /// As in "`ADD64` runs only on A+B or C+D".
+    pub fn where_it_runs(&self, operation: OperationId) -> String {
+        let groups = self[operation].groups.iter().map(|&group| self.group_name(group));
+        format!("`{}` runs only on {}", self[operation].name, diagnostics::listed(groups, "or"))
     }
 
     pub fn operation_named(&self, name: &str) -> Option<OperationId> {

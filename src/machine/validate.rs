@@ -116,13 +116,17 @@ fn unit(name: String, row: &UnitRow, names: &[String], cluster_count: usize) -> 
 
 /// Names appear in assembly, so each must be one word there.
 fn identifier(name: &Name) -> Result<String, MachineError> {
-    let mut characters = name.get_ref().chars();
-    let starts_well = characters.next().is_some_and(|first| first == '_' || unicode_ident::is_xid_start(first));
-    if !starts_well || !characters.all(unicode_ident::is_xid_continue) {
+    if !is_identifier(name.get_ref()) {
         return Err(MachineError::invalid(name.span(), format!("`{name}` cannot be used as a name"))
             .with_help("a name is a letter or `_`, then letters, digits and `_`"));
     }
     Ok(name.get_ref().clone())
+}
+
+pub fn is_identifier(text: &str) -> bool {
+    let mut characters = text.chars();
+    characters.next().is_some_and(|first| first == '_' || unicode_ident::is_xid_start(first))
+        && characters.all(unicode_ident::is_xid_continue)
 }
 
 pub fn position(name: &Name, what: &str, known: &[impl AsRef<str>]) -> Result<usize, MachineError> {

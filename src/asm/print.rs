@@ -1,0 +1,239 @@
+//! The text form of a program. Parsing it gives the program back.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
+
+use super::{Address, Bundle, Condition, Control, FORMAT, Instruction, Program, Register, Source, TrapSite};
+use crate::data::{Mode, Type};
+use crate::machine::{LiteralKind, Machine, Page, is_identifier};
+
+impl Program {
+    pub fn to_text(&self, machine: &Machine) -> String {
+        let sections = [self.header(), self.interface(), self.data(), self.page_lines(machine), self.trap_lines(), self.code(machine)];
+        let sections = sections.into_iter().filter(|lines| !lines.is_empty());
+        sections.map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
+    }
+
+    /// Each bundle on one line, for a trace.
+    pub fn bundle_lines(&self, machine: &Machine) -> Vec<String> {
+        let labels = self.all_labels();
+        self.bundles.iter().map(|bundle| entries(bundle, &labels, machine).join(" | ")).collect()
+    }
+
+    fn header(&self) -> Vec<String> {
+        let mut lines = vec![format!(".format {FORMAT}"), format!(".machine {}", name(&self.built_for.name))];
+        lines.extend(self.built_for.overrides.iter().map(|setting| format!(".set {}", quoted(&setting.to_string()))));
+        lines.extend(self.built_for.fingerprint.map(|fingerprint| format!(".fingerprint {fingerprint:#018x}")));
+        lines
+    }
+
+    fn interface(&self) -> Vec<String> {
+        let mut lines = vec![format!(".kernel {}", name(&self.signature.name))];
+        for (parameter, address) in self.signature.parameters.iter().zip(&self.parameter_addresses) {
+            let borrow = if parameter.mode.is_mutable() { "&mut " } else { "&" };
+            let ty = type_text(&parameter.ty);
+            let ty = match parameter.mode {
+                Mode::Value => ty,
+                Mode::Reference { .. } => format!("{borrow}{ty}"),
+                Mode::Slice { .. } => format!("{borrow}[{ty}]"),
+            };
+            lines.push(format!(".param {}: {ty} at {address:#x}", name(&parameter.name)));
+        }
+        if !self.signature.result.is_unit() || self.result_address != 0 {
+            lines.push(format!(".result {} at {:#x}", type_text(&self.signature.result), self.result_address));
+        }
+        lines.push(format!(".static {:#x}", self.static_bytes));
+        lines.push(format!(".spills {}", self.spills));
+        lines
+    }
+
+    fn data(&self) -> Vec<String> {
+        let constants = self.constants.iter();
+        constants.map(|constant| format!(".data {:#x} {}", constant.address, list(constant.bytes.iter().map(byte), 16))).collect()
+    }
+
+    /// Equal pages are written once, under all their names.
+    fn page_lines(&self, machine: &Machine) -> Vec<String> {
+        let mut distinct: Vec<(&Page, Vec<String>)> = Vec::new();
+        for (slot, page) in &self.pages {
+            match distinct.iter_mut().find(|(known, _)| *known == page) {
+                Some((_, slots)) => slots.push(slot.name(machine)),
+                None => distinct.push((page, vec![slot.name(machine)])),
+            }
+        }
+        distinct.into_iter().map(|(page, slots)| format!(".page {} = {}", slots.join(", "), page_text(page))).collect()
+    }
+
+    fn trap_lines(&self) -> Vec<String> {
+        let line = |(number, site): (usize, &TrapSite)| {
+            let mut line = format!(".trap {number} {}", site.kind.name());
+            if let Some(position) = &site.position {
+                line += &format!(" {}:{}:{}", quoted(&position.file), position.line, position.column);
+            }
+            if let Some(values) = &site.values {
+                line += &format!(" shows {} at {:#x}, {:#x}", type_text(&values.ty), values.left, values.right);
+            }
+            line
+        };
+        self.traps.iter().enumerate().map(line).collect()
+    }
+
+    fn code(&self, machine: &Machine) -> Vec<String> {
+        let labels = self.all_labels();
+        let mut lines = Vec::new();
+        for (index, bundle) in self.bundles.iter().enumerate() {
+            lines.extend(labels.get(&index).map(|label| format!("{}:", name(label))));
+            for comment in &bundle.comments {
+                lines.push(format!("    // {}", comment.replace(char::is_control, " ")).trim_end().to_owned());
+            }
+            let entries = entries(bundle, &labels, machine);
+            lines.push(if entries.is_empty() { "    { }".to_owned() } else { format!("    {{ {} }}", entries.join("\n      ")) });
+        }
+        lines
+    }
+
+    /// The program's own labels, and one for every other target.
+    fn all_labels(&self) -> BTreeMap<usize, String> {
+        let taken: FxHashSet<&String> = self.labels.values().collect();
+        let mut labels = self.labels.clone();
+        for target in self.bundles.iter().filter_map(|bundle| bundle.control.as_ref()?.target()) {
+            labels.entry(target).or_insert_with(|| {
+                let mut label = format!("L{target}");
+                while taken.contains(&label) {
+                    label.push('_');
+                }
+                label
+            });
+        }
+        labels
+    }
+}
+
+fn entries(bundle: &Bundle, labels: &BTreeMap<usize, String>, machine: &Machine) -> Vec<String> {
+    let instructions = bundle.instructions.iter().map(|instruction| instruction_text(instruction, machine));
+    instructions.chain(bundle.control.iter().map(|control| control_text(control, labels, machine))).collect()
+}
+
+fn instruction_text(instruction: &Instruction, machine: &Machine) -> String {
+    let operation = &machine[instruction.operation];
+    let mut text = format!("{}: {} ", machine.group_name(instruction.group(machine)), operation.name);
+    let address = instruction.address.map(|address| address_text(address, machine));
+    let sources: Vec<_> = instruction.sources.iter().map(|source| source_text(source, machine)).collect();
+    let (destination, operands): (String, Vec<String>) = match address {
+        Some(address) if instruction.results.is_empty() => (address, sources),
+        _ => (registers_text(&instruction.results, machine), address.into_iter().chain(sources).collect()),
+    };
+    text += &format!("{destination} = {}", operands.join(", "));
+    match (operation.meaning.shape().literal, instruction.literal) {
+        (Some(kind @ LiteralKind::Byte), Some(number)) => text += &format!(" {} {number}", kind.keyword()),
+        (Some(kind), Some(table)) => text += &format!(" {} {table:#04x}", kind.keyword()),
+        _ => {}
+    }
+    if !instruction.pages.is_empty() {
+        text += &format!(" page {}", tuple(instruction.pages.iter().map(u8::to_string).collect()));
+    }
+    text
+}
+
+fn control_text(control: &Control, labels: &BTreeMap<usize, String>, machine: &Machine) -> String {
+    let mut words = vec![control.keyword().to_owned()];
+    words.extend(control.target().map(|target| name(&labels[&target])));
+    words.extend(control.site().map(|site| site.to_string()));
+    words.extend(control.condition().map(|Condition { comparison, left, right }| {
+        format!("if {} {} {}", source_text(left, machine), comparison.name(), source_text(right, machine))
+    }));
+    words.join(" ")
+}
+
+fn address_text(address: Address, machine: &Machine) -> String {
+    match address {
+        Address::Absolute(address) => format!("[{address:#x}]"),
+        Address::Offset { base, offset: 0 } => format!("[{}]", base.name(machine)),
+        Address::Offset { base, offset } => {
+            let signed = offset as i32;
+            format!("[{} {} {}]", base.name(machine), if signed < 0 { '-' } else { '+' }, number(signed.unsigned_abs()))
+        }
+        Address::Indexed { base, index, scale } => format!("[{} + {} * {scale}]", base.name(machine), index.name(machine)),
+    }
+}
+
+fn source_text(source: &Source, machine: &Machine) -> String {
+    match source {
+        Source::Registers(registers) => registers_text(registers, machine),
+        Source::Immediate(value) => number(*value),
+    }
+}
+
+fn registers_text(registers: &[Register], machine: &Machine) -> String {
+    tuple(registers.iter().map(|register| register.name(machine)).collect())
+}
+
+fn page_text(page: &Page) -> String {
+    let contents = match page {
+        Page::Field(field) => return field.to_string(),
+        Page::Modulus(modulus) => format!("{modulus:#x}"),
+        Page::Sbox8x8(tables) => lanes(&tables[..]),
+        Page::Sbox4x4(tables) => lanes(&tables[..]),
+        Page::Sbox6x4(tables) => lanes(&tables[..]),
+        Page::Sbox8x32(table) => list(table.iter().map(|entry| format!("{entry:#010x}")), 8),
+        Page::Permutation(selectors) => {
+            list(selectors.iter().map(|selector| selector.map_or("_".to_owned(), |bit| bit.to_string())), 16)
+        }
+        Page::Matrix { polynomial, rows } => format!("{polynomial:#x} {}", list(rows.iter().flatten().map(byte), 4)),
+    };
+    format!("{} {contents}", page.kind().keyword())
+}
+
+/// One table stands for all the lanes when they are alike.
+fn lanes<const ENTRIES: usize>(tables: &[[u8; ENTRIES]]) -> String {
+    let distinct = if tables.iter().all(|table| *table == tables[0]) { &tables[..1] } else { tables };
+    list(distinct.iter().flatten().map(byte), 16)
+}
+
+fn type_text(ty: &Type) -> String {
+    match ty {
+        Type::Array(element, length) => format!("[{}; {length}]", type_text(element)),
+        Type::Record(record) => {
+            let members = record.members.iter().map(|member| match record.name {
+                Some(_) => format!("{}: {}", name(&member.name), type_text(&member.ty)),
+                None => type_text(&member.ty),
+            });
+            let members = members.collect::<Vec<_>>().join(", ");
+            match &record.name {
+                Some(title) => format!("struct {} {{ {members} }}", name(title)),
+                None => format!("({members}{})", if record.members.len() == 1 { "," } else { "" }),
+            }
+        }
+        scalar => scalar.to_string(),
+    }
+}
+
+fn list(items: impl Iterator<Item = String>, per_line: usize) -> String {
+    let items: Vec<String> = items.collect();
+    if items.len() <= per_line {
+        return format!("[{}]", items.join(", "));
+    }
+    let rows: String = items.chunks(per_line).map(|row| format!("    {},\n", row.join(", "))).collect();
+    format!("[\n{rows}]")
+}
+
+fn tuple(items: Vec<String>) -> String {
+    if items.len() == 1 { items.concat() } else { format!("({})", items.join(", ")) }
+}
+
+fn byte(value: &u8) -> String {
+    format!("{value:#04x}")
+}
+
+fn number(value: u32) -> String {
+    if value <= 128 { value.to_string() } else { format!("{value:#x}") }
+}
+
+fn name(text: &str) -> String {
+    if is_identifier(text) { text.to_owned() } else { quoted(text) }
+}
+
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}

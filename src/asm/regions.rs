@@ -1,0 +1,39 @@
+//! The parts of data memory that a program declares.
+
+use super::{Place, Program};
+
+/// A slice parameter is its address and its length.
+const SLICE_BYTES: u64 = 8;
+
+pub struct Region {
+    pub place: Place,
+    pub start: u32,
+    pub bytes: u64,
+}
+
+impl Region {
+    pub fn end(&self) -> u64 {
+        self.bytes.saturating_add(self.start.into())
+    }
+}
+
+impl Program {
+    /// Every declared region that is not empty.
+    pub fn regions(&self) -> Vec<Region> {
+        let mut regions = Vec::new();
+        let mut add = |place, start, bytes| regions.extend((bytes > 0).then_some(Region { place, start, bytes }));
+        for (index, (parameter, &address)) in self.signature.parameters.iter().zip(&self.parameter_addresses).enumerate() {
+            add(Place::Parameter(index), address, if parameter.mode.is_slice() { SLICE_BYTES } else { parameter.ty.size() });
+        }
+        add(Place::Result, self.result_address, self.signature.result.size());
+        for (index, constant) in self.constants.iter().enumerate() {
+            add(Place::Constant(index), constant.address, constant.bytes.len() as u64);
+        }
+        for (index, site) in self.traps.iter().enumerate() {
+            if let Some(values) = &site.values {
+                add(Place::TrapSite(index), values.left.max(values.right), values.ty.size());
+            }
+        }
+        regions
+    }
+}

@@ -1,0 +1,38 @@
+//! A program's bundles as JSON, for tools that draw or audit a schedule.
+
+use serde_json::{Value, json};
+
+use super::{Bundle, Program, Register};
+use crate::machine::Machine;
+
+impl Program {
+    pub fn schedule_json(&self, machine: &Machine) -> Value {
+        let bundles: Value = self.bundles.iter().map(|bundle| entries(bundle, machine)).collect();
+        json!({ "bundles": bundles })
+    }
+}
+
+fn entries(bundle: &Bundle, machine: &Machine) -> Value {
+    let instructions = bundle.instructions.iter().map(|instruction| {
+        let clusters: Value = instruction.group(machine).clusters().map(|cluster| machine.cluster_name(cluster)).collect();
+        json!({
+            "op": machine[instruction.operation].name,
+            "clusters": clusters,
+            "reads": names(instruction.reads(), machine),
+            "writes": names(instruction.results.iter().copied(), machine),
+        })
+    });
+    let control = bundle.control.iter().map(|control| {
+        let reads = names(control.reads(), machine);
+        let mut entry = json!({ "op": control.keyword().to_uppercase(), "clusters": [], "reads": reads, "writes": [] });
+        if let Some(target) = control.target() {
+            entry["target"] = target.into();
+        }
+        entry
+    });
+    instructions.chain(control).collect()
+}
+
+fn names(registers: impl Iterator<Item = Register>, machine: &Machine) -> Value {
+    registers.map(|register| register.name(machine)).collect()
+}
