@@ -1,4 +1,6 @@
 //! The Crypto-DSL compiler.
+mod asm;
 mod data;
 mod diagnostics;
 mod ir;
+mod machine;

@@ -35,7 +35,9 @@ impl fmt::Display for Place {
             Place::Page(slot) => write!(formatter, "page {} of cluster {}", slot.number, slot.cluster.0),
             Place::TrapSite(index) => write!(formatter, "trap site {index}"),
             Place::Bundle(bundle) => write!(formatter, "bundle {bundle}"),
-            Place::Instruction { bundle, index } => write!(formatter, "instruction {index} of bundle {bundle}"),
+            Place::Instruction { bundle, index } => {
+                write!(formatter, "instruction {index} of bundle {bundle}")
+            }
             Place::Control { bundle } => write!(formatter, "the control transfer of bundle {bundle}"),
         }
     }

@@ -10,7 +10,14 @@ use crate::machine::{LiteralKind, Machine, Page, is_identifier};
 
 impl Program {
     pub fn to_text(&self, machine: &Machine) -> String {
-        let sections = [self.header(), self.interface(), self.data(), self.page_lines(machine), self.trap_lines(), self.code(machine)];
+        let sections = [
+            self.header(),
+            self.interface(),
+            self.data(),
+            self.page_lines(machine),
+            self.trap_lines(),
+            self.code(machine),
+        ];
         let sections = sections.into_iter().filter(|lines| !lines.is_empty());
         sections.map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
     }
@@ -23,8 +30,12 @@ impl Program {
 
     fn header(&self) -> Vec<String> {
         let mut lines = vec![format!(".format {FORMAT}"), format!(".machine {}", name(&self.built_for.name))];
-        lines.extend(self.built_for.overrides.iter().map(|setting| format!(".set {}", quoted(&setting.to_string()))));
-        lines.extend(self.built_for.fingerprint.map(|fingerprint| format!(".fingerprint {fingerprint:#018x}")));
+        lines.extend(
+            self.built_for.overrides.iter().map(|setting| format!(".set {}", quoted(&setting.to_string()))),
+        );
+        lines.extend(
+            self.built_for.fingerprint.map(|fingerprint| format!(".fingerprint {fingerprint:#018x}")),
+        );
         lines
     }
 
@@ -41,7 +52,11 @@ impl Program {
             lines.push(format!(".param {}: {ty} at {address:#x}", name(&parameter.name)));
         }
         if !self.signature.result.is_unit() || self.result_address != 0 {
-            lines.push(format!(".result {} at {:#x}", type_text(&self.signature.result), self.result_address));
+            lines.push(format!(
+                ".result {} at {:#x}",
+                type_text(&self.signature.result),
+                self.result_address
+            ));
         }
         lines.push(format!(".static {:#x}", self.static_bytes));
         lines.push(format!(".spills {}", self.spills));
@@ -50,7 +65,11 @@ impl Program {
 
     fn data(&self) -> Vec<String> {
         let constants = self.constants.iter();
-        constants.map(|constant| format!(".data {:#x} {}", constant.address, list(constant.bytes.iter().map(byte), 16))).collect()
+        constants
+            .map(|constant| {
+                format!(".data {:#x} {}", constant.address, list(constant.bytes.iter().map(byte), 16))
+            })
+            .collect()
     }
 
     /// Equal pages are written once, under all their names.
@@ -62,7 +81,10 @@ impl Program {
                 None => distinct.push((page, vec![slot.name(machine)])),
             }
         }
-        distinct.into_iter().map(|(page, slots)| format!(".page {} = {}", slots.join(", "), page_text(page))).collect()
+        distinct
+            .into_iter()
+            .map(|(page, slots)| format!(".page {} = {}", slots.join(", "), page_text(page)))
+            .collect()
     }
 
     fn trap_lines(&self) -> Vec<String> {
@@ -72,7 +94,8 @@ impl Program {
                 line += &format!(" {}:{}:{}", quoted(&position.file), position.line, position.column);
             }
             if let Some(values) = &site.values {
-                line += &format!(" shows {} at {:#x}, {:#x}", type_text(&values.ty), values.left, values.right);
+                line +=
+                    &format!(" shows {} at {:#x}, {:#x}", type_text(&values.ty), values.left, values.right);
             }
             line
         };
@@ -85,10 +108,15 @@ impl Program {
         for (index, bundle) in self.bundles.iter().enumerate() {
             lines.extend(labels.get(&index).map(|label| format!("{}:", name(label))));
             for comment in &bundle.comments {
-                lines.push(format!("    // {}", comment.replace(char::is_control, " ")).trim_end().to_owned());
+                lines
+                    .push(format!("    // {}", comment.replace(char::is_control, " ")).trim_end().to_owned());
             }
             let entries = entries(bundle, &labels, machine);
-            lines.push(if entries.is_empty() { "    { }".to_owned() } else { format!("    {{ {} }}", entries.join("\n      ")) });
+            lines.push(if entries.is_empty() {
+                "    { }".to_owned()
+            } else {
+                format!("    {{ {} }}", entries.join("\n      "))
+            });
         }
         lines
     }
@@ -152,9 +180,16 @@ fn address_text(address: Address, machine: &Machine) -> String {
         Address::Offset { base, offset: 0 } => format!("[{}]", base.name(machine)),
         Address::Offset { base, offset } => {
             let signed = offset as i32;
-            format!("[{} {} {}]", base.name(machine), if signed < 0 { '-' } else { '+' }, number(signed.unsigned_abs()))
+            format!(
+                "[{} {} {}]",
+                base.name(machine),
+                if signed < 0 { '-' } else { '+' },
+                number(signed.unsigned_abs())
+            )
         }
-        Address::Indexed { base, index, scale } => format!("[{} + {} * {scale}]", base.name(machine), index.name(machine)),
+        Address::Indexed { base, index, scale } => {
+            format!("[{} + {} * {scale}]", base.name(machine), index.name(machine))
+        }
     }
 }
 
@@ -180,7 +215,9 @@ fn page_text(page: &Page) -> String {
         Page::Permutation(selectors) => {
             list(selectors.iter().map(|selector| selector.map_or("_".to_owned(), |bit| bit.to_string())), 16)
         }
-        Page::Matrix { polynomial, rows } => format!("{polynomial:#x} {}", list(rows.iter().flatten().map(byte), 4)),
+        Page::Matrix { polynomial, rows } => {
+            format!("{polynomial:#x} {}", list(rows.iter().flatten().map(byte), 4))
+        }
     };
     format!("{} {contents}", page.kind().keyword())
 }

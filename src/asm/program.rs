@@ -119,13 +119,25 @@ pub enum Address {
 /// Targets are indices of bundles, and sites are indices of [`Program::traps`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Control {
-    Jump { target: usize },
+    Jump {
+        target: usize,
+    },
     /// Falls through unless the condition holds.
-    Branch { condition: Condition, target: usize },
-    Call { target: usize },
+    Branch {
+        condition: Condition,
+        target: usize,
+    },
+    Call {
+        target: usize,
+    },
     Return,
-    TrapIf { condition: Condition, site: usize },
-    Trap { site: usize },
+    TrapIf {
+        condition: Condition,
+        site: usize,
+    },
+    Trap {
+        site: usize,
+    },
     Halt,
 }
 
@@ -140,7 +152,10 @@ pub struct Condition {
 impl Program {
     /// Control transfers count as instructions.
     pub fn instruction_count(&self) -> usize {
-        self.bundles.iter().map(|bundle| bundle.instructions.len() + usize::from(bundle.control.is_some())).sum()
+        self.bundles
+            .iter()
+            .map(|bundle| bundle.instructions.len() + usize::from(bundle.control.is_some()))
+            .sum()
     }
 
     pub fn constant_bytes(&self) -> usize {
@@ -155,7 +170,10 @@ impl Program {
 impl Bundle {
     /// Every register that it reads, once for each time that it is named.
     pub fn reads(&self) -> impl Iterator<Item = Register> {
-        self.instructions.iter().flat_map(Instruction::reads).chain(self.control.iter().flat_map(Control::reads))
+        self.instructions
+            .iter()
+            .flat_map(Instruction::reads)
+            .chain(self.control.iter().flat_map(Control::reads))
     }
 }
 
@@ -172,7 +190,11 @@ impl Instruction {
 
     pub fn page_slots(&self, machine: &Machine) -> impl Iterator<Item = PageSlot> {
         let unit = machine[self.operation].unit;
-        self.group(machine).clusters().zip(&self.pages).map(move |(cluster, &number)| PageSlot { cluster, unit, number })
+        self.group(machine).clusters().zip(&self.pages).map(move |(cluster, &number)| PageSlot {
+            cluster,
+            unit,
+            number,
+        })
     }
 }
 
@@ -228,7 +250,9 @@ impl Control {
 
     pub fn target(&self) -> Option<usize> {
         match *self {
-            Control::Jump { target } | Control::Branch { target, .. } | Control::Call { target } => Some(target),
+            Control::Jump { target } | Control::Branch { target, .. } | Control::Call { target } => {
+                Some(target)
+            }
             _ => None,
         }
     }

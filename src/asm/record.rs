@@ -29,9 +29,11 @@ impl MachineRecord {
             return Ok(());
         }
         if differences.is_empty() {
-            differences.push("the machine file's contents differ from those that it was built with".to_owned());
+            differences
+                .push("the machine file's contents differ from those that it was built with".to_owned());
         }
-        let message = format!("this assembly is not for {}", machine::describe(&machine.name, &machine.overrides));
+        let message =
+            format!("this assembly is not for {}", machine::describe(&machine.name, &machine.overrides));
         let diagnostic = Diagnostic::new(Code::WrongMachine, message)
             .with_label(written_at, format!("it is for {}", machine::describe(&self.name, &self.overrides)))
             .with_help("give the machine that it was built for, or build it again");

@@ -21,9 +21,16 @@ impl Program {
     /// Every declared region that is not empty.
     pub fn regions(&self) -> Vec<Region> {
         let mut regions = Vec::new();
-        let mut add = |place, start, bytes| regions.extend((bytes > 0).then_some(Region { place, start, bytes }));
-        for (index, (parameter, &address)) in self.signature.parameters.iter().zip(&self.parameter_addresses).enumerate() {
-            add(Place::Parameter(index), address, if parameter.mode.is_slice() { SLICE_BYTES } else { parameter.ty.size() });
+        let mut add =
+            |place, start, bytes| regions.extend((bytes > 0).then_some(Region { place, start, bytes }));
+        for (index, (parameter, &address)) in
+            self.signature.parameters.iter().zip(&self.parameter_addresses).enumerate()
+        {
+            add(
+                Place::Parameter(index),
+                address,
+                if parameter.mode.is_slice() { SLICE_BYTES } else { parameter.ty.size() },
+            );
         }
         add(Place::Result, self.result_address, self.signature.result.size());
         for (index, constant) in self.constants.iter().enumerate() {

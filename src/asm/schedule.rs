@@ -14,7 +14,8 @@ impl Program {
 
 fn entries(bundle: &Bundle, machine: &Machine) -> Value {
     let instructions = bundle.instructions.iter().map(|instruction| {
-        let clusters: Value = instruction.group(machine).clusters().map(|cluster| machine.cluster_name(cluster)).collect();
+        let clusters: Value =
+            instruction.group(machine).clusters().map(|cluster| machine.cluster_name(cluster)).collect();
         json!({
             "op": machine[instruction.operation].name,
             "clusters": clusters,
@@ -24,7 +25,8 @@ fn entries(bundle: &Bundle, machine: &Machine) -> Value {
     });
     let control = bundle.control.iter().map(|control| {
         let reads = names(control.reads(), machine);
-        let mut entry = json!({ "op": control.keyword().to_uppercase(), "clusters": [], "reads": reads, "writes": [] });
+        let mut entry =
+            json!({ "op": control.keyword().to_uppercase(), "clusters": [], "reads": reads, "writes": [] });
         if let Some(target) = control.target() {
             entry["target"] = target.into();
         }

@@ -86,12 +86,47 @@ codes! {
     W0501 SecretUnchecked "`secret`, which is not checked yet",
 
     // E06xx: machine files.
+    E0601 InvalidMachine "a malformed machine file",
+    E0602 UnknownMachineName "a key or name that the machine file does not have",
+    E0603 UnusableMachine "a machine that lacks what every program needs",
+    E0604 UnknownTarget "a target that is neither built in nor a file",
 
     // E07xx: assembly.
+    E0701 AssemblySyntax "a syntax error in assembly",
+    E0702 UnknownAssemblyName "a name that neither the assembly nor its machine defines",
+    E0703 DuplicateAssemblyName "a label, page or directive that is given twice",
+    E0704 WrongMachine "assembly for another machine",
+    E0705 WrongClusters "an operation on clusters that cannot run it",
+    E0706 BadOperands "operands that the operation does not take",
+    E0707 WrongFile "a register in a file that the operand does not allow",
+    E0708 BadImmediate "an immediate where none is allowed",
+    E0709 ForeignWrite "a write to another cluster's file",
+    E0710 BadPage "a missing or unsuitable configuration page",
+    E0711 SlotsExceeded "more instructions than slots",
+    E0712 UnitBusy "a unit that is not free",
+    E0713 ReadPortsExceeded "more reads than read ports",
+    E0714 WritePortsExceeded "more results than write ports",
+    E0715 DoubleWrite "two writes to one place",
+    E0716 BadControl "control that has nowhere to go",
+    E0717 DoesNotFit "more code or data than memory holds",
+    E0718 UnwrittenRegister "a read of a register that was never written",
 
     // E08xx: building and running.
+    E0851 Trapped "a kernel that trapped",
+    E0852 Crashed "a kernel that crashed the machine",
+    E0853 OutOfCycles "a kernel that did not stop",
+    E0854 NoKernel "a kernel that is missing or ambiguous",
+    E0855 NoTests "a test run with nothing to run",
+    E0856 WrongUsage "a wrong command line",
+    E0899 CompilerFault "a fault in the compiler itself",
 
     // E09xx: values and files.
+    E0901 UnreadableFile "a file that cannot be read",
+    E0902 NotUtf8 "a file that is not UTF-8",
+    E0903 FileTooLarge "a file past the size limit",
+    E0904 UnwritableFile "a file that cannot be written",
+    E0905 WrongArguments "arguments that do not match the kernel's parameters",
+    E0906 InvalidValue "a value that does not fit its parameter",
 }
 
 impl Code {

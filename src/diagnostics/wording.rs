@@ -14,6 +14,15 @@ pub(crate) fn closest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a s
         .map(|(_, candidate)| candidate)
 }
 
+/// Help for a name that is not among `known`: the one that was meant, or else all of them.
+pub(crate) fn suggestion<'a>(name: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
+    match closest(name, known.clone()) {
+        Some(meant) => format!("did you mean `{meant}`?"),
+        None if known.clone().next().is_none() => "there are none".to_owned(),
+        None => format!("expected {}", listed(known.map(|name| format!("`{name}`")), "or")),
+    }
+}
+
 /// `1 argument`, `2 arguments`.
 pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })

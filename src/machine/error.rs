@@ -34,14 +34,20 @@ impl MachineError {
         MachineError { help: Some(help.into()), ..self }
     }
 
-    pub fn into_diagnostic(self, sources: &Sources, file: diagnostics::FileId, overrides: &[Override]) -> Diagnostic {
+    pub fn into_diagnostic(
+        self,
+        sources: &Sources,
+        file: diagnostics::FileId,
+        overrides: &[Override],
+    ) -> Diagnostic {
         let diagnostic = Diagnostic::new(self.code, self.message);
         let diagnostic = match self.place {
             Some(place) => match overrides::at(&place, sources.text(file), overrides) {
                 Some(setting) => diagnostic.with_note(format!("in `--set {setting}`")),
                 None => diagnostic.with_label(Span::new(file, place), ""),
             },
-            None => diagnostic.with_note(format!("the machine is {}", overrides::describe(sources.name(file), overrides))),
+            None => diagnostic
+                .with_note(format!("the machine is {}", overrides::describe(sources.name(file), overrides))),
         };
         self.help.into_iter().fold(diagnostic, Diagnostic::with_help)
     }
@@ -53,8 +59,13 @@ impl From<toml::de::Error> for MachineError {
         // Serde gives the unknown key, and then the known ones, each between backticks.
         let quoted: Vec<&str> = error.message().split('`').skip(1).step_by(2).collect();
         match quoted.split_first() {
-            Some((key, known)) if error.message().starts_with("unknown field") => MachineError::unknown(place, "key", key, known),
-            _ => MachineError::invalid(place, error.message().replace("missing field", "missing key").replace("i64", "an integer")),
+            Some((key, known)) if error.message().starts_with("unknown field") => {
+                MachineError::unknown(place, "key", key, known)
+            }
+            _ => MachineError::invalid(
+                place,
+                error.message().replace("missing field", "missing key").replace("i64", "an integer"),
+            ),
         }
     }
 }

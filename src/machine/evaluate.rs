@@ -31,7 +31,8 @@ impl Meaning {
             Meaning::Move | Meaning::Load { .. } => result[..word].copy_from_slice(source(0)),
             Meaning::Store { .. } => {}
             Meaning::Logic { inputs, table } => {
-                let input = |index: u8, limb: usize| if index < inputs { source(index.into())[limb] } else { 0 };
+                let input =
+                    |index: u8, limb: usize| if index < inputs { source(index.into())[limb] } else { 0 };
                 for (limb, output) in result[..word].iter_mut().enumerate() {
                     *output = limbs::logic(table, input(0, limb), input(1, limb), input(2, limb));
                 }
@@ -41,9 +42,15 @@ impl Meaning {
                     *output = limbs::logic(literal, source(0)[limb], source(1)[limb], source(2)[limb]);
                 }
             }
-            Meaning::Shift { kind, words: 1 } => limbs::shift(kind, source(0), source(1), &mut result[..word]),
-            Meaning::Shift { kind, words } => limbs::shift(kind, &sources[..result.len()], source(words.into()), result),
-            Meaning::Window => limbs::shift(ShiftKind::Right, &sources[..2 * word], source(2), &mut result[..word]),
+            Meaning::Shift { kind, words: 1 } => {
+                limbs::shift(kind, source(0), source(1), &mut result[..word])
+            }
+            Meaning::Shift { kind, words } => {
+                limbs::shift(kind, &sources[..result.len()], source(words.into()), result)
+            }
+            Meaning::Window => {
+                limbs::shift(ShiftKind::Right, &sources[..2 * word], source(2), &mut result[..word])
+            }
             Meaning::Add(Span::Words(_)) | Meaning::Sub(Span::Words(_)) => {
                 limbs::add(sources, &sources[result.len()..], subtract, result);
             }
@@ -52,14 +59,20 @@ impl Meaning {
                     *output = limbs::add_lanes(source(0)[limb], source(1)[limb], subtract, bits);
                 }
             }
-            Meaning::Compare(comparison) => extend(comparison.holds(source(0), source(1)).into(), &mut result[..word]),
+            Meaning::Compare(comparison) => {
+                extend(comparison.holds(source(0), source(1)).into(), &mut result[..word])
+            }
             Meaning::Select => {
                 let chosen = if source(0).iter().any(|&limb| limb != 0) { 1 } else { 2 };
                 result[..word].copy_from_slice(source(chosen));
             }
             Meaning::Multiply(part) => keep(part, u64::from(low(0)) * u64::from(low(1)), &mut result[..word]),
-            Meaning::CarrylessMultiply(part) => keep(part, limbs::carryless_product(low(0), low(1)), &mut result[..word]),
-            Meaning::Modular(operation) => extend(modular(operation, low(0), low(1), page(0)), &mut result[..word]),
+            Meaning::CarrylessMultiply(part) => {
+                keep(part, limbs::carryless_product(low(0), low(1)), &mut result[..word])
+            }
+            Meaning::Modular(operation) => {
+                extend(modular(operation, low(0), low(1), page(0)), &mut result[..word])
+            }
             Meaning::Sbox(SboxKind::EightToWord) => {
                 extend(tables(page(0))[0][(low(0) >> (8 * literal)) as usize & 0xff], &mut result[..word]);
             }
@@ -67,15 +80,20 @@ impl Meaning {
                 let tables = tables(page(0));
                 extend(look_up(tables, 1, low(0)) ^ look_up(&tables[4..], 1, low(1)), &mut result[..word]);
             }
-            Meaning::Sbox(_) | Meaning::Matrix => extend(look_up(tables(page(0)), 1, low(0)), &mut result[..word]),
+            Meaning::Sbox(_) | Meaning::Matrix => {
+                extend(look_up(tables(page(0)), 1, low(0)), &mut result[..word])
+            }
             Meaning::Permute { .. } => {
                 for (index, output) in result.iter_mut().enumerate() {
                     let by_limb = tables(page(index / word)).chunks_exact(4 * word).zip(sources);
-                    *output = by_limb.fold(0, |sum, (tables, &limb)| sum ^ look_up(&tables[index % word..], word, limb));
+                    *output = by_limb
+                        .fold(0, |sum, (tables, &limb)| sum ^ look_up(&tables[index % word..], word, limb));
                 }
             }
             Meaning::Field(operation) => {
-                let LoadedPage::Field(field) = page(0) else { unreachable!("the checker matches pages to meanings") };
+                let LoadedPage::Field(field) = page(0) else {
+                    unreachable!("the checker matches pages to meanings")
+                };
                 let second = if operation == FieldOperation::Square { 0 } else { 1 };
                 in_field(operation, field, source(0), source(second), result);
             }

@@ -19,14 +19,18 @@ impl Machine {
             format!("cache {} {} {}", cache.bytes, cache.ways, cache.line_bytes),
         ];
         for (index, file) in self.files.iter().enumerate() {
-            lines.push(format!("file {index} {} {} {} {}", file.name, file.registers, file.read_ports, file.write_ports));
+            lines.push(format!(
+                "file {index} {} {} {} {}",
+                file.name, file.registers, file.read_ports, file.write_ports
+            ));
         }
         for unit in &self.units {
             let figures = [unit.clusters.0.into(), unit.count, unit.latency, unit.busy, unit.pages];
             lines.push(format!("unit {} {figures:?}", unit.name));
         }
         for operation in &self.operations {
-            let files: Vec<u8> = operation.sources.iter().chain([&operation.result]).map(|operand| operand.files.0).collect();
+            let files: Vec<u8> =
+                operation.sources.iter().chain([&operation.result]).map(|operand| operand.files.0).collect();
             lines.push(format!(
                 "operation {} {} {:?} {files:?} {}",
                 operation.name, self[operation.unit].name, operation.meaning, operation.address_files.0

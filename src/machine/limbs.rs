@@ -8,7 +8,8 @@ use super::meaning::{Comparison, ShiftKind};
 pub fn shift(kind: ShiftKind, value: &[u32], count: &[u32], result: &mut [u32]) {
     let length = value.len();
     let width = 32 * length;
-    let saturated = if count[1..].iter().any(|&limb| limb != 0) { width } else { width.min(count[0] as usize) };
+    let saturated =
+        if count[1..].iter().any(|&limb| limb != 0) { width } else { width.min(count[0] as usize) };
     // Widths are powers of two, so wrapping an index is masking it.
     let rotation = count[0] as usize & (width - 1);
     let around = |index: usize| value[index & (length - 1)];

@@ -10,11 +10,17 @@ use super::page::{PageKind, SboxKind};
 pub enum Meaning {
     Move,
     /// `a`, `b`, `c`, as many as `inputs`: each result bit is bit `a + 2b + 4c` of `table`.
-    Logic { inputs: u8, table: u8 },
+    Logic {
+        inputs: u8,
+        table: u8,
+    },
     /// Three-input [`Meaning::Logic`] whose table is the instruction's literal.
     AnyLogic,
     /// A value of `words` words, and a count.
-    Shift { kind: ShiftKind, words: u8 },
+    Shift {
+        kind: ShiftKind,
+        words: u8,
+    },
     /// `low`, `high`, `count`: the low word of `high:low >> count`.
     Window,
     Add(Span),
@@ -32,14 +38,21 @@ pub enum Meaning {
     /// On 32 bits.
     Sbox(SboxKind),
     /// `inputs` one-word sources, whose bits are numbered from the first, to `words` words.
-    Permute { inputs: u8, words: u8 },
+    Permute {
+        inputs: u8,
+        words: u8,
+    },
     /// The page's matrix times the four low bytes.
     Matrix,
     Field(FieldOperation),
     /// No source but the address. It zero-extends.
-    Load { bytes: u8 },
+    Load {
+        bytes: u8,
+    },
     /// One source, whose low bytes are stored.
-    Store { bytes: u8 },
+    Store {
+        bytes: u8,
+    },
 }
 
 /// A shift by the width or more gives zero, or the sign; a rotation is modulo the width.
@@ -139,7 +152,9 @@ impl Meaning {
             Meaning::Move => single(1),
             Meaning::Logic { inputs, .. } => single(inputs),
             Meaning::AnyLogic => Shape { literal: Some(LiteralKind::TruthTable), ..single(3) },
-            Meaning::Shift { words, .. } => Shape { sources: smallvec![words, 1], result_words: words, ..single(0) },
+            Meaning::Shift { words, .. } => {
+                Shape { sources: smallvec![words, 1], result_words: words, ..single(0) }
+            }
             Meaning::Window | Meaning::Select => single(3),
             Meaning::Add(Span::Words(words)) | Meaning::Sub(Span::Words(words)) => {
                 Shape { sources: smallvec![words, words], result_words: words, ..single(0) }

@@ -132,7 +132,11 @@ pub struct DroppedOperation {
 
 impl Machine {
     /// Reads a machine file, with `overrides` replacing its keys.
-    pub fn load(sources: &Sources, file: diagnostics::FileId, overrides: &[Override]) -> Result<Machine, Diagnostic> {
+    pub fn load(
+        sources: &Sources,
+        file: diagnostics::FileId,
+        overrides: &[Override],
+    ) -> Result<Machine, Diagnostic> {
         overrides::read(sources.text(file), overrides)
             .and_then(|keys| validate::machine(keys, overrides))
             .and_then(|machine| required::check(&machine).map(|()| machine))

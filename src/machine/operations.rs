@@ -66,7 +66,8 @@ pub fn read(name: String, row: &OperationRow, machine: &Machine) -> Result<Opera
         }
     }
     if let Some(reads) = row.reads.as_ref().filter(|reads| reads.get_ref().len() != shape.sources.len()) {
-        let message = format!("`reads` needs one list of files for each of the {} sources", shape.sources.len());
+        let message =
+            format!("`reads` needs one list of files for each of the {} sources", shape.sources.len());
         return Err(MachineError::invalid(reads.span(), message));
     }
 
@@ -94,7 +95,10 @@ pub fn read(name: String, row: &OperationRow, machine: &Machine) -> Result<Opera
             files: files_or(row.writes.as_ref(), FileSet::from_iter([FileId::DATA]))?,
         },
         address_files: files_or(row.address.as_ref(), machine.all_files())?,
-        groups: groups.filter(|group| usize::from(group.first.0 + words) <= machine.clusters.len()).filter(has_unit).collect(),
+        groups: groups
+            .filter(|group| usize::from(group.first.0 + words) <= machine.clusters.len())
+            .filter(has_unit)
+            .collect(),
     })
 }
 
@@ -110,16 +114,26 @@ fn meaning(row: &OperationRow, machine: &Machine) -> Result<Meaning, MachineErro
         Meaning::Load { .. } | Meaning::Store { .. } => &["bytes"],
         _ => &[],
     };
-    let figures =
-        [("words", &row.words), ("inputs", &row.inputs), ("table", &row.table), ("lane_bits", &row.lane_bits), ("bytes", &row.bytes)];
+    let figures = [
+        ("words", &row.words),
+        ("inputs", &row.inputs),
+        ("table", &row.table),
+        ("lane_bits", &row.lane_bits),
+        ("bytes", &row.bytes),
+    ];
     for (key, number) in figures {
         if let Some(number) = number.as_ref().filter(|_| !keys.contains(&key)) {
-            return Err(MachineError::invalid(number.span(), format!("this `{}` takes no `{key}`", row.does)));
+            return Err(MachineError::invalid(
+                number.span(),
+                format!("this `{}` takes no `{key}`", row.does),
+            ));
         }
     }
 
     let needed = |number: &Option<Number>, key: &str| {
-        number.clone().ok_or_else(|| MachineError::invalid(row.does.span(), format!("`{}` needs `{key}`", row.does)))
+        number
+            .clone()
+            .ok_or_else(|| MachineError::invalid(row.does.span(), format!("`{}` needs `{key}`", row.does)))
     };
     let words = row.words.as_ref().map_or(Ok(1), |words| one_of(words, "words", &[1, 2, 4]))? as u8;
     let span = match row.lane_bits.as_ref().map(|bits| one_of(bits, "lane_bits", &[8, 16, 32])).transpose()? {
@@ -128,7 +142,8 @@ fn meaning(row: &OperationRow, machine: &Machine) -> Result<Meaning, MachineErro
     };
     let mut sizes = vec![1, 2, 4, machine.word_bytes()];
     sizes.dedup();
-    let bytes = row.bytes.as_ref().map_or(Ok(machine.word_bytes()), |bytes| one_of(bytes, "bytes", &sizes))? as u8;
+    let bytes =
+        row.bytes.as_ref().map_or(Ok(machine.word_bytes()), |bytes| one_of(bytes, "bytes", &sizes))? as u8;
     Ok(match base {
         Meaning::Logic { .. } => {
             let inputs = within(&needed(&row.inputs, "inputs")?, "inputs", 1..=3)?;
@@ -140,7 +155,10 @@ fn meaning(row: &OperationRow, machine: &Machine) -> Result<Meaning, MachineErro
         Meaning::Sub(_) => Meaning::Sub(span),
         Meaning::Permute { .. } => {
             let allowed = [if words == 4 { 4 } else { 2 }];
-            Meaning::Permute { inputs: one_of(&needed(&row.inputs, "inputs")?, "inputs", &allowed)? as u8, words }
+            Meaning::Permute {
+                inputs: one_of(&needed(&row.inputs, "inputs")?, "inputs", &allowed)? as u8,
+                words,
+            }
         }
         Meaning::Load { .. } => Meaning::Load { bytes },
         Meaning::Store { .. } => Meaning::Store { bytes },

@@ -68,7 +68,8 @@ fn check_format(root: &DeTable) -> Result<(), MachineError> {
         return Err(MachineError::invalid(0..0, "the machine file has no `format` key")
             .with_help(format!("start it with `format = {FORMAT}`")));
     };
-    let number = format.get_ref().as_integer().map(|number| u32::from_str_radix(number.as_str(), number.radix()));
+    let number =
+        format.get_ref().as_integer().map(|number| u32::from_str_radix(number.as_str(), number.radix()));
     if number != Some(Ok(FORMAT)) {
         let message = format!("this version of cdsl reads only machine files of format {FORMAT}");
         return Err(MachineError::invalid(format.span(), message));
@@ -83,10 +84,13 @@ fn apply<'a>(root: &mut DeTable<'a>, setting: &'a Override, span: Range<usize>) 
         let tables = table.iter().filter(|(_, value)| value.get_ref().is_table());
         let known: Vec<_> = tables.map(|(key, _)| key.get_ref()).collect();
         let unknown = MachineError::unknown(span.clone(), "table", name, &known);
-        let Some(DeValue::Table(inner)) = table.get_mut(name).map(Spanned::get_mut) else { return Err(unknown) };
+        let Some(DeValue::Table(inner)) = table.get_mut(name).map(Spanned::get_mut) else {
+            return Err(unknown);
+        };
         (table, rest) = (inner, after);
     }
-    let value = DeValue::parse(&setting.value).map_or(DeValue::String(setting.value.as_str().into()), Spanned::into_inner);
+    let value = DeValue::parse(&setting.value)
+        .map_or(DeValue::String(setting.value.as_str().into()), Spanned::into_inner);
     let value = with_span(value, &span);
     match table.get_mut(rest) {
         Some(old) => *old = value,
@@ -100,7 +104,10 @@ fn with_span<'a>(value: DeValue<'a>, span: &Range<usize>) -> Spanned<DeValue<'a>
     let value = match value {
         DeValue::Array(items) => DeValue::Array(items.into_iter().map(inner).collect()),
         DeValue::Table(table) => DeValue::Table(
-            table.into_iter().map(|(key, value)| (Spanned::new(span.clone(), key.into_inner()), inner(value))).collect(),
+            table
+                .into_iter()
+                .map(|(key, value)| (Spanned::new(span.clone(), key.into_inner()), inner(value)))
+                .collect(),
         ),
         scalar => scalar,
     };

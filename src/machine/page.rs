@@ -17,7 +17,10 @@ pub enum Page {
     /// For each bit of one result word, the source bit that it takes, or `None` for zero.
     Permutation(Vec<Option<u16>>),
     /// Result byte `i` is the sum of `rows[i][j]` times byte `j`, modulo `polynomial`, of degree 8.
-    Matrix { polynomial: u16, rows: [[u8; 4]; 4] },
+    Matrix {
+        polynomial: u16,
+        rows: [[u8; 4]; 4],
+    },
     Field(Field),
 }
 
@@ -65,7 +68,9 @@ impl Page {
             Page::Sbox4x4(_) => 64,
             Page::Sbox6x4(_) => 256,
             // A selector picks a bit of up to four words, or zero.
-            Page::Permutation(selectors) => selectors.len() * (selectors.len().max(1).ilog2() as usize + 3) / 8,
+            Page::Permutation(selectors) => {
+                selectors.len() * (selectors.len().max(1).ilog2() as usize + 3) / 8
+            }
             Page::Matrix { .. } => 17,
             Page::Field(field) => field.bits().div_ceil(8) as usize,
         }

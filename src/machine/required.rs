@@ -20,7 +20,9 @@ pub fn check(machine: &Machine) -> Result<(), MachineError> {
                 machine[id].name,
                 machine[FileId::DATA].name
             ),
-            (None, Some(dropped)) => format!("`{}` is needed, and could never issue: {}", dropped.name, dropped.reason),
+            (None, Some(dropped)) => {
+                format!("`{}` is needed, and could never issue: {}", dropped.name, dropped.reason)
+            }
             (None, None) => format!("it needs an operation with {keys}"),
         }));
     }

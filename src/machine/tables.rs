@@ -23,7 +23,9 @@ impl LoadedPage {
             Page::Sbox4x4(boxes) => tabulate(4, |byte, value| {
                 u32::from(boxes[2 * byte][value & 15] | boxes[2 * byte + 1][value >> 4] << 4) << (8 * byte)
             }),
-            Page::Sbox6x4(boxes) => tabulate(8, |byte, value| u32::from(boxes[byte][value & 63]) << (4 * byte)),
+            Page::Sbox6x4(boxes) => {
+                tabulate(8, |byte, value| u32::from(boxes[byte][value & 63]) << (4 * byte))
+            }
             Page::Sbox8x32(table) => LoadedPage::Tables(vec![**table]),
             Page::Matrix { polynomial, rows } => tabulate(4, |byte, value| {
                 u32::from_le_bytes(rows.map(|row| gf256_multiply(row[byte], value as u8, *polynomial)))

@@ -34,7 +34,9 @@ pub fn machine(file: MachineFile, overrides: &[Override]) -> Result<Machine, Mac
         operations: Vec::new(),
         dropped: Vec::new(),
     };
-    for operation in rows(&file.operations, "operations", 4096, |name, row| operations::read(name, row, &machine))? {
+    for operation in
+        rows(&file.operations, "operations", 4096, |name, row| operations::read(name, row, &machine))?
+    {
         match operations::obstacle(&operation, &machine) {
             None => machine.operations.push(operation),
             Some(dropped) => machine.dropped.push(dropped),
@@ -51,7 +53,10 @@ fn rows<Row, T>(
 ) -> Result<Vec<T>, MachineError> {
     let count = table.get_ref().len();
     if !(1..=most).contains(&count) {
-        return Err(MachineError::invalid(table.span(), format!("a machine has 1 to {most} {what}, not {count}")));
+        return Err(MachineError::invalid(
+            table.span(),
+            format!("a machine has 1 to {most} {what}, not {count}"),
+        ));
     }
     in_file_order(table.get_ref()).into_iter().map(|(name, row)| read(identifier(name)?, row)).collect()
 }
@@ -81,7 +86,8 @@ fn cache(row: &CacheRow) -> Result<Cache, MachineError> {
     };
     let set_bytes = cache.ways * cache.line_bytes;
     if !cache.bytes.is_multiple_of(set_bytes) {
-        let message = format!("the cache's size must be a multiple of ways × line_bytes, which is {set_bytes}");
+        let message =
+            format!("the cache's size must be a multiple of ways × line_bytes, which is {set_bytes}");
         return Err(MachineError::invalid(row.bytes.span(), message));
     }
     Ok(cache)
@@ -99,14 +105,20 @@ fn register_file(name: String, row: &FileRow) -> Result<RegisterFile, MachineErr
 fn unit(name: String, row: &UnitRow, names: &[String], cluster_count: usize) -> Result<Unit, MachineError> {
     let clusters: Vec<usize> = match &row.clusters {
         None => (0..cluster_count).collect(),
-        Some(list) => list.get_ref().iter().map(|name| position(name, "cluster", names)).collect::<Result<_, _>>()?,
+        Some(list) => {
+            list.get_ref().iter().map(|name| position(name, "cluster", names)).collect::<Result<_, _>>()?
+        }
     };
     let optional = |number: &Option<Number>, key, default, range| {
         number.as_ref().map_or(Ok(default), |number| within(number, key, range))
     };
     Ok(Unit {
         name,
-        clusters: clusters.into_iter().filter(|&index| index < cluster_count).map(|index| ClusterId(index as u8)).collect(),
+        clusters: clusters
+            .into_iter()
+            .filter(|&index| index < cluster_count)
+            .map(|index| ClusterId(index as u8))
+            .collect(),
         count: optional(&row.count, "count", 1, 0..=64)?,
         latency: optional(&row.latency, "latency", 1, 1..=MAX_LATENCY)?,
         busy: optional(&row.busy, "busy", 1, 1..=MAX_LATENCY)?,

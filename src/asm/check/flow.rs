@@ -26,7 +26,8 @@ pub fn successors(bundles: &[Bundle]) -> Vec<Vec<usize>> {
             if bundles[index].control == Some(Control::Return) {
                 successors[index].extend(&after_calls);
             }
-            waiting.extend(within_routine(&bundles[index], index).into_iter().filter(|&next| seen.insert(next)));
+            waiting
+                .extend(within_routine(&bundles[index], index).into_iter().filter(|&next| seen.insert(next)));
         }
     }
     successors

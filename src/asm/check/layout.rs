@@ -36,7 +36,11 @@ impl Checker<'_> {
                 self.report(Code::BadControl, Place::Control { bundle }, "there is no bundle at the target");
             }
             if let Some(site) = control.site().filter(|&site| site >= self.program.traps.len()) {
-                self.report(Code::BadControl, Place::Control { bundle }, format!("no `.trap {site}` is declared"));
+                self.report(
+                    Code::BadControl,
+                    Place::Control { bundle },
+                    format!("no `.trap {site}` is declared"),
+                );
             }
         }
     }
@@ -58,7 +62,9 @@ impl Checker<'_> {
         regions.sort_by_key(|region| region.start);
         for pair in regions.windows(2).filter(|pair| pair[0].end() > pair[1].start.into()) {
             let other = match pair[0].place {
-                Place::Parameter(index) => format!("the parameter `{}`", self.program.signature.parameters[index].name),
+                Place::Parameter(index) => {
+                    format!("the parameter `{}`", self.program.signature.parameters[index].name)
+                }
                 _ => "the data".to_owned(),
             };
             let message = format!("this overlaps {other} at {:#x}..{:#x}", pair[0].start, pair[0].end());
@@ -69,14 +75,19 @@ impl Checker<'_> {
     fn page_fault(&self, slot: PageSlot, page: &Page) -> Option<String> {
         let (unit, word_bits) = (&self.machine[slot.unit], self.machine.word_bits);
         let uses_page = |operation: &Operation| {
-            operation.unit == slot.unit && operation.meaning.shape().page.is_some_and(|kind| kind.admits(page))
+            operation.unit == slot.unit
+                && operation.meaning.shape().page.is_some_and(|kind| kind.admits(page))
         };
         Some(match page {
             _ if !unit.clusters.contains(slot.cluster) => {
                 format!("cluster {} has no `{}` unit", self.machine.cluster_name(slot.cluster), unit.name)
             }
             _ if u32::from(slot.number) >= unit.pages => {
-                format!("the `{}` unit has {} a cluster, numbered from 0", unit.name, counted(unit.pages as usize, "page"))
+                format!(
+                    "the `{}` unit has {} a cluster, numbered from 0",
+                    unit.name,
+                    counted(unit.pages as usize, "page")
+                )
             }
             _ if !self.machine.operations.iter().any(uses_page) => {
                 format!("the `{}` unit has no use for a `{}` page", unit.name, page.kind().keyword())
@@ -87,8 +98,12 @@ impl Checker<'_> {
             Page::Field(field) if field.bits() > word_bits => {
                 format!("the field's elements have {} bits, and a register has {word_bits}", field.bits())
             }
-            Page::Sbox4x4(tables) if tables.as_flattened().iter().any(|&entry| entry > 0xf) => WIDE_ENTRY.to_owned(),
-            Page::Sbox6x4(tables) if tables.as_flattened().iter().any(|&entry| entry > 0xf) => WIDE_ENTRY.to_owned(),
+            Page::Sbox4x4(tables) if tables.as_flattened().iter().any(|&entry| entry > 0xf) => {
+                WIDE_ENTRY.to_owned()
+            }
+            Page::Sbox6x4(tables) if tables.as_flattened().iter().any(|&entry| entry > 0xf) => {
+                WIDE_ENTRY.to_owned()
+            }
             _ => return None,
         })
     }

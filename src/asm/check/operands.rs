@@ -43,19 +43,25 @@ impl Checker<'_> {
             (None, None) => {}
             (Some(kind), Some(literal)) if literal <= kind.maximum() => {}
             (Some(kind), _) => {
-                self.report(Code::BadOperands, place, format!("{name} needs a `{}` from 0 to {}", kind.keyword(), kind.maximum()));
+                self.report(
+                    Code::BadOperands,
+                    place,
+                    format!("{name} needs a `{}` from 0 to {}", kind.keyword(), kind.maximum()),
+                );
             }
             (None, Some(_)) => self.report(Code::BadOperands, place, format!("{name} takes no literal")),
         }
         if shape.has_address != instruction.address.is_some() {
-            let message = format!("{name} {} address", if shape.has_address { "needs an" } else { "takes no" });
+            let message =
+                format!("{name} {} address", if shape.has_address { "needs an" } else { "takes no" });
             self.report(Code::BadOperands, place, message);
         }
         for register in instruction.address.into_iter().flat_map(Address::registers) {
             let operand = Operand { words: 1, files: operation.address_files };
             self.registers(&[register], operand, || format!("the address of {name}"), place);
         }
-        if matches!(instruction.address, Some(Address::Indexed { scale, .. }) if !Address::SCALES.contains(&scale)) {
+        if matches!(instruction.address, Some(Address::Indexed { scale, .. }) if !Address::SCALES.contains(&scale))
+        {
             self.report(Code::BadOperands, place, format!("a scale must be one of {:?}", Address::SCALES));
         }
         self.pages(instruction, &name, place);
@@ -63,7 +69,8 @@ impl Checker<'_> {
 
     fn sources(&mut self, sources: &[Source], operands: &[Operand], name: &str, place: Place) {
         if sources.len() != operands.len() {
-            let message = format!("{name} takes {}, not {}", counted(operands.len(), "source"), sources.len());
+            let message =
+                format!("{name} takes {}, not {}", counted(operands.len(), "source"), sources.len());
             return self.report(Code::BadOperands, place, message);
         }
         if sources.iter().filter(|source| matches!(source, Source::Immediate(_))).count() > 1 {
@@ -76,26 +83,50 @@ impl Checker<'_> {
                 Source::Immediate(_) if operand.takes_immediate() => {}
                 Source::Immediate(_) => {
                     let files = self.machine.file_names(operand.files);
-                    self.report(Code::BadImmediate, place, format!("{} must be in {files}, so it cannot be an immediate", role()));
+                    self.report(
+                        Code::BadImmediate,
+                        place,
+                        format!("{} must be in {files}, so it cannot be an immediate", role()),
+                    );
                 }
             }
         }
     }
 
-    fn registers(&mut self, registers: &[Register], operand: Operand, role: impl Fn() -> String, place: Place) {
+    fn registers(
+        &mut self,
+        registers: &[Register],
+        operand: Operand,
+        role: impl Fn() -> String,
+        place: Place,
+    ) {
         let machine = self.machine;
         if registers.len() != usize::from(operand.words) {
-            let message = format!("{} is {}, not {}", role(), counted(operand.words.into(), "register"), registers.len());
+            let message = format!(
+                "{} is {}, not {}",
+                role(),
+                counted(operand.words.into(), "register"),
+                registers.len()
+            );
             self.report(Code::BadOperands, place, message);
         }
         for register in registers {
             let file = &machine[register.file];
             if u32::from(register.number) >= file.registers {
-                let message =
-                    format!("there is no `{}`: {} has registers 0 to {}", register.name(machine), file.name, file.registers - 1);
+                let message = format!(
+                    "there is no `{}`: {} has registers 0 to {}",
+                    register.name(machine),
+                    file.name,
+                    file.registers - 1
+                );
                 self.report(Code::BadOperands, place, message);
             } else if !operand.files.contains(register.file) {
-                let message = format!("{} must be in {}, not `{}`", role(), machine.file_names(operand.files), register.name(machine));
+                let message = format!(
+                    "{} must be in {}, not `{}`",
+                    role(),
+                    machine.file_names(operand.files),
+                    register.name(machine)
+                );
                 self.report(Code::WrongFile, place, message);
             }
         }
@@ -107,7 +138,8 @@ impl Checker<'_> {
         let kind = operation.meaning.shape().page;
         let wanted = if kind.is_some() { operation.words.into() } else { 0 };
         if instruction.pages.len() != wanted {
-            let message = format!("{name} takes {}, not {}", counted(wanted, "page"), instruction.pages.len());
+            let message =
+                format!("{name} takes {}, not {}", counted(wanted, "page"), instruction.pages.len());
             return self.report(Code::BadPage, place, message);
         }
         let Some(kind) = kind else { return };
@@ -119,12 +151,22 @@ impl Checker<'_> {
                     slot.name(machine)
                 ),
                 (Some(page), _) if !kind.admits(page) => {
-                    format!("{name} needs a `{}` page, and `{}` is `{}`", kind.keyword(), slot.name(machine), page.kind().keyword())
+                    format!(
+                        "{name} needs a `{}` page, and `{}` is `{}`",
+                        kind.keyword(),
+                        slot.name(machine),
+                        page.kind().keyword()
+                    )
                 }
                 (Some(Page::Permutation(selectors)), Meaning::Permute { inputs, .. }) => {
                     let bits = u32::from(inputs) * machine.word_bits;
-                    let Some(bit) = selectors.iter().flatten().find(|&&bit| u32::from(bit) >= bits) else { continue };
-                    format!("`{}` selects bit {bit}, and the sources of {name} have {bits} bits", slot.name(machine))
+                    let Some(bit) = selectors.iter().flatten().find(|&&bit| u32::from(bit) >= bits) else {
+                        continue;
+                    };
+                    format!(
+                        "`{}` selects bit {bit}, and the sources of {name} have {bits} bits",
+                        slot.name(machine)
+                    )
                 }
                 _ => continue,
             };

@@ -54,7 +54,9 @@ impl Checker<'_> {
         let mut waiting: BTreeSet<usize> = (0..bundles.len()).collect();
         while let Some(bundle) = waiting.pop_first() {
             let mut taken = on_entry[bundle].clone();
-            for claim in bundles[bundle].instructions.iter().flat_map(|instruction| claims(instruction, self.machine)) {
+            for claim in
+                bundles[bundle].instructions.iter().flat_map(|instruction| claims(instruction, self.machine))
+            {
                 *taken.entry(claim).or_default() += 1;
             }
             for ((cycles, resource), count) in taken.into_iter().filter(|((cycles, _), _)| *cycles > 0) {
@@ -79,7 +81,9 @@ impl Checker<'_> {
         let control = contents.control.iter().flat_map(|control| control.reads());
         let mut seen = BTreeSet::new();
         let mut by_file: BTreeMap<_, Vec<_>> = BTreeMap::new();
-        for (register, place) in instructions.chain(control.map(|register| (register, Place::Control { bundle }))) {
+        for (register, place) in
+            instructions.chain(control.map(|register| (register, Place::Control { bundle })))
+        {
             if seen.insert(register) {
                 by_file.entry((register.cluster, register.file)).or_default().push((register, place));
             }
@@ -87,7 +91,8 @@ impl Checker<'_> {
         for ((cluster, file), reads) in by_file {
             let ports = machine[file].read_ports as usize;
             let Some(&(_, place)) = reads.get(ports) else { continue };
-            let registers = listed(reads.iter().map(|(register, _)| format!("`{}`", register.name(machine))), "and");
+            let registers =
+                listed(reads.iter().map(|(register, _)| format!("`{}`", register.name(machine))), "and");
             let message = format!(
                 "`{}.{}` has {}, and this bundle reads {registers}",
                 machine.cluster_name(cluster),
@@ -127,11 +132,16 @@ impl Resource {
     /// `inherited` is whether an earlier bundle has a share in the excess.
     fn complaint(self, machine: &Machine, inherited: bool) -> (Code, String) {
         let has = |noun: &str| counted(self.capacity(machine) as usize, noun);
-        let rival = if inherited { "a result from an earlier bundle" } else { "another result of this bundle" };
+        let rival =
+            if inherited { "a result from an earlier bundle" } else { "another result of this bundle" };
         match self {
             Resource::Slot(cluster) => (
                 Code::SlotsExceeded,
-                format!("cluster {} has {}, and this bundle needs more", machine.cluster_name(cluster), has("slot")),
+                format!(
+                    "cluster {} has {}, and this bundle needs more",
+                    machine.cluster_name(cluster),
+                    has("slot")
+                ),
             ),
             Resource::Unit(cluster, unit) => {
                 let (cluster, unit) = (machine.cluster_name(cluster), &machine[unit]);
@@ -142,12 +152,16 @@ impl Resource {
                 };
                 (Code::UnitBusy, format!("cluster {cluster} has {units}, {reason}"))
             }
-            Resource::Write(register) => {
-                (Code::DoubleWrite, format!("`{}` is written twice in one cycle, by this and by {rival}", register.name(machine)))
-            }
+            Resource::Write(register) => (
+                Code::DoubleWrite,
+                format!("`{}` is written twice in one cycle, by this and by {rival}", register.name(machine)),
+            ),
             Resource::WritePort(cluster, file) => {
                 let file = format!("{}.{}", machine.cluster_name(cluster), machine[file].name);
-                let message = format!("`{file}` has {}, and this arrives in the same cycle as {rival}", has("write port"));
+                let message = format!(
+                    "`{file}` has {}, and this arrives in the same cycle as {rival}",
+                    has("write port")
+                );
                 (Code::WritePortsExceeded, message)
             }
         }

@@ -9,7 +9,10 @@ use crate::machine::{ClusterId, Comparison, FileId, Machine, OperationId};
 impl Parser<'_> {
     pub(super) fn bundle(&mut self) -> Parsed<()> {
         let number = self.program.bundles.len();
-        let mut bundle = Bundle { comments: self.cursor.comments.drain(..).map(String::from).collect(), ..Bundle::default() };
+        let mut bundle = Bundle {
+            comments: self.cursor.comments.drain(..).map(String::from).collect(),
+            ..Bundle::default()
+        };
         let open = self.cursor.span();
         self.cursor.expect("{")?;
         loop {
@@ -24,8 +27,11 @@ impl Parser<'_> {
             }
             let place = if let Some(control) = self.control()? {
                 if bundle.control.replace(control).is_some() {
-                    return Err(Diagnostic::new(Code::SlotsExceeded, "a bundle may hold only one control transfer")
-                        .with_label(self.cursor.since(start), "this is the second"));
+                    return Err(Diagnostic::new(
+                        Code::SlotsExceeded,
+                        "a bundle may hold only one control transfer",
+                    )
+                    .with_label(self.cursor.since(start), "this is the second"));
                 }
                 Place::Control { bundle: number }
             } else {
@@ -67,7 +73,9 @@ impl Parser<'_> {
         } else if self.cursor.eat("halt") {
             Control::Halt
         } else {
-            return Err(self.cursor.expected("a cluster and `:`, or `jump`, `branch`, `call`, `return`, `trap` or `halt`"));
+            return Err(self
+                .cursor
+                .expected("a cluster and `:`, or `jump`, `branch`, `call`, `return`, `trap` or `halt`"));
         }))
     }
 
@@ -99,7 +107,7 @@ impl Cursor<'_> {
         };
         if !instruction.group(machine).clusters().eq(clusters) {
             let message = machine.where_it_runs(instruction.operation);
-return Err(Diagnostic::new(Code::WrongClusters, message).with_label(clusters_span, ""));
+            return Err(Diagnostic::new(Code::WrongClusters, message).with_label(clusters_span, ""));
         }
 
         let shape = machine[instruction.operation].meaning.shape();
@@ -130,7 +138,9 @@ return Err(Diagnostic::new(Code::WrongClusters, message).with_label(clusters_spa
     fn operation(&mut self, machine: &Machine) -> Parsed<OperationId> {
         if let Some(dropped) = machine.dropped.iter().find(|dropped| dropped.name == self.text()) {
             let message = format!("`{}` cannot issue on this machine", dropped.name);
-            return Err(Diagnostic::new(Code::WrongClusters, message).with_label(self.span(), &dropped.reason));
+            return Err(
+                Diagnostic::new(Code::WrongClusters, message).with_label(self.span(), &dropped.reason)
+            );
         }
         let names = machine.operations.iter().map(|operation| operation.name.as_str());
         Ok(OperationId(self.choice("operation", names)? as u16))
@@ -138,7 +148,8 @@ return Err(Diagnostic::new(Code::WrongClusters, message).with_label(clusters_spa
 
     fn condition(&mut self, machine: &Machine) -> Parsed<Condition> {
         let left = self.source(machine)?;
-        let comparison = Comparison::NAMES[self.choice("comparison", Comparison::NAMES.iter().map(|(_, name)| *name))?].0;
+        let comparison =
+            Comparison::NAMES[self.choice("comparison", Comparison::NAMES.iter().map(|(_, name)| *name))?].0;
         Ok(Condition { comparison, left, right: self.source(machine)? })
     }
 
@@ -184,9 +195,14 @@ return Err(Diagnostic::new(Code::WrongClusters, message).with_label(clusters_spa
         }
         let cluster = self.cluster(machine)?;
         self.expect(".")?;
-        let file = FileId(self.choice("register file", machine.files.iter().map(|file| file.name.as_str()))? as u8);
+        let file =
+            FileId(self.choice("register file", machine.files.iter().map(|file| file.name.as_str()))? as u8);
         self.expect(".")?;
-        Ok(Register { cluster, file, number: self.number_up_to("a register number", u16::MAX.into())? as u16 })
+        Ok(Register {
+            cluster,
+            file,
+            number: self.number_up_to("a register number", u16::MAX.into())? as u16,
+        })
     }
 
     pub(super) fn cluster(&mut self, machine: &Machine) -> Parsed<ClusterId> {

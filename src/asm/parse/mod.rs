@@ -10,7 +10,10 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::tokens::{Cursor, Parsed, Token, defined_twice, syntax_error, unknown_name};
-use super::{ComparedValues, Constant, Control, FORMAT, MachineRecord, Place, Places, Program, SourcePosition, TrapSite};
+use super::{
+    ComparedValues, Constant, Control, FORMAT, MachineRecord, Place, Places, Program, SourcePosition,
+    TrapSite,
+};
 use crate::data::{Parameter, Signature, TrapKind, Type};
 use crate::diagnostics::{Diagnostic, FileId, Sources, Span, closest};
 use crate::machine::Machine;
@@ -62,14 +65,18 @@ fn header(cursor: &mut Cursor) -> Parsed<(MachineRecord, Span)> {
     }
     let span = cursor.span();
     if cursor.number("the format's version")? != FORMAT {
-        return Err(syntax_error(span, format!("this version of cdsl reads only assembly of format {FORMAT}")));
+        return Err(syntax_error(
+            span,
+            format!("this version of cdsl reads only assembly of format {FORMAT}"),
+        ));
     }
     cursor.end_line()?;
     let start = cursor.span();
     if !cursor.eat_directive("machine") {
         return Err(cursor.expected("`.machine` and the machine's name"));
     }
-    let mut record = MachineRecord { name: cursor.name("the machine's name")?, overrides: Vec::new(), fingerprint: None };
+    let mut record =
+        MachineRecord { name: cursor.name("the machine's name")?, overrides: Vec::new(), fingerprint: None };
     let written_at = cursor.since(start);
     cursor.end_line()?;
     while cursor.eat_directive("set") {
@@ -110,7 +117,10 @@ impl Parser<'_> {
         } else {
             let label = self.cursor.name("a directive, a label or `{`")?;
             if !self.cursor.eat(":") {
-                return Err(self.cursor.expected("`:` after a label").with_help("instructions go between `{` and `}`"));
+                return Err(self
+                    .cursor
+                    .expected("`:` after a label")
+                    .with_help("instructions go between `{` and `}`"));
             }
             self.once(format!("the label `{label}`"), start)?;
             self.program.labels.entry(self.program.bundles.len()).or_insert_with(|| label.clone());
@@ -122,15 +132,22 @@ impl Parser<'_> {
 
     fn directive(&mut self, start: Span) -> Parsed<()> {
         if HEADER_DIRECTIVES.contains(&self.cursor.text()) {
-            return Err(syntax_error(self.cursor.span(), format!("`.{}` is out of place", self.cursor.text()))
-                .with_help("a file starts with `.format`, `.machine`, any `.set` and `.fingerprint`, in that order"));
+            return Err(syntax_error(
+                self.cursor.span(),
+                format!("`.{}` is out of place", self.cursor.text()),
+            )
+            .with_help(
+                "a file starts with `.format`, `.machine`, any `.set` and `.fingerprint`, in that order",
+            ));
         }
         let directive = DIRECTIVES[self.cursor.choice("directive", DIRECTIVES.into_iter())?];
         if matches!(directive, "kernel" | "result" | "static" | "spills") {
             self.once(format!("`.{directive}`"), self.cursor.since(start))?;
         }
         let place = match directive {
-            "kernel" => return self.cursor.name("the kernel's name").map(|name| self.program.signature.name = name),
+            "kernel" => {
+                return self.cursor.name("the kernel's name").map(|name| self.program.signature.name = name);
+            }
             "spills" => return self.cursor.number("a count").map(|count| self.program.spills = count),
             "page" => return self.pages(),
             "param" => self.parameter()?,
@@ -173,9 +190,13 @@ impl Parser<'_> {
     fn trap_site(&mut self) -> Parsed<Place> {
         let (span, number) = (self.cursor.span(), self.program.traps.len());
         if self.cursor.number("the trap site's number")? as usize != number {
-            return Err(syntax_error(span, format!("trap sites are numbered in order from 0, so this one is {number}")));
+            return Err(syntax_error(
+                span,
+                format!("trap sites are numbered in order from 0, so this one is {number}"),
+            ));
         }
-        let kind = TrapKind::ALL[self.cursor.choice("kind of trap", TrapKind::ALL.iter().map(|kind| kind.name()))?];
+        let kind = TrapKind::ALL
+            [self.cursor.choice("kind of trap", TrapKind::ALL.iter().map(|kind| kind.name()))?];
         let mut site = TrapSite { kind, position: None, values: None };
         if self.cursor.token == Token::Text {
             let file = self.cursor.name("a file's name")?;
@@ -212,8 +233,9 @@ impl Parser<'_> {
                     None => error,
                 });
             };
-            if let Some(Control::Jump { target } | Control::Branch { target, .. } | Control::Call { target }) =
-                &mut self.program.bundles[bundle].control
+            if let Some(
+                Control::Jump { target } | Control::Branch { target, .. } | Control::Call { target },
+            ) = &mut self.program.bundles[bundle].control
             {
                 *target = found;
             }

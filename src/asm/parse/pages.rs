@@ -36,7 +36,8 @@ impl Parser<'_> {
         let cursor = &mut self.cursor;
         let cluster = cursor.cluster(self.machine)?;
         cursor.expect(".")?;
-        let unit = UnitId(cursor.choice("unit", self.machine.units.iter().map(|unit| unit.name.as_str()))? as u8);
+        let unit =
+            UnitId(cursor.choice("unit", self.machine.units.iter().map(|unit| unit.name.as_str()))? as u8);
         cursor.expect(".")?;
         let slot = PageSlot { cluster, unit, number: cursor.byte("a page number")? };
         let span = cursor.since(start);
@@ -54,7 +55,8 @@ fn page(cursor: &mut Cursor) -> Parsed<Page> {
     let span = cursor.span();
     Ok(match kind {
         PageKind::Modulus => Page::Modulus(
-            NonZeroU32::new(cursor.number("a modulus")?).ok_or_else(|| syntax_error(span, "a modulus cannot be zero"))?,
+            NonZeroU32::new(cursor.number("a modulus")?)
+                .ok_or_else(|| syntax_error(span, "a modulus cannot be zero"))?,
         ),
         PageKind::Sbox(SboxKind::EightToEight) => Page::Sbox8x8(Box::new(lanes(cursor, 0xff)?)),
         PageKind::Sbox(SboxKind::FourToFour) => Page::Sbox4x4(Box::new(lanes(cursor, 0xf)?)),
@@ -86,20 +88,29 @@ fn page(cursor: &mut Cursor) -> Parsed<Page> {
 }
 
 /// One table for every lane, or a table for each.
-fn lanes<const ENTRIES: usize, const LANES: usize>(cursor: &mut Cursor, maximum: u32) -> Parsed<[[u8; ENTRIES]; LANES]> {
+fn lanes<const ENTRIES: usize, const LANES: usize>(
+    cursor: &mut Cursor,
+    maximum: u32,
+) -> Parsed<[[u8; ENTRIES]; LANES]> {
     Ok(rows(&entries(cursor, maximum, &[ENTRIES, ENTRIES * LANES])?))
 }
 
 fn rows<const COLUMNS: usize, const ROWS: usize>(entries: &[u32]) -> [[u8; COLUMNS]; ROWS] {
-    std::array::from_fn(|row| std::array::from_fn(|column| entries[(row * COLUMNS + column) % entries.len()] as u8))
+    std::array::from_fn(|row| {
+        std::array::from_fn(|column| entries[(row * COLUMNS + column) % entries.len()] as u8)
+    })
 }
 
 fn entries(cursor: &mut Cursor, maximum: u32, lengths: &[usize]) -> Parsed<Vec<u32>> {
     let span = cursor.span();
-    let entries = cursor.list("[", "]", |cursor| Ok(cursor.number_up_to("an entry", maximum.into())? as u32))?;
+    let entries =
+        cursor.list("[", "]", |cursor| Ok(cursor.number_up_to("an entry", maximum.into())? as u32))?;
     if !lengths.contains(&entries.len()) {
         let lengths = crate::diagnostics::listed(lengths.iter().map(usize::to_string), "or");
-        return Err(syntax_error(span, format!("this page needs {lengths} entries, and has {}", entries.len())));
+        return Err(syntax_error(
+            span,
+            format!("this page needs {lengths} entries, and has {}", entries.len()),
+        ));
     }
     Ok(entries)
 }

@@ -5,10 +5,7 @@ use std::ops::Range;
 use dashu_int::UBig;
 use logos::{Lexer, Logos};
 
-use crate::diagnostics::{Code, Diagnostic, FileId, Sources, Span, suggestion};
-
-/// As for literals in source files.
-const LONGEST_NUMBER: usize = 4096;
+use crate::diagnostics::{Code, Diagnostic, FileId, Limit, Sources, Span, suggestion};
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
 #[logos(skip r"[ \t\r\u{a0}]+")]
@@ -44,7 +41,8 @@ pub struct Cursor<'a> {
 impl<'a> Cursor<'a> {
     pub fn new(sources: &'a Sources, file: FileId) -> Cursor<'a> {
         let lexer = Token::lexer(sources.text(file));
-        let mut cursor = Cursor { lexer, file, token: Token::LineEnd, bytes: 0..0, previous_end: 0, comments: Vec::new() };
+        let mut cursor =
+            Cursor { lexer, file, token: Token::LineEnd, bytes: 0..0, previous_end: 0, comments: Vec::new() };
         cursor.skip_lines();
         cursor
     }
@@ -122,7 +120,10 @@ impl<'a> Cursor<'a> {
         let found = match self.token {
             Token::LineEnd => "the end of the line".to_owned(),
             Token::End => "the end of the file".to_owned(),
-            _ => format!("`{}`", self.text().chars().take(40).collect::<String>().replace(char::is_control, "\u{fffd}")),
+            _ => format!(
+                "`{}`",
+                self.text().chars().take(40).collect::<String>().replace(char::is_control, "\u{fffd}")
+            ),
         };
         syntax_error(self.span(), format!("expected {what}, found {found}"))
     }
@@ -145,14 +146,17 @@ impl<'a> Cursor<'a> {
             return Err(self.expected(&format!("the name of the {what}")));
         }
         let Some(position) = known.clone().position(|name| name == self.text()) else {
-            return Err(unknown_name(self.span(), what, self.text()).with_help(suggestion(self.text(), known)));
+            return Err(
+                unknown_name(self.span(), what, self.text()).with_help(suggestion(self.text(), known))
+            );
         };
         self.advance();
         Ok(position)
     }
 
     pub fn big_number(&mut self, what: &str) -> Parsed<UBig> {
-        let digits = (self.token == Token::Number && self.text().len() <= LONGEST_NUMBER).then(|| self.text());
+        let digits = (self.token == Token::Number && self.text().len() <= Limit::LiteralLength.maximum())
+            .then(|| self.text());
         let parsed = digits.and_then(|digits| UBig::from_str_with_radix_prefix(digits).ok());
         let (number, _radix) = parsed.ok_or_else(|| self.expected(what))?;
         self.advance();
@@ -174,7 +178,12 @@ impl<'a> Cursor<'a> {
     }
 
     /// Items between brackets, parted by commas, on as many lines as they like.
-    pub fn list<T>(&mut self, open: &str, close: &str, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    pub fn list<T>(
+        &mut self,
+        open: &str,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
         self.expect(open)?;
         let mut items = Vec::new();
         loop {
@@ -205,5 +214,6 @@ pub fn unknown_name(span: Span, what: &str, name: &str) -> Diagnostic {
 }
 
 pub fn defined_twice(span: Span, what: &str) -> Diagnostic {
-    Diagnostic::new(Code::DuplicateAssemblyName, format!("{what} is given twice")).with_label(span, "the second time")
+    Diagnostic::new(Code::DuplicateAssemblyName, format!("{what} is given twice"))
+        .with_label(span, "the second time")
 }

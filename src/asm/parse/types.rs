@@ -7,10 +7,9 @@ use dashu_int::ops::BitTest;
 
 use super::tokens::{Cursor, Parsed, syntax_error};
 use crate::data::{Field, Mode, Type};
+use crate::diagnostics::Limit;
 
-const DEEPEST_TYPE: usize = 512;
 const WIDEST_FIELD: u64 = 16_384;
-const MOST_ELEMENTS: u64 = 1 << 24;
 
 pub fn value_type(cursor: &mut Cursor) -> Parsed<Type> {
     nested(cursor, 0)
@@ -25,12 +24,16 @@ pub fn parameter_type(cursor: &mut Cursor) -> Parsed<(Mode, Type)> {
         return Ok((Mode::Reference { mutable }, value_type(cursor)?));
     }
     let element = value_type(cursor)?;
-    Ok(if cursor.eat("]") { (Mode::Slice { mutable }, element) } else { (Mode::Reference { mutable }, array(cursor, element)?) })
+    Ok(if cursor.eat("]") {
+        (Mode::Slice { mutable }, element)
+    } else {
+        (Mode::Reference { mutable }, array(cursor, element)?)
+    })
 }
 
 fn nested(cursor: &mut Cursor, depth: usize) -> Parsed<Type> {
-    if depth > DEEPEST_TYPE {
-        return Err(syntax_error(cursor.span(), format!("types may nest at most {DEEPEST_TYPE} deep")));
+    if depth > Limit::Nesting.maximum() {
+        return Err(Limit::Nesting.exceeded(cursor.span()));
     }
     let inner = |cursor: &mut Cursor| nested(cursor, depth + 1);
     if cursor.eat("[") {
@@ -46,7 +49,8 @@ fn nested(cursor: &mut Cursor, depth: usize) -> Parsed<Type> {
         })?;
         return Ok(Type::record(Some(name), members));
     }
-    let width = |prefix| cursor.text().strip_prefix(prefix).and_then(|digits: &str| digits.parse::<u32>().ok());
+    let width =
+        |prefix| cursor.text().strip_prefix(prefix).and_then(|digits: &str| digits.parse::<u32>().ok());
     let scalar = match (cursor.text(), width('u'), width('i')) {
         ("(", ..) => return Ok(Type::tuple(cursor.list("(", ")", inner)?)),
         ("prime_field" | "binary_field", ..) => return Ok(Type::Field(Arc::new(field(cursor)?))),
@@ -67,8 +71,8 @@ fn array(cursor: &mut Cursor, element: Type) -> Parsed<Type> {
     cursor.expect(";")?;
     let span = cursor.span();
     let length = cursor.number("an array's length")?;
-    if parts(&element).saturating_mul(length.into()) > MOST_ELEMENTS {
-        return Err(syntax_error(span, format!("a value may have at most {MOST_ELEMENTS} elements")));
+    if parts(&element).saturating_mul(length.into()) > Limit::ValueElements.maximum() as u64 {
+        return Err(Limit::ValueElements.exceeded(span));
     }
     cursor.expect("]")?;
     Ok(Type::array(element, length))
