@@ -4,3 +4,4 @@ mod data;
 mod diagnostics;
 mod ir;
 mod machine;
+mod opt;

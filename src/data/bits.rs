@@ -45,6 +45,17 @@ pub fn length(value: &UBig) -> u32 {
     value.bit_len() as u32
 }
 
+/// The stretches of equal bits among the low `width` of `mask`: start, length, and whether they are ones.
+pub fn runs(mask: &UBig, width: u32) -> impl Iterator<Item = (u32, u32, bool)> {
+    let mut start = 0;
+    std::iter::from_fn(move || {
+        let (rest, from) = (mask >> start as usize, start);
+        let length = if rest.bit(0) { rest.trailing_ones() } else { rest.trailing_zeros() };
+        start = length.map_or(width, |length| width.min(from + length as u32));
+        (from < width).then(|| (from, start - from, rest.bit(0)))
+    })
+}
+
 /// The product of two polynomials over GF(2).
 pub fn carryless_multiply(a: &UBig, b: &UBig) -> UBig {
     (0..b.bit_len()).filter(|&bit| b.bit(bit)).fold(UBig::ZERO, |sum, bit| sum ^ (a << bit))

@@ -228,6 +228,11 @@ impl Function {
         self.blocks.iter_mut().for_each(|block| block.exit.map_values(&mut resolve));
     }
 
+    /// The operation and the arguments of a value, for matching.
+    pub fn parts(&self, value: Value) -> (&Op, &[Value]) {
+        (&self[value].op, &self[value].arguments)
+    }
+
     pub fn constant(&self, value: Value) -> Option<&UBig> {
         match &self[value].op {
             Op::Constant(bits) => Some(bits),

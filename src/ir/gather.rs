@@ -3,6 +3,7 @@
 use dashu_int::UBig;
 use smallvec::SmallVec;
 
+use super::{Function, Op, Value};
 use crate::data::bits;
 
 /// A word made of runs of its instruction's arguments, least significant first.
@@ -95,6 +96,17 @@ impl Gather {
         self.runs.iter().map(|run| run.length).sum()
     }
 
+    /// How many runs come from arguments.
+    pub fn pieces(&self) -> usize {
+        self.runs.iter().filter(|run| run.source.is_some()).count()
+    }
+
+    /// Whether no bit changes its position.
+    pub fn is_in_place(&self) -> bool {
+        Run::positioned(self.runs.iter().copied())
+            .all(|(position, run)| run.source.is_none() || run.from == position)
+    }
+
     pub fn apply(&self, arguments: &[&UBig]) -> UBig {
         Run::positioned(self.runs.iter().copied()).fold(UBig::ZERO, |word, (position, run)| {
             match run.source {
@@ -105,5 +117,31 @@ impl Gather {
                 None => word,
             }
         })
+    }
+}
+
+impl Function {
+    /// Where the bits of `run` were one step earlier, if its source is itself a gather.
+    pub fn origins(&self, run: Run<Value>) -> Vec<Run<Value>> {
+        match run.source.map(|source| self.parts(source)) {
+            Some((Op::Gather(inner), arguments)) => {
+                Run::slice(inner.runs_of(arguments), run.from, run.length).collect()
+            }
+            _ => vec![run],
+        }
+    }
+
+    /// The word of the same width, and the constant, whose wrapping product is `value`.
+    pub fn multiple(&self, value: Value) -> Option<(Value, u32)> {
+        match self.parts(value) {
+            (Op::Multiply, &[word, factor]) => Some((word, self.small_constant(factor)?)),
+            (Op::Gather(gather), &[word]) if self[word].ty == self[value].ty => match *gather.runs() {
+                [Run { source: None, length, .. }, Run { from: 0, .. }] => {
+                    Some((word, 1u32.checked_shl(length)?))
+                }
+                _ => None,
+            },
+            _ => None,
+        }
     }
 }

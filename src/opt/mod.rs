@@ -1,0 +1,149 @@
+//! IR to IR: the passes, in the order in which they run.
+
+mod branches;
+mod checks;
+mod duplicate;
+mod fuse;
+mod hoist;
+mod inline;
+mod promote;
+mod prover;
+mod prune;
+mod rebalance;
+mod rewrite;
+mod rotate;
+mod simplify;
+mod unroll;
+
+pub use branches::Appender;
+pub use fuse::fuse_gathers;
+pub use hoist::{add_preheaders, hoist};
+pub use promote::split as split_copy;
+pub use prune::prune;
+pub use rebalance::rebalance;
+pub use rewrite::{Parts, Translation, rewrite};
+pub use simplify::{Globals, Simplifier, possible_bits};
+
+use crate::data::bits;
+use crate::diagnostics::Span;
+use crate::ir::{Function, Module, Op, Value};
+
+/// The most operations that unrolling and inlining may leave in one function.
+pub const OPERATION_LIMIT: usize = 1_000_000;
+
+/// An attribute at `span` forced more operations than [`OPERATION_LIMIT`].
+#[derive(Debug)]
+pub struct TooLarge {
+    pub span: Span,
+}
+
+/// What the passes need to know of a target.
+#[derive(Clone, Copy, Debug)]
+pub struct Costs {
+    pub word_bits: u32,
+    /// How many words one Boolean operation combines.
+    pub logic_inputs: usize,
+    /// The widest field whose product is one operation.
+    pub field_bits: u32,
+    /// Roughly how many operations one decision to inline or unroll may add.
+    pub expansion: u64,
+    /// How many calls may be in progress at once.
+    pub call_depth: u32,
+}
+
+impl Default for Costs {
+    fn default() -> Self {
+        Costs { word_bits: 32, logic_inputs: 2, field_bits: 0, expansion: 6000, call_depth: u32::MAX }
+    }
+}
+
+impl Costs {
+    fn words(&self, bits: u32) -> u64 {
+        bits.div_ceil(self.word_bits).max(1).into()
+    }
+
+    /// Roughly how many machine operations an instruction becomes, not counting subroutines.
+    fn of(&self, function: &Function, value: Value) -> u64 {
+        let (op, arguments) = function.parts(value);
+        let ty = function[value].ty;
+        let width = arguments.iter().map(|&argument| function.bits(argument)).fold(ty.bits(), u32::max);
+        let (words, digits) = (self.words(width), u64::from(width.div_ceil(32)));
+        match op {
+            Op::Gather(gather) => self.words(ty.bits()).min(gather.pieces() as u64),
+            Op::Call(_) => 8 + arguments.len() as u64,
+            Op::Result(_) | Op::Offset => 0,
+            Op::Copy(_) | Op::Fill => 12,
+            Op::Inverse | Op::Power(_) => 32 * words,
+            Op::Divide { .. } | Op::Remainder { .. } => 12 * words,
+            _ if ty.field().is_some() && width <= self.field_bits => 1 + 3 * u64::from(*op == Op::Multiply),
+            Op::Multiply | Op::ToField if ty.field().is_some() => 32 * words,
+            _ if ty.field().is_some() => 8 * words,
+            Op::Multiply | Op::MultiplyWide | Op::CarrylessMultiply | Op::Modular(..) => digits * digits,
+            Op::Constant(constant) => self.words(bits::length(constant)),
+            _ => words,
+        }
+    }
+
+    fn of_function(&self, function: &Function) -> u64 {
+        function.placed().map(|value| self.of(function, value)).sum()
+    }
+}
+
+/// Optimises each function that the entry reaches, callees first.
+pub fn optimize(module: &mut Module, costs: &Costs) -> Result<(), TooLarge> {
+    let (globals, order) = (Globals::of(module), module.callees_first());
+    let mut summaries = vec![inline::Summary::default(); module.functions.len()];
+    for callee in order.iter().flat_map(|&id| module.function(id).callees()) {
+        summaries[callee.index()].call_sites += 1;
+    }
+    for id in order {
+        let mut function = std::mem::take(&mut module.functions[id.index()]);
+        tidy(&mut function, &globals);
+        inline::inline(&mut function, &module.functions, &summaries, costs)?;
+        settle(&mut function, &globals, costs);
+        while unroll::unroll(&mut function, &globals, costs)? {
+            settle(&mut function, &globals, costs);
+        }
+        let depths = function.callees().map(|callee| summaries[callee.index()].call_depth + 1);
+        summaries[id.index()].call_depth = depths.max().unwrap_or(0);
+        summaries[id.index()].cost = costs.of_function(&function);
+        module.functions[id.index()] = function;
+    }
+    for id in module.callees_first() {
+        finish(&mut module.functions[id.index()], &globals, costs);
+    }
+    debug_assert_eq!(crate::ir::verify(module), Ok(()));
+    Ok(())
+}
+
+/// Folds and shares what can be, and removes what is left unused.
+pub fn tidy(function: &mut Function, globals: &Globals) {
+    *function = rewrite::simplify(function, globals);
+    prune(function);
+}
+
+/// Repeats the passes that feed one another until they find nothing.
+fn settle(function: &mut Function, globals: &Globals, costs: &Costs) {
+    loop {
+        let size = (function.placed().count(), function.blocks.len());
+        tidy(function, globals);
+        let shrank = (function.placed().count(), function.blocks.len()) < size;
+        if !(promote::promote(function, globals) || branches::remove_branches(function, costs) || shrank) {
+            return;
+        }
+    }
+}
+
+/// The passes that would only hinder inlining and unrolling, and so come after them.
+fn finish(function: &mut Function, globals: &Globals, costs: &Costs) {
+    if checks::remove_proven_checks(function) {
+        settle(function, globals, costs);
+    }
+    if rotate::rotate(function) {
+        settle(function, globals, costs);
+    }
+    hoist(function);
+    fuse_gathers(function);
+    tidy(function, globals);
+    rebalance(function, costs);
+}
