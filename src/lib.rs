@@ -5,3 +5,4 @@ mod diagnostics;
 mod ir;
 mod machine;
 mod opt;
+mod sim;

@@ -10,9 +10,11 @@ mod program;
 mod record;
 mod regions;
 mod schedule;
+#[cfg(test)]
+pub mod tests;
 
 pub use check::check;
-pub use parse::{parse, parse_record};
+pub use parse::parse_record;
 pub use place::{Place, Places};
 pub use program::{
     Address, Bundle, ComparedValues, Condition, Constant, Control, Instruction, PageSlot, Program, Register,
@@ -20,5 +22,29 @@ pub use program::{
 };
 pub use record::MachineRecord;
 
+use crate::diagnostics::{Diagnostic, FileId, Sources};
+use crate::machine::Machine;
+
 /// The version of the text form.
 const FORMAT: u32 = 1;
+
+/// One systematic mistake could otherwise give an error for every bundle.
+const MOST_ERRORS: usize = 20;
+
+/// Parses a file that is meant for `machine`, and checks it.
+pub fn assemble(
+    sources: &Sources,
+    file: FileId,
+    machine: &Machine,
+) -> Result<(Program, Places), Vec<Diagnostic>> {
+    let (program, places) = parse::parse(sources, file, machine).map_err(|error| vec![error])?;
+    let violations = check(&program, machine);
+    if violations.is_empty() {
+        return Ok((program, places));
+    }
+    Err(violations
+        .into_iter()
+        .take(MOST_ERRORS)
+        .map(|violation| violation.into_diagnostic(&places))
+        .collect())
+}

@@ -15,6 +15,8 @@ mod overrides;
 mod page;
 mod required;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod validate;
 
 use std::ops::Index;

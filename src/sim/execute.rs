@@ -1,0 +1,291 @@
+//! The inner loop. It is compiled once for each register width, `WORD` limbs, and does not allocate.
+
+use super::decode::{Cell, DecodedBundle, Simulator, Step};
+use super::{Cause, Fault};
+use crate::asm::{Control, Register};
+use crate::data::{Type, Value};
+use crate::machine::{MAX_SOURCE_LIMBS, Meaning};
+
+/// Everything about a run that changes from cycle to cycle.
+#[derive(Clone, Debug)]
+pub struct State {
+    /// The cycles completed.
+    pub cycle: u64,
+    /// The bundle that issues next.
+    pub bundle: usize,
+    pub halted: bool,
+    pub memory: Vec<u8>,
+    pub bundle_counts: Vec<u64>,
+    /// The cells' limbs, end to end.
+    limbs: Vec<u32>,
+    written: Vec<bool>,
+    /// For each coming cycle, modulo the length, the results that arrive in it: a cell, then its limbs.
+    arriving: Vec<Vec<u32>>,
+    /// The stores of the bundle at hand.
+    stores: Vec<Store>,
+    return_stack: Vec<usize>,
+}
+
+#[derive(Clone, Debug)]
+struct Store {
+    address: usize,
+    length: usize,
+    bytes: [u8; 32],
+}
+
+/// A change at the end of a cycle.
+pub enum Event<'a> {
+    Written { register: Register, limbs: &'a [u32] },
+    Stored { address: usize, bytes: &'a [u8] },
+}
+
+/// Room for one instruction's sources and results.
+struct Scratch {
+    sources: [u32; MAX_SOURCE_LIMBS],
+    results: [u32; MAX_SOURCE_LIMBS],
+}
+
+impl Simulator<'_> {
+    /// The state before the first cycle, with `memory` already loaded.
+    pub fn start(&self, memory: Vec<u8>) -> State {
+        let word = self.machine.word_limbs();
+        let mut limbs = vec![0; self.registers.len() * word];
+        let mut written = vec![false; self.registers.len()];
+        for &immediate in &self.immediates {
+            limbs.extend(std::iter::once(immediate).chain(std::iter::repeat_n(0, word - 1)));
+            written.push(true);
+        }
+        let longest = self.steps.iter().map(|step| usize::from(step.delay) + 1).max().unwrap_or(1);
+        State {
+            cycle: 0,
+            bundle: 0,
+            halted: false,
+            memory,
+            bundle_counts: vec![0; self.bundles.len()],
+            limbs,
+            written,
+            arriving: vec![Vec::new(); longest.next_power_of_two()],
+            stores: Vec::new(),
+            return_stack: Vec::new(),
+        }
+    }
+
+    /// Runs until the kernel halts, or `state.cycle` reaches `until`.
+    pub fn advance(
+        &self,
+        state: &mut State,
+        until: u64,
+        observe: &mut impl FnMut(Event),
+    ) -> Result<(), Fault> {
+        let outcome = match self.machine.word_limbs() {
+            1 => self.run::<1>(state, until, observe),
+            2 => self.run::<2>(state, until, observe),
+            4 => self.run::<4>(state, until, observe),
+            _ => self.run::<8>(state, until, observe),
+        };
+        outcome.map_err(|stop| state.fault(self.explain(stop, state)))
+    }
+
+    fn run<const WORD: usize>(
+        &self,
+        state: &mut State,
+        until: u64,
+        observe: &mut impl FnMut(Event),
+    ) -> Result<(), Stop> {
+        let mut scratch = Scratch { sources: [0; MAX_SOURCE_LIMBS], results: [0; MAX_SOURCE_LIMBS] };
+        while !state.halted && state.cycle < until {
+            let bundle = &self.bundles[state.bundle];
+            for step in &self.steps[bundle.steps.clone()] {
+                self.issue::<WORD>(step, state, &mut scratch)?;
+            }
+            // A trap's bundle completes, so its verdict waits for the writes.
+            let next = self.transfer::<WORD>(bundle, state);
+            self.complete::<WORD>(state, observe);
+            let next = next?;
+            state.bundle_counts[state.bundle] += 1;
+            state.bundle = next;
+            state.cycle += 1;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn issue<const WORD: usize>(
+        &self,
+        step: &Step,
+        state: &mut State,
+        scratch: &mut Scratch,
+    ) -> Result<(), Stop> {
+        let (source_cells, rest) = self.operands[step.operands as usize..].split_at(step.source_words.into());
+        let result_cells = &rest[..step.result_words.into()];
+        for (limbs, &cell) in scratch.sources.as_chunks_mut::<WORD>().0.iter_mut().zip(source_cells) {
+            *limbs = state.read(cell)?;
+        }
+        match step.meaning {
+            Meaning::Load { bytes } => {
+                scratch.sources[..WORD].copy_from_slice(&state.load::<WORD>(step, bytes.into())?)
+            }
+            Meaning::Store { bytes } => return state.store::<WORD>(step, bytes.into(), &scratch.sources),
+            _ => {}
+        }
+        let results = &mut scratch.results[..result_cells.len() * WORD];
+        let page = |index: usize| &self.pages[step.pages[index] as usize];
+        step.meaning.evaluate(WORD, &scratch.sources, step.literal, page, results);
+        if step.xors_last_source {
+            let last = &scratch.sources[source_cells.len() * WORD - results.len()..];
+            results.iter_mut().zip(last).for_each(|(result, limb)| *result ^= limb);
+        }
+        let queue = state.queue(step.delay);
+        for (&cell, limbs) in result_cells.iter().zip(results.as_chunks::<WORD>().0) {
+            state.arriving[queue].push(cell);
+            state.arriving[queue].extend_from_slice(limbs);
+        }
+        Ok(())
+    }
+
+    /// The bundle that follows.
+    #[inline(always)]
+    fn transfer<const WORD: usize>(&self, bundle: &DecodedBundle, state: &mut State) -> Result<usize, Stop> {
+        let next = state.bundle + 1;
+        let Some(control) = bundle.control else { return Ok(next) };
+        if let Some(condition) = control.condition() {
+            let [left, right] = bundle.compared;
+            if !condition.comparison.holds(&state.read::<WORD>(left)?, &state.read::<WORD>(right)?) {
+                return Ok(next);
+            }
+        }
+        match *control {
+            Control::Jump { target } | Control::Branch { target, .. } => Ok(target),
+            Control::Call { .. } if state.return_stack.len() == self.machine.call_depth as usize => {
+                Err(Stop::CallsTooDeep)
+            }
+            Control::Call { target } => {
+                state.return_stack.push(next);
+                Ok(target)
+            }
+            Control::Return => state.return_stack.pop().ok_or(Stop::ReturnWithoutCall),
+            Control::TrapIf { site, .. } | Control::Trap { site } => Err(Stop::Trap(site as u32)),
+            Control::Halt => {
+                state.halted = true;
+                Ok(state.bundle)
+            }
+        }
+    }
+
+    /// Writes the results that arrive in this cycle, and the bundle's stores.
+    #[inline(always)]
+    fn complete<const WORD: usize>(&self, state: &mut State, observe: &mut impl FnMut(Event)) {
+        let queue = state.queue(0);
+        for arrival in state.arriving[queue].chunks_exact(1 + WORD) {
+            let (cell, limbs) = (arrival[0] as usize, &arrival[1..]);
+            state.limbs[cell * WORD..][..WORD].copy_from_slice(limbs);
+            state.written[cell] = true;
+            observe(Event::Written { register: self.registers[cell], limbs });
+        }
+        state.arriving[queue].clear();
+        for Store { address, length, bytes } in &state.stores {
+            state.memory[*address..][..*length].copy_from_slice(&bytes[..*length]);
+            observe(Event::Stored { address: *address, bytes: &bytes[..*length] });
+        }
+        state.stores.clear();
+    }
+
+    fn explain(&self, stop: Stop, state: &State) -> Cause {
+        match stop {
+            Stop::Trap(site) => {
+                let site = self.program.traps[site as usize].clone();
+                let sides = site
+                    .values
+                    .iter()
+                    .flat_map(|values| [values.left, values.right].map(|at| state.value(&values.ty, at)));
+                Cause::Trap { shown: sides.collect(), kind: site.kind, position: site.position }
+            }
+            Stop::Unwritten(cell) => {
+                Cause::Unwritten { register: self.registers[cell as usize].name(self.machine) }
+            }
+            Stop::OutsideMemory(address) => Cause::OutsideMemory { address, size: self.machine.memory_bytes },
+            Stop::StoredTwice(address) => Cause::StoredTwice { address },
+            Stop::CallsTooDeep => Cause::CallsTooDeep { depth: self.machine.call_depth },
+            Stop::ReturnWithoutCall => Cause::ReturnWithoutCall,
+        }
+    }
+}
+
+/// A [`Cause`] small enough to be passed around in registers.
+#[derive(Clone, Copy)]
+enum Stop {
+    Trap(u32),
+    Unwritten(Cell),
+    OutsideMemory(u32),
+    StoredTwice(u32),
+    CallsTooDeep,
+    ReturnWithoutCall,
+}
+
+impl State {
+    /// The value at an address that the program declares.
+    pub fn value(&self, ty: &Type, address: u32) -> Value {
+        let bytes = self.memory.iter().skip(address as usize).take(ty.size() as usize);
+        Value { ty: ty.clone(), bytes: bytes.copied().collect() }
+    }
+
+    pub(super) fn fault(&self, cause: Cause) -> Fault {
+        Fault { cause: Box::new(cause), bundle: self.bundle, cycle: self.cycle }
+    }
+
+    #[inline(always)]
+    fn queue(&self, delay: u8) -> usize {
+        (self.cycle as usize).wrapping_add(delay.into()) & (self.arriving.len() - 1)
+    }
+
+    #[inline(always)]
+    fn read<const WORD: usize>(&self, cell: Cell) -> Result<[u32; WORD], Stop> {
+        if !self.written[cell as usize] {
+            return Err(Stop::Unwritten(cell));
+        }
+        Ok(self.limbs.as_chunks().0[cell as usize])
+    }
+
+    #[inline(always)]
+    fn address<const WORD: usize>(&self, step: &Step, length: usize) -> Result<usize, Stop> {
+        let scaled = self.read::<WORD>(step.index)?[0].wrapping_mul(step.scale.into());
+        let address = self.read::<WORD>(step.base)?[0].wrapping_add(scaled);
+        if u64::from(address) + length as u64 > self.memory.len() as u64 {
+            return Err(Stop::OutsideMemory(address));
+        }
+        Ok(address as usize)
+    }
+
+    #[inline(always)]
+    fn load<const WORD: usize>(&self, step: &Step, length: usize) -> Result<[u32; WORD], Stop> {
+        let mut limbs = [0; WORD];
+        match &self.memory[self.address::<WORD>(step, length)?..][..length] {
+            &[byte] => limbs[0] = byte.into(),
+            &[low, high] => limbs[0] = u16::from_le_bytes([low, high]).into(),
+            whole => limbs
+                .iter_mut()
+                .zip(whole.as_chunks().0)
+                .for_each(|(limb, &bytes)| *limb = u32::from_le_bytes(bytes)),
+        }
+        Ok(limbs)
+    }
+
+    #[inline(always)]
+    fn store<const WORD: usize>(&mut self, step: &Step, length: usize, limbs: &[u32]) -> Result<(), Stop> {
+        let address = self.address::<WORD>(step, length)?;
+        let overlaps =
+            |other: &&Store| other.address < address + length && address < other.address + other.length;
+        if let Some(other) = self.stores.iter().find(overlaps) {
+            return Err(Stop::StoredTwice(address.max(other.address) as u32));
+        }
+        let mut bytes = [0; 32];
+        bytes
+            .as_chunks_mut()
+            .0
+            .iter_mut()
+            .zip(&limbs[..WORD])
+            .for_each(|(bytes, limb)| *bytes = limb.to_le_bytes());
+        self.stores.push(Store { address, length, bytes });
+        Ok(())
+    }
+}
