@@ -6,15 +6,12 @@ use super::limbs;
 use super::{FieldOperation, LoadedPage, Meaning, ModularOperation, Product, SboxKind, ShiftKind, Span};
 use crate::data::Field;
 
-/// The most that one instruction reads: two operands and an XORed one, each four 256-bit words.
-pub const MAX_SOURCE_LIMBS: usize = 3 * 4 * 8;
-
 impl Meaning {
     /// Computes `result` on registers of `word` 32-bit limbs.
     ///
     /// `sources` starts with the sources' limbs, end to end, and `result` has the length that
     /// [`Meaning::shape`] says. `page(i)` is the page in the instruction's `i`th cluster, of the right
-    /// kind. Loads and stores pass their data through unchanged; memory is the simulator's.
+    /// kind. Loads and stores are the simulator's, since it has the memory.
     #[inline(always)]
     pub fn evaluate<'p>(
         self,
@@ -28,8 +25,8 @@ impl Meaning {
         let low = |index: usize| sources[index * word];
         let subtract = matches!(self, Meaning::Sub(_));
         match self {
-            Meaning::Move | Meaning::Load { .. } => result[..word].copy_from_slice(source(0)),
-            Meaning::Store { .. } => {}
+            Meaning::Move => result[..word].copy_from_slice(source(0)),
+            Meaning::Load { .. } | Meaning::Store { .. } => unreachable!("memory is not evaluated here"),
             Meaning::Logic { inputs, table } => {
                 let input =
                     |index: u8, limb: usize| if index < inputs { source(index.into())[limb] } else { 0 };
@@ -85,9 +82,11 @@ impl Meaning {
             }
             Meaning::Permute { .. } => {
                 for (index, output) in result.iter_mut().enumerate() {
-                    let by_limb = tables(page(index / word)).chunks_exact(4 * word).zip(sources);
-                    *output = by_limb
-                        .fold(0, |sum, (tables, &limb)| sum ^ look_up(&tables[index % word..], word, limb));
+                    let tables = tables(page(index / word));
+                    *output = 0;
+                    for limb in 0..tables.len() / (4 * word) {
+                        *output ^= look_up(&tables[4 * word * limb + index % word..], word, sources[limb]);
+                    }
                 }
             }
             Meaning::Field(operation) => {
@@ -125,7 +124,8 @@ fn tables(page: &LoadedPage) -> &[[u32; 256]] {
 /// XORs together the entries for the four bytes of `limb`, whose tables are `stride` apart.
 #[inline(always)]
 fn look_up(tables: &[[u32; 256]], stride: usize, limb: u32) -> u32 {
-    (0..4).fold(0, |sum, byte| sum ^ tables[byte * stride][(limb >> (8 * byte)) as usize & 0xff])
+    let [a, b, c, d] = limb.to_le_bytes().map(usize::from);
+    tables[3 * stride][d] ^ tables[2 * stride][c] ^ tables[stride][b] ^ tables[0][a]
 }
 
 fn modular(operation: ModularOperation, a: u32, b: u32, page: &LoadedPage) -> u32 {

@@ -21,7 +21,6 @@ mod validate;
 
 use std::ops::Index;
 
-pub use evaluate::MAX_SOURCE_LIMBS;
 pub use ids::{ClusterId, ClusterSet, FileId, FileSet, Group, OperationId, UnitId};
 pub use meaning::{
     Comparison, FieldOperation, LiteralKind, Meaning, ModularOperation, Product, Shape, ShiftKind, Span,

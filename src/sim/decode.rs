@@ -6,10 +6,12 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::asm::{Address, Control, Instruction, PageSlot, Program, Register, Source};
+use crate::asm::{Address, Bundle, Control, Instruction, PageSlot, Program, Register, Source};
 use crate::machine::{LoadedPage, Machine, Meaning, Page};
 
 pub type Cell = u32;
+
+pub const NARROW_SOURCES: usize = 3;
 
 pub struct Simulator<'a> {
     pub(super) program: &'a Program,
@@ -20,8 +22,6 @@ pub struct Simulator<'a> {
     pub(super) immediates: Vec<u32>,
     pub(super) pages: Vec<LoadedPage>,
     pub(super) steps: Vec<Step>,
-    /// The cells that steps read and write, end to end.
-    pub(super) operands: Vec<Cell>,
     pub(super) bundles: Vec<DecodedBundle<'a>>,
 }
 
@@ -35,18 +35,33 @@ pub struct DecodedBundle<'a> {
 pub struct Step {
     pub meaning: Meaning,
     pub literal: u8,
-    pub xors_last_source: bool,
-    /// Cycles from issue to the one in which the results arrive.
-    pub delay: u8,
-    pub source_words: u8,
-    pub result_words: u8,
-    /// Where its source cells, and then its result cells, start in `operands`.
-    pub operands: u32,
+    /// Cycles from issue to the one in which the results arrive. `None` is this cycle, with the
+    /// promise that the rest of the bundle does not read them, so they can be written at once.
+    pub delay: Option<u8>,
     pub pages: [u32; 4],
-    /// Every form of address is `base + index * scale`.
+    pub operands: Operands,
+}
+
+/// Unused sources are the immediate zero, so that every step of a kind reads as many cells.
+pub enum Operands {
+    Narrow { sources: [Cell; NARROW_SOURCES], xored: Cell, result: Cell },
+    Wide(Box<WideOperands>),
+    Load { address: Sum, bytes: u8, result: Cell },
+    Store { address: Sum, bytes: u8, value: Cell },
+}
+
+pub struct WideOperands {
+    pub sources: Vec<Cell>,
+    /// Each result, after the cell that is XORed into it.
+    pub results: Vec<(Cell, Cell)>,
+}
+
+/// Every form of address is `base + index * scale`.
+#[derive(Clone, Copy)]
+pub struct Sum {
     pub base: Cell,
     pub index: Cell,
-    pub scale: u8,
+    pub scale: u32,
 }
 
 impl<'a> Simulator<'a> {
@@ -59,7 +74,6 @@ impl<'a> Simulator<'a> {
             immediates: Vec::new(),
             pages: Vec::new(),
             steps: Vec::new(),
-            operands: Vec::new(),
             bundles: Vec::new(),
         };
         let mut first_cells = Vec::new();
@@ -83,19 +97,7 @@ impl<'a> Simulator<'a> {
             });
             decoder.pages.insert(slot, *index);
         }
-        for bundle in &program.bundles {
-            let start = decoder.simulator.steps.len();
-            bundle.instructions.iter().for_each(|instruction| decoder.instruction(instruction));
-            let control = bundle.control.as_ref();
-            let compared = control.and_then(Control::condition).map_or([0; 2], |condition| {
-                [&condition.left, &condition.right].map(|side| decoder.source_word(side, 0))
-            });
-            decoder.simulator.bundles.push(DecodedBundle {
-                steps: start..decoder.simulator.steps.len(),
-                control,
-                compared,
-            });
-        }
+        program.bundles.iter().for_each(|bundle| decoder.bundle(bundle));
         decoder.simulator
     }
 }
@@ -108,42 +110,75 @@ struct Decoder<'a> {
     pages: FxHashMap<PageSlot, u32>,
 }
 
-impl Decoder<'_> {
-    fn instruction(&mut self, instruction: &Instruction) {
+impl<'a> Decoder<'a> {
+    fn bundle(&mut self, bundle: &'a Bundle) {
         let machine = self.simulator.machine;
-        let operation = &machine[instruction.operation];
-        let mut cells = Vec::new();
-        for (source, operand) in instruction.sources.iter().zip(&operation.sources) {
-            cells.extend((0..operand.words).map(|word| self.source_word(source, word.into())));
-        }
-        let source_words = cells.len() as u8;
-        cells.extend(instruction.results.iter().map(|&result| self.register(result)));
-        let mut pages = [0; 4];
-        for (page, slot) in pages.iter_mut().zip(instruction.page_slots(machine)) {
-            *page = self.pages[&slot];
-        }
-        let (base, index, scale) = match instruction.address {
-            None => (0, 0, 0),
-            Some(Address::Absolute(address)) => (self.immediate(address), self.immediate(0), 1),
-            Some(Address::Offset { base, offset }) => (self.register(base), self.immediate(offset), 1),
-            Some(Address::Indexed { base, index, scale }) => {
-                (self.register(base), self.register(index), scale)
+        let control = bundle.control.as_ref();
+        let start = self.simulator.steps.len();
+        for (index, instruction) in bundle.instructions.iter().enumerate() {
+            let rest = bundle.instructions[index + 1..].iter().flat_map(Instruction::reads);
+            let is_read = rest
+                .chain(control.into_iter().flat_map(Control::reads))
+                .any(|read| instruction.results.contains(&read));
+            let delay = (machine.latency(instruction.operation) - 1) as u8;
+            let mut pages = [0; 4];
+            for (page, slot) in pages.iter_mut().zip(instruction.page_slots(machine)) {
+                *page = self.pages[&slot];
             }
-        };
-        self.simulator.steps.push(Step {
-            meaning: operation.meaning,
-            literal: instruction.literal.unwrap_or(0),
-            xors_last_source: operation.xors_last_source,
-            delay: (machine.latency(instruction.operation) - 1) as u8,
-            source_words,
-            result_words: operation.result.words,
-            operands: self.simulator.operands.len() as u32,
-            pages,
-            base,
-            index,
-            scale,
+            let step = Step {
+                meaning: machine[instruction.operation].meaning,
+                literal: instruction.literal.unwrap_or(0),
+                delay: (delay > 0 || is_read).then_some(delay),
+                pages,
+                operands: self.operands(instruction),
+            };
+            self.simulator.steps.push(step);
+        }
+        let compared = control.and_then(Control::condition).map_or([0; 2], |condition| {
+            [&condition.left, &condition.right].map(|side| self.source_word(side, 0))
         });
-        self.simulator.operands.extend(cells);
+        self.simulator.bundles.push(DecodedBundle {
+            steps: start..self.simulator.steps.len(),
+            control,
+            compared,
+        });
+    }
+
+    fn operands(&mut self, instruction: &Instruction) -> Operands {
+        let operation = &self.simulator.machine[instruction.operation];
+        let zero = self.immediate(0);
+        let mut sources = Vec::new();
+        for (source, operand) in instruction.sources.iter().zip(&operation.sources) {
+            sources.extend((0..operand.words).map(|word| self.source_word(source, word.into())));
+        }
+        let results: Vec<Cell> = instruction.results.iter().map(|&result| self.register(result)).collect();
+        let xored = match operation.xors_last_source {
+            true => sources.split_off(sources.len() - results.len()),
+            false => vec![zero; results.len()],
+        };
+        match (operation.meaning, instruction.address.map(|address| self.sum(address))) {
+            (Meaning::Load { bytes }, Some(address)) => Operands::Load { address, bytes, result: results[0] },
+            (Meaning::Store { bytes }, Some(address)) => {
+                Operands::Store { address, bytes, value: sources[0] }
+            }
+            _ if results.len() == 1 && sources.len() <= NARROW_SOURCES => {
+                let sources = std::array::from_fn(|index| sources.get(index).copied().unwrap_or(zero));
+                Operands::Narrow { sources, xored: xored[0], result: results[0] }
+            }
+            _ => Operands::Wide(Box::new(WideOperands {
+                sources,
+                results: xored.into_iter().zip(results).collect(),
+            })),
+        }
+    }
+
+    fn sum(&mut self, address: Address) -> Sum {
+        let (base, index, scale) = match address {
+            Address::Absolute(address) => (self.immediate(address), self.immediate(0), 1),
+            Address::Offset { base, offset } => (self.register(base), self.immediate(offset), 1),
+            Address::Indexed { base, index, scale } => (self.register(base), self.register(index), scale),
+        };
+        Sum { base, index, scale: scale.into() }
     }
 
     fn source_word(&mut self, source: &Source, word: usize) -> Cell {

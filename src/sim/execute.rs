@@ -1,10 +1,9 @@
 //! The inner loop. It is compiled once for each register width, `WORD` limbs, and does not allocate.
 
-use super::decode::{Cell, DecodedBundle, Simulator, Step};
+use super::decode::{Cell, DecodedBundle, NARROW_SOURCES, Operands, Simulator, Step, Sum, WideOperands};
 use super::{Cause, Fault};
 use crate::asm::{Control, Register};
 use crate::data::{Type, Value};
-use crate::machine::{MAX_SOURCE_LIMBS, Meaning};
 
 /// Everything about a run that changes from cycle to cycle.
 #[derive(Clone, Debug)]
@@ -16,14 +15,19 @@ pub struct State {
     pub halted: bool,
     pub memory: Vec<u8>,
     pub bundle_counts: Vec<u64>,
-    /// The cells' limbs, end to end.
-    limbs: Vec<u32>,
-    written: Vec<bool>,
+    cells: Cells,
     /// For each coming cycle, modulo the length, the results that arrive in it: a cell, then its limbs.
     arriving: Vec<Vec<u32>>,
     /// The stores of the bundle at hand.
     stores: Vec<Store>,
     return_stack: Vec<usize>,
+}
+
+#[derive(Clone, Debug)]
+struct Cells {
+    /// End to end.
+    limbs: Vec<u32>,
+    written: Vec<bool>,
 }
 
 #[derive(Clone, Debug)]
@@ -39,11 +43,8 @@ pub enum Event<'a> {
     Stored { address: usize, bytes: &'a [u8] },
 }
 
-/// Room for one instruction's sources and results.
-struct Scratch {
-    sources: [u32; MAX_SOURCE_LIMBS],
-    results: [u32; MAX_SOURCE_LIMBS],
-}
+/// Two operands of four words.
+const WIDE_SOURCES: usize = 8;
 
 impl Simulator<'_> {
     /// The state before the first cycle, with `memory` already loaded.
@@ -55,15 +56,15 @@ impl Simulator<'_> {
             limbs.extend(std::iter::once(immediate).chain(std::iter::repeat_n(0, word - 1)));
             written.push(true);
         }
-        let longest = self.steps.iter().map(|step| usize::from(step.delay) + 1).max().unwrap_or(1);
+        let longest =
+            self.steps.iter().map(|step| usize::from(step.delay.unwrap_or(0)) + 1).max().unwrap_or(1);
         State {
             cycle: 0,
             bundle: 0,
             halted: false,
             memory,
             bundle_counts: vec![0; self.bundles.len()],
-            limbs,
-            written,
+            cells: Cells { limbs, written },
             arriving: vec![Vec::new(); longest.next_power_of_two()],
             stores: Vec::new(),
             return_stack: Vec::new(),
@@ -92,11 +93,10 @@ impl Simulator<'_> {
         until: u64,
         observe: &mut impl FnMut(Event),
     ) -> Result<(), Stop> {
-        let mut scratch = Scratch { sources: [0; MAX_SOURCE_LIMBS], results: [0; MAX_SOURCE_LIMBS] };
         while !state.halted && state.cycle < until {
             let bundle = &self.bundles[state.bundle];
             for step in &self.steps[bundle.steps.clone()] {
-                self.issue::<WORD>(step, state, &mut scratch)?;
+                self.issue::<WORD>(step, state, observe)?;
             }
             // A trap's bundle completes, so its verdict waits for the writes.
             let next = self.transfer::<WORD>(bundle, state);
@@ -114,33 +114,91 @@ impl Simulator<'_> {
         &self,
         step: &Step,
         state: &mut State,
-        scratch: &mut Scratch,
+        observe: &mut impl FnMut(Event),
     ) -> Result<(), Stop> {
-        let (source_cells, rest) = self.operands[step.operands as usize..].split_at(step.source_words.into());
-        let result_cells = &rest[..step.result_words.into()];
-        for (limbs, &cell) in scratch.sources.as_chunks_mut::<WORD>().0.iter_mut().zip(source_cells) {
-            *limbs = state.read(cell)?;
-        }
-        match step.meaning {
-            Meaning::Load { bytes } => {
-                scratch.sources[..WORD].copy_from_slice(&state.load::<WORD>(step, bytes.into())?)
+        match step.operands {
+            Operands::Narrow { sources: [a, b, c], xored, result } => {
+                let sources: [[u32; WORD]; NARROW_SOURCES] = [state.read(a)?, state.read(b)?, state.read(c)?];
+                let mut limbs = [0; WORD];
+                self.evaluate(step, WORD, sources.as_flattened(), &mut limbs);
+                self.deliver(step, result, xor(limbs, state.read(xored)?), state, observe);
             }
-            Meaning::Store { bytes } => return state.store::<WORD>(step, bytes.into(), &scratch.sources),
-            _ => {}
-        }
-        let results = &mut scratch.results[..result_cells.len() * WORD];
-        let page = |index: usize| &self.pages[step.pages[index] as usize];
-        step.meaning.evaluate(WORD, &scratch.sources, step.literal, page, results);
-        if step.xors_last_source {
-            let last = &scratch.sources[source_cells.len() * WORD - results.len()..];
-            results.iter_mut().zip(last).for_each(|(result, limb)| *result ^= limb);
-        }
-        let queue = state.queue(step.delay);
-        for (&cell, limbs) in result_cells.iter().zip(results.as_chunks::<WORD>().0) {
-            state.arriving[queue].push(cell);
-            state.arriving[queue].extend_from_slice(limbs);
+            Operands::Wide(ref operands) => self.issue_wide::<WORD>(step, operands, state, observe)?,
+            Operands::Load { address, bytes, result } => {
+                self.deliver(step, result, state.load::<WORD>(address, bytes.into())?, state, observe);
+            }
+            Operands::Store { address, bytes, value } => {
+                state.store::<WORD>(address, bytes.into(), state.read(value)?)?
+            }
         }
         Ok(())
+    }
+
+    /// Out of line, so that the common case stays small.
+    #[inline(never)]
+    fn issue_wide<const WORD: usize>(
+        &self,
+        step: &Step,
+        operands: &WideOperands,
+        state: &mut State,
+        observe: &mut impl FnMut(Event),
+    ) -> Result<(), Stop> {
+        let mut sources = [[0; WORD]; WIDE_SOURCES];
+        for (limbs, &cell) in sources.iter_mut().zip(&operands.sources) {
+            *limbs = state.read(cell)?;
+        }
+        let results = &mut [[0; WORD]; 4][..operands.results.len()];
+        self.evaluate(step, WORD, sources.as_flattened(), results.as_flattened_mut());
+        for (limbs, &(xored, _)) in results.iter_mut().zip(&operands.results) {
+            *limbs = xor(*limbs, state.read(xored)?);
+        }
+        for (&limbs, &(_, result)) in results.iter().zip(&operands.results) {
+            self.deliver(step, result, limbs, state, observe);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn evaluate(&self, step: &Step, word: usize, sources: &[u32], result: &mut [u32]) {
+        step.meaning.evaluate(
+            word,
+            sources,
+            step.literal,
+            |index| &self.pages[step.pages[index] as usize],
+            result,
+        );
+    }
+
+    #[inline(always)]
+    fn deliver<const WORD: usize>(
+        &self,
+        step: &Step,
+        cell: Cell,
+        limbs: [u32; WORD],
+        state: &mut State,
+        observe: &mut impl FnMut(Event),
+    ) {
+        match step.delay {
+            None => self.write::<WORD>(cell, &limbs, &mut state.cells, observe),
+            Some(delay) => {
+                let queue = state.queue(delay);
+                state.arriving[queue].push(cell);
+                state.arriving[queue].extend_from_slice(&limbs);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn write<const WORD: usize>(
+        &self,
+        cell: Cell,
+        limbs: &[u32],
+        cells: &mut Cells,
+        observe: &mut impl FnMut(Event),
+    ) {
+        cells.limbs.as_chunks_mut::<WORD>().0[cell as usize].copy_from_slice(limbs);
+        cells.written[cell as usize] = true;
+        observe(Event::Written { register: self.registers[cell as usize], limbs });
     }
 
     /// The bundle that follows.
@@ -177,10 +235,7 @@ impl Simulator<'_> {
     fn complete<const WORD: usize>(&self, state: &mut State, observe: &mut impl FnMut(Event)) {
         let queue = state.queue(0);
         for arrival in state.arriving[queue].chunks_exact(1 + WORD) {
-            let (cell, limbs) = (arrival[0] as usize, &arrival[1..]);
-            state.limbs[cell * WORD..][..WORD].copy_from_slice(limbs);
-            state.written[cell] = true;
-            observe(Event::Written { register: self.registers[cell], limbs });
+            self.write::<WORD>(arrival[0], &arrival[1..], &mut state.cells, observe);
         }
         state.arriving[queue].clear();
         for Store { address, length, bytes } in &state.stores {
@@ -209,6 +264,11 @@ impl Simulator<'_> {
             Stop::ReturnWithoutCall => Cause::ReturnWithoutCall,
         }
     }
+}
+
+#[inline(always)]
+fn xor<const WORD: usize>(a: [u32; WORD], b: [u32; WORD]) -> [u32; WORD] {
+    std::array::from_fn(|limb| a[limb] ^ b[limb])
 }
 
 /// A [`Cause`] small enough to be passed around in registers.
@@ -240,16 +300,16 @@ impl State {
 
     #[inline(always)]
     fn read<const WORD: usize>(&self, cell: Cell) -> Result<[u32; WORD], Stop> {
-        if !self.written[cell as usize] {
+        if !self.cells.written[cell as usize] {
             return Err(Stop::Unwritten(cell));
         }
-        Ok(self.limbs.as_chunks().0[cell as usize])
+        Ok(self.cells.limbs.as_chunks().0[cell as usize])
     }
 
     #[inline(always)]
-    fn address<const WORD: usize>(&self, step: &Step, length: usize) -> Result<usize, Stop> {
-        let scaled = self.read::<WORD>(step.index)?[0].wrapping_mul(step.scale.into());
-        let address = self.read::<WORD>(step.base)?[0].wrapping_add(scaled);
+    fn address<const WORD: usize>(&self, sum: Sum, length: usize) -> Result<usize, Stop> {
+        let scaled = self.read::<WORD>(sum.index)?[0].wrapping_mul(sum.scale);
+        let address = self.read::<WORD>(sum.base)?[0].wrapping_add(scaled);
         if u64::from(address) + length as u64 > self.memory.len() as u64 {
             return Err(Stop::OutsideMemory(address));
         }
@@ -257,9 +317,9 @@ impl State {
     }
 
     #[inline(always)]
-    fn load<const WORD: usize>(&self, step: &Step, length: usize) -> Result<[u32; WORD], Stop> {
+    fn load<const WORD: usize>(&self, sum: Sum, length: usize) -> Result<[u32; WORD], Stop> {
         let mut limbs = [0; WORD];
-        match &self.memory[self.address::<WORD>(step, length)?..][..length] {
+        match &self.memory[self.address::<WORD>(sum, length)?..][..length] {
             &[byte] => limbs[0] = byte.into(),
             &[low, high] => limbs[0] = u16::from_le_bytes([low, high]).into(),
             whole => limbs
@@ -271,20 +331,15 @@ impl State {
     }
 
     #[inline(always)]
-    fn store<const WORD: usize>(&mut self, step: &Step, length: usize, limbs: &[u32]) -> Result<(), Stop> {
-        let address = self.address::<WORD>(step, length)?;
+    fn store<const WORD: usize>(&mut self, sum: Sum, length: usize, limbs: [u32; WORD]) -> Result<(), Stop> {
+        let address = self.address::<WORD>(sum, length)?;
         let overlaps =
             |other: &&Store| other.address < address + length && address < other.address + other.length;
         if let Some(other) = self.stores.iter().find(overlaps) {
             return Err(Stop::StoredTwice(address.max(other.address) as u32));
         }
         let mut bytes = [0; 32];
-        bytes
-            .as_chunks_mut()
-            .0
-            .iter_mut()
-            .zip(&limbs[..WORD])
-            .for_each(|(bytes, limb)| *bytes = limb.to_le_bytes());
+        bytes.as_chunks_mut().0.iter_mut().zip(limbs).for_each(|(bytes, limb)| *bytes = limb.to_le_bytes());
         self.stores.push(Store { address, length, bytes });
         Ok(())
     }
