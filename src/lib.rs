@@ -1,7 +1,10 @@
 //! The Crypto-DSL compiler.
 mod asm;
+#[doc(hidden)]
+pub mod cli;
 mod data;
 mod diagnostics;
+mod driver;
 mod ir;
 mod machine;
 mod opt;

@@ -127,6 +127,9 @@ codes! {
     E0904 UnwritableFile "a file that cannot be written",
     E0905 WrongArguments "arguments that do not match the kernel's parameters",
     E0906 InvalidValue "a value that does not fit its parameter",
+    E0907 InvalidVectors "a malformed known-answer file",
+    E0908 MissingVectors "a field or section that the known-answer file lacks",
+    E0909 WrongAnswer "a kernel that disagrees with a known answer",
 }
 
 impl Code {

@@ -76,6 +76,17 @@ impl Sources {
         format!("{}:{line}:{column}", self.name(span.file))
     }
 
+    /// The word, or else the character, at a position in the text called `name`.
+    pub(crate) fn word_at(&self, name: &str, line: usize, column: usize) -> Option<Span> {
+        let index = self.files.iter().position(|file| file.name == name)?;
+        let file = &self.files[index];
+        let line_start = *file.line_starts().get(line.checked_sub(1)?)?;
+        let (offset, first) = file.text[line_start..].char_indices().nth(column.checked_sub(1)?)?;
+        let start = line_start + offset;
+        let word = file.text[start..].split(|next| !unicode_ident::is_xid_continue(next)).next()?;
+        Some(Span::new(FileId(index as u32), start..start + word.len().max(first.len_utf8())))
+    }
+
     fn file(&self, file: FileId) -> &SourceFile {
         &self.files[file.0 as usize]
     }

@@ -1,0 +1,66 @@
+//! Standard output and standard error, as text or as JSON.
+
+use std::io::{self, ErrorKind, IsTerminal, Write};
+
+use crate::diagnostics::{Code, Colour, Diagnostic, Sources};
+
+#[derive(Clone, Copy)]
+pub struct Console {
+    pub json: bool,
+    colour: Colour,
+}
+
+impl Console {
+    pub fn new(json: bool) -> Console {
+        let refused = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        Console {
+            json,
+            colour: if io::stderr().is_terminal() && !refused { Colour::On } else { Colour::Off },
+        }
+    }
+
+    /// Prints a command's result in the form that was asked for.
+    pub fn answer(
+        self,
+        text: impl FnOnce() -> String,
+        json: impl FnOnce() -> serde_json::Value,
+    ) -> Result<(), Diagnostic> {
+        if self.json { print(&format!("{}\n", json())) } else { print(&text()) }
+    }
+
+    /// Prints a line that JSON output has no room for.
+    pub fn progress(self, line: &str) -> Result<(), Diagnostic> {
+        if self.json { Ok(()) } else { print(&format!("{line}\n")) }
+    }
+
+    /// A trace can be all but endless, so it ends the process once nobody reads it.
+    pub fn trace(self, line: &str) {
+        let written = match self.json {
+            true => writeln!(io::stderr(), "{}", serde_json::json!({ "trace": line })),
+            false => writeln!(io::stdout(), "{line}"),
+        };
+        if written.is_err_and(|error| error.kind() == ErrorKind::BrokenPipe) {
+            std::process::exit(0);
+        }
+    }
+
+    pub fn report(self, diagnostics: &[Diagnostic], sources: &Sources) {
+        for diagnostic in diagnostics {
+            let text =
+                if self.json { diagnostic.to_json(sources) } else { diagnostic.render(sources, self.colour) };
+            // A failure to write to standard error has nowhere to be reported.
+            _ = writeln!(io::stderr(), "{text}");
+        }
+    }
+}
+
+/// A reader that has gone away is no error, and leaves the exit status to the command.
+pub fn print(text: &str) -> Result<(), Diagnostic> {
+    let mut output = io::stdout().lock();
+    match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Diagnostic::new(Code::UnwritableFile, format!("cannot write to standard output: {error}")))
+        }
+        _ => Ok(()),
+    }
+}

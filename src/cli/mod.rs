@@ -1,0 +1,76 @@
+//! The `cdsl` command: the only place that touches files, the terminal or the process.
+
+mod console;
+mod files;
+mod options;
+mod run;
+mod targets;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use self::console::Console;
+use self::options::{Command, CommandLine};
+use crate::diagnostics::{Code, Diagnostic, Sources};
+use crate::driver::{self, Errors};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Status {
+    Success = 0,
+    Error = 1,
+    Usage = 2,
+    Trap = 3,
+}
+
+/// Runs the command that the process's arguments name.
+pub fn main() -> ExitCode {
+    let status = match CommandLine::try_parse() {
+        Ok(line) => guarded(line),
+        Err(error) if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
+            let text = error.to_string();
+            let message = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+            fail(Diagnostic::new(Code::WrongUsage, message).into(), Console::new(true), &Sources::default())
+        }
+        Err(error) => error.exit(),
+    };
+    ExitCode::from(status as u8)
+}
+
+/// Runs the command on a deep stack, and reports a panic as the compiler's own fault.
+fn guarded(line: CommandLine) -> Status {
+    let console = Console::new(line.json);
+    std::panic::set_hook(Box::new(move |panic| {
+        let mut fault =
+            Diagnostic::new(Code::CompilerFault, "cdsl failed by a fault of its own, and wrote no output")
+                .with_note(panic.payload_as_str().unwrap_or("it panicked"))
+                .with_help("please report this, with the command and its files");
+        fault.notes.extend(
+            panic.location().map(|location| format!("at {location} of cdsl {}", env!("CARGO_PKG_VERSION"))),
+        );
+        console.report(&[fault], &Sources::default());
+    }));
+    let work = || {
+        let mut sources = Sources::default();
+        execute(&line.command, console, &mut sources).unwrap_or_else(|errors| fail(errors, console, &sources))
+    };
+    driver::on_deep_stack(work).unwrap_or(Status::Error)
+}
+
+fn execute(command: &Command, console: Console, sources: &mut Sources) -> Result<Status, Errors> {
+    match command {
+        Command::Sim(options) => run::sim(options, console, sources)?,
+        Command::Targets { name: Some(name) } => targets::show(name, console)?,
+        Command::Targets { name: None } => targets::list(console, sources)?,
+    }
+    Ok(Status::Success)
+}
+
+fn fail(Errors(diagnostics): Errors, console: Console, sources: &Sources) -> Status {
+    console.report(&diagnostics, sources);
+    match diagnostics.iter().find(|diagnostic| diagnostic.is_error()).map(|error| error.code) {
+        Some(Code::WrongUsage | Code::WrongArguments) => Status::Usage,
+        Some(Code::Trapped | Code::Crashed | Code::OutOfCycles) => Status::Trap,
+        _ => Status::Error,
+    }
+}

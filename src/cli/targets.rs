@@ -1,0 +1,51 @@
+//! What `--target` and `--set` choose, and `cdsl targets`.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use super::console::Console;
+use super::files;
+use super::options::TargetChoice;
+use crate::diagnostics::{Diagnostic, Sources};
+use crate::driver::{Target, shipped_machine, unknown_target};
+use crate::machine::{self, Machine};
+
+impl TargetChoice {
+    /// `default` is the name of a built-in target, for when none is given.
+    pub fn load(&self, default: &str, sources: &mut Sources) -> Result<Target, Diagnostic> {
+        let Some(path) = &self.target else { return Target::named(default, &self.overrides, sources) };
+        let name = path.to_string_lossy();
+        if name == Target::INTERPRETER || machine::shipped(&name).is_some() || is_bare_name(path) {
+            return Target::named(&name, &self.overrides, sources);
+        }
+        let file = files::read_source(path, sources)?;
+        Ok(Target::Machine(Box::new(Machine::load(sources, file, &self.overrides)?)))
+    }
+}
+
+/// Whether a path that leads nowhere was more likely meant as the name of a built-in target.
+fn is_bare_name(path: &Path) -> bool {
+    !path.exists() && path.extension().is_none() && path.components().count() <= 1
+}
+
+pub fn show(name: &str, console: Console) -> Result<(), Diagnostic> {
+    let text = machine::shipped(name).ok_or_else(|| unknown_target(name))?;
+    console.answer(|| text.to_owned(), || json!({ "name": name, "file": text }))
+}
+
+pub fn list(console: Console, sources: &mut Sources) -> Result<(), Diagnostic> {
+    let mut rows = Vec::new();
+    for (name, _) in machine::SHIPPED {
+        rows.push((*name, shipped_machine(name, &[], sources)?.description));
+    }
+    rows.push((Target::INTERPRETER, "the reference interpreter: results, but no cycles".to_owned()));
+    console.answer(
+        || rows.iter().map(|(name, description)| format!("{name:<9} {description}\n")).collect(),
+        || {
+            rows.iter()
+                .map(|(name, description)| json!({ "name": name, "description": description }))
+                .collect()
+        },
+    )
+}

@@ -1,0 +1,115 @@
+//! A kernel that is ready to run, and its traps as diagnostics.
+
+use super::Errors;
+use super::report::{Figures, Report, Size};
+use crate::asm::{self, Place, Places, Program};
+use crate::data::{Signature, Value};
+use crate::diagnostics::{Code, Diagnostic, FileId, Sources};
+use crate::ir::Module;
+use crate::ir::interpret::{self, Stopped};
+use crate::machine::Machine;
+use crate::sim::{self, Cause, Failure, Fault};
+
+pub enum Executable {
+    Interpreted(Module),
+    Assembled(Machine, Program, Places),
+}
+
+const RAISE_THE_LIMIT: &str = "if it needs more, raise `--max-cycles`";
+
+impl Executable {
+    pub fn assemble(file: FileId, machine: &Machine, sources: &Sources) -> Result<Executable, Errors> {
+        let (program, places) = asm::assemble(sources, file, machine).map_err(Errors)?;
+        Ok(Executable::Assembled(machine.clone(), program, places))
+    }
+
+    pub fn signature(&self) -> &Signature {
+        match self {
+            Executable::Interpreted(module) => &module.signature,
+            Executable::Assembled(_, program, _) => &program.signature,
+        }
+    }
+
+    /// `trace` is given a line for each cycle.
+    pub fn run(
+        &self,
+        arguments: &[Value],
+        max_cycles: u64,
+        trace: Option<&mut dyn FnMut(&str)>,
+        sources: &Sources,
+    ) -> Result<Report, Diagnostic> {
+        let (machine, program) = match self {
+            Executable::Interpreted(module) => {
+                let finished = interpret::run_kernel(module, arguments, max_cycles)
+                    .map_err(|stopped| explain_stop(stopped, max_cycles))?;
+                return Ok(self.report(finished.result, finished.outputs, None));
+            }
+            Executable::Assembled(machine, program, _) => (machine, program),
+        };
+        let outcome =
+            sim::run(program, machine, arguments, max_cycles, trace).map_err(|failure| match failure {
+                Failure::Loading(error) => error,
+                Failure::Fault(fault) => self.explain_fault(&fault, sources),
+            })?;
+        let figures = Figures { cycles: outcome.cycles, lower_bound: None, size: Size::of(program) };
+        Ok(self.report(outcome.result, outcome.outputs, Some(figures)))
+    }
+
+    fn report(&self, result: Value, outputs: Vec<Value>, figures: Option<Figures>) -> Report {
+        let mutable = self.signature().parameters.iter().filter(|parameter| parameter.mode.is_mutable());
+        Report {
+            result,
+            outputs: mutable.map(|parameter| parameter.name.clone()).zip(outputs).collect(),
+            figures,
+        }
+    }
+
+    fn explain_fault(&self, fault: &Fault, sources: &Sources) -> Diagnostic {
+        let mut diagnostic = Diagnostic::new(fault.cause.code(), fault.to_string());
+        if let Executable::Assembled(_, _, places) = self {
+            diagnostic = diagnostic
+                .with_label(places[&Place::Bundle(fault.bundle)], format!("in cycle {}", fault.cycle));
+        }
+        match &*fault.cause {
+            Cause::Trap { position, shown, .. } => {
+                if let Some(asm::SourcePosition { file, line, column }) = position {
+                    diagnostic = match sources.word_at(file, *line as usize, *column as usize) {
+                        Some(span) => {
+                            diagnostic.with_label(span, format!("it trapped here, in cycle {}", fault.cycle))
+                        }
+                        None => diagnostic.with_note(format!("the trap comes from {file}:{line}:{column}")),
+                    };
+                }
+                with_values(diagnostic, shown)
+            }
+            Cause::OutOfCycles => diagnostic.with_help(RAISE_THE_LIMIT),
+            _ => diagnostic,
+        }
+    }
+}
+
+fn explain_stop(stopped: Stopped, max_steps: u64) -> Diagnostic {
+    match stopped {
+        Stopped::Trap { kind, span, shown } => with_values(
+            Diagnostic::new(Code::Trapped, kind.to_string()).with_label(span, "it trapped here"),
+            &shown,
+        ),
+        Stopped::OutOfSteps { span } => {
+            Diagnostic::new(Code::OutOfCycles, format!("the kernel did not stop within {max_steps} steps"))
+                .with_label(span, "it was stopped here")
+                .with_help(RAISE_THE_LIMIT)
+        }
+        Stopped::OutOfMemory { span } => {
+            Diagnostic::new(Code::DoesNotFit, "the kernel needs more memory than the interpreter has")
+                .with_label(span, "it ran out here")
+        }
+    }
+}
+
+/// Adds the two sides of a failed `assert_eq`, one above the other.
+fn with_values(mut diagnostic: Diagnostic, shown: &[Value]) -> Diagnostic {
+    diagnostic
+        .notes
+        .extend([" left", "right"].iter().zip(shown).map(|(side, value)| format!("{side} = {value}")));
+    diagnostic
+}

@@ -1,0 +1,103 @@
+//! What a run gave, as text and as JSON.
+
+use std::fmt;
+
+use serde_json::json;
+
+use crate::asm::Program;
+use crate::data::Value;
+use crate::diagnostics::counted;
+
+#[derive(Clone, Debug)]
+pub struct Report {
+    pub result: Value,
+    /// The `&mut` parameters, by name.
+    pub outputs: Vec<(String, Value)>,
+    /// The interpreter has none.
+    pub figures: Option<Figures>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Figures {
+    pub cycles: u64,
+    /// Known only for a kernel that was compiled, not for one read from assembly.
+    pub lower_bound: Option<u64>,
+    pub size: Size,
+}
+
+/// The figures that need no run.
+#[derive(Clone, Copy, Debug, serde::Serialize)]
+pub struct Size {
+    bundles: usize,
+    instructions: usize,
+    spills: u32,
+    constant_bytes: usize,
+    pages: usize,
+    page_bytes: usize,
+}
+
+impl Size {
+    pub fn of(program: &Program) -> Size {
+        Size {
+            bundles: program.bundles.len(),
+            instructions: program.instruction_count(),
+            spills: program.spills,
+            constant_bytes: program.constant_bytes(),
+            pages: program.pages.len(),
+            page_bytes: program.page_bytes(),
+        }
+    }
+}
+
+impl Report {
+    /// The name by which the command line and the API ask for the result.
+    pub const RESULT: &str = "return";
+
+    /// The result, or an output.
+    pub fn value(&self, name: &str) -> Option<&Value> {
+        let output = self.outputs.iter().find(|(known, _)| known == name);
+        if name == Report::RESULT { Some(&self.result) } else { output.map(|(_, value)| value) }
+    }
+
+    pub fn to_json(&self) -> serde_json::Value {
+        let outputs: serde_json::Map<_, _> =
+            self.outputs.iter().map(|(name, value)| (name.clone(), value.to_json())).collect();
+        let mut fields = serde_json::Map::new();
+        fields.insert("result".to_owned(), self.result.to_json());
+        fields.insert("outputs".to_owned(), outputs.into());
+        if let Some(figures) = self.figures {
+            fields.insert("cycles".to_owned(), figures.cycles.into());
+            fields.extend(figures.lower_bound.map(|bound| ("lower_bound".to_owned(), bound.into())));
+            fields.extend(json!(figures.size).as_object().cloned().unwrap_or_default());
+        }
+        fields.into()
+    }
+}
+
+impl fmt::Display for Report {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        if !self.result.ty.is_unit() || self.outputs.is_empty() {
+            writeln!(formatter, "result = {}", self.result)?;
+        }
+        for (name, value) in &self.outputs {
+            writeln!(formatter, "{name} = {value}")?;
+        }
+        let Some(Figures { cycles, lower_bound, size }) = self.figures else { return Ok(()) };
+        let bound = lower_bound.map(|bound| format!(" (lower bound {bound})")).unwrap_or_default();
+        writeln!(formatter, "\n{}{bound}", counted(cycles as usize, "cycle"))?;
+        writeln!(
+            formatter,
+            "{}, {}, {}",
+            counted(size.bundles, "bundle"),
+            counted(size.instructions, "instruction"),
+            counted(size.spills as usize, "spill")
+        )?;
+        writeln!(
+            formatter,
+            "{} of constants, {} in {}",
+            counted(size.constant_bytes, "byte"),
+            counted(size.page_bytes, "byte"),
+            counted(size.pages, "configuration page")
+        )
+    }
+}

@@ -1,0 +1,108 @@
+//! Samples as a NumPy array.
+
+use std::io;
+
+use npyz::num_complex::{Complex32, Complex64};
+use npyz::{AutoSerialize, DType, Deserialize, NpyFile, Order, TypeChar, WriteOptions, WriterBuilder};
+
+use super::{Cell, Number, Samples};
+use crate::data::{Type, Value};
+use crate::driver::slot::innermost;
+
+/// An error completes a sentence that starts with the file's name.
+pub fn read(contents: &[u8]) -> Result<Samples, String> {
+    let damaged = |error: io::Error| match error.kind() {
+        io::ErrorKind::UnexpectedEof => "is cut short".to_owned(),
+        _ => format!("is not a NumPy array: {error}"),
+    };
+    let file = NpyFile::new(contents).map_err(damaged)?;
+    let (shape, order, dtype) = (file.shape().to_vec(), file.order(), file.dtype());
+    let kind = match &dtype {
+        DType::Plain(plain) => Some((plain.type_char(), plain.size_field())),
+        _ => None,
+    };
+    let numbers = match kind {
+        Some((TypeChar::Bool, 1)) => integers::<bool>(file),
+        Some((TypeChar::Uint, 1)) => integers::<u8>(file),
+        Some((TypeChar::Uint, 2)) => integers::<u16>(file),
+        Some((TypeChar::Uint, 4)) => integers::<u32>(file),
+        Some((TypeChar::Uint, 8)) => integers::<u64>(file),
+        Some((TypeChar::Int, 1)) => integers::<i8>(file),
+        Some((TypeChar::Int, 2)) => integers::<i16>(file),
+        Some((TypeChar::Int, 4)) => integers::<i32>(file),
+        Some((TypeChar::Int, 8)) => integers::<i64>(file),
+        Some((TypeChar::Float, 4)) => numbers(file, |real: f32| Number::Real(real.into())),
+        Some((TypeChar::Float, 8)) => numbers(file, Number::Real),
+        Some((TypeChar::Complex, 8)) => {
+            numbers(file, |z: Complex32| Number::Complex(z.re.into(), z.im.into()))
+        }
+        Some((TypeChar::Complex, 16)) => numbers(file, |z: Complex64| Number::Complex(z.re, z.im)),
+        _ => {
+            return Err(format!(
+                "has the dtype {}, which is not bool, an integer, float32, float64, complex64 or complex128",
+                dtype.descr()
+            ));
+        }
+    };
+    let numbers = numbers.map_err(damaged)?;
+    let stored_at = |index: usize| match order {
+        Order::C => index,
+        Order::Fortran => {
+            let step = |(rest, at): (usize, usize), &size: &u64| {
+                (rest / size as usize, at * size as usize + rest % size as usize)
+            };
+            shape.iter().rev().fold((index, 0), step).1
+        }
+    };
+    let cells =
+        (0..numbers.len()).map(|position| Cell { number: numbers[stored_at(position)].clone(), position });
+    let columns = if let [_, .., last] = shape[..] { last as usize } else { 1 };
+    Ok(Samples { cells: cells.collect(), columns })
+}
+
+fn numbers<T: Deserialize>(file: NpyFile<&[u8]>, convert: impl Fn(T) -> Number) -> io::Result<Vec<Number>> {
+    Ok(file.into_vec()?.into_iter().map(convert).collect())
+}
+
+fn integers<T: Deserialize + Into<i128>>(file: NpyFile<&[u8]>) -> io::Result<Vec<Number>> {
+    numbers(file, |integer: T| Number::Integer(integer.into().into()))
+}
+
+/// `None` if NumPy has no such type.
+pub fn write(value: &Value) -> Option<Vec<u8>> {
+    let scalar = innermost(&value.ty);
+    let part = |bytes: &[u8]| f32::from_le_bytes(std::array::from_fn(|index| bytes[index]));
+    Some(match (scalar, scalar.size()) {
+        (Type::Bool, _) => array(value, |[byte]| byte != 0),
+        (Type::Word(_) | Type::Field(_), 1) => array(value, u8::from_le_bytes),
+        (Type::Word(_) | Type::Field(_), 2) => array(value, u16::from_le_bytes),
+        (Type::Word(_) | Type::Field(_), 4) => array(value, u32::from_le_bytes),
+        (Type::Word(_) | Type::Field(_), 8) => array(value, u64::from_le_bytes),
+        (Type::Signed(8), _) => array(value, i8::from_le_bytes),
+        (Type::Signed(16), _) => array(value, i16::from_le_bytes),
+        (Type::Signed(32), _) => array(value, i32::from_le_bytes),
+        (Type::Signed(64), _) => array(value, i64::from_le_bytes),
+        (Type::F32, _) => array(value, f32::from_le_bytes),
+        (Type::F64, _) => array(value, f64::from_le_bytes),
+        (Type::Complex, _) => array(value, |bytes: [u8; 8]| Complex32::new(part(&bytes), part(&bytes[4..]))),
+        _ => return None,
+    })
+}
+
+fn array<T: AutoSerialize, const BYTES: usize>(value: &Value, decode: impl Fn([u8; BYTES]) -> T) -> Vec<u8> {
+    let (mut shape, mut ty) = (Vec::new(), &value.ty);
+    while let Type::Array(element, length) = ty {
+        shape.push(u64::from(*length));
+        ty = element;
+    }
+    let mut contents = Vec::new();
+    let written =
+        WriteOptions::new().default_dtype().shape(&shape).writer(&mut contents).begin_nd().and_then(
+            |mut writer| {
+                writer.extend(value.bytes.as_chunks().0.iter().map(|&bytes| decode(bytes)))?;
+                writer.finish()
+            },
+        );
+    written.expect("writing to memory cannot fail");
+    contents
+}

@@ -1,0 +1,178 @@
+//! Samples as text: CSV, or numbers parted by white space.
+
+use super::{Cell, Format, Number, Samples};
+use crate::data::{Type, Value, bits};
+use crate::diagnostics::counted;
+use crate::driver::slot::{Slot, innermost, scalars};
+
+const REAL_NAMES: [&str; 3] = ["re", "real", "i"];
+const IMAGINARY_NAMES: [&str; 4] = ["im", "imag", "imaginary", "q"];
+/// What spreadsheets and statistics packages write for a gap. Such a row is no header.
+const GAPS: [&str; 4] = ["na", "n/a", "null", "none"];
+
+struct Row {
+    line: usize,
+    cells: Vec<String>,
+}
+
+/// An error completes a sentence that starts with the file's name.
+pub fn read(text: &str, format: Format, slot: &Slot) -> Result<Samples, String> {
+    let scalar = innermost(slot.element);
+    let mut rows = rows(text)?;
+    let header = take_header(&mut rows);
+    let columns = rows.first().map_or(0, |row| row.cells.len());
+    let is_complex = *scalar == Type::Complex;
+    if let Some(row) =
+        rows.iter().find(|row| row.cells.len() != columns && (is_complex || format == Format::Csv))
+    {
+        let cells = counted(row.cells.len(), "cell");
+        return Err(format!("has {cells} on line {}, but {columns} on line {}", row.line, rows[0].line));
+    }
+    let named =
+        header.as_ref().filter(|header| is_complex && header.cells.len() == columns).and_then(part_columns);
+    if let Some(parts) = named {
+        rows.iter_mut().for_each(|row| row.cells = parts.map(|column| row.cells[column].clone()).into());
+    }
+    let columns = if named.is_some() { 2 } else { columns };
+    // A slice has no count by which a stray column would be noticed.
+    let widest = slot.element.scalar_count() as usize * if is_complex { 2 } else { 1 };
+    if format == Format::Csv && slot.length.is_none() && rows.len() > 1 && columns > widest {
+        return Err(format!(
+            "has {columns} columns from line {}, where one sample a row is wanted",
+            rows[0].line
+        ));
+    }
+    if let (Some(header), true) = (&header, rows.is_empty()) {
+        return Err(format!(
+            "has no numbers, only the text `{}` on line {}",
+            abridged(&header.cells.join(" ")),
+            header.line
+        ));
+    }
+
+    let mut cells = Vec::new();
+    for row in &rows {
+        for text in &row.cells {
+            let number =
+                Number::parse(text, matches!(scalar, Type::F32 | Type::Complex)).ok_or_else(|| match text
+                    .as_str()
+                {
+                    "" => format!("has an empty cell on line {}", row.line),
+                    _ => format!("has `{}` on line {}, which is not a number", abridged(text), row.line),
+                })?;
+            cells.push(Cell { number, position: row.line });
+        }
+    }
+    Ok(Samples { cells, columns })
+}
+
+/// The rows that are neither blank nor comments, without their empty last cells.
+fn rows(text: &str) -> Result<Vec<Row>, String> {
+    let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let lines = text.split(['\n', '\r']).map(tidied).zip(1..).filter(|(line, _)| !line.is_empty());
+    let (lines, numbers): (Vec<String>, Vec<usize>) = lines.unzip();
+    let data = lines.iter().filter(|line| !line.trim_start_matches('"').starts_with(char::is_alphabetic));
+    let Some(delimiter) = [';', ','].into_iter().find(|&mark| data.clone().any(|line| line.contains(mark)))
+    else {
+        let words =
+            |line: &String| line.split_whitespace().map(|word| word.trim_matches('"').to_owned()).collect();
+        return Ok(lines.iter().zip(numbers).map(|(text, line)| Row { line, cells: words(text) }).collect());
+    };
+    let joined = lines.join("\n");
+    let mut builder = csv::ReaderBuilder::new();
+    let mut reader =
+        builder.has_headers(false).flexible(true).delimiter(delimiter as u8).from_reader(joined.as_bytes());
+    let mut rows = Vec::new();
+    for record in reader.records() {
+        let record = record.map_err(|error| format!("is not CSV: {error}"))?;
+        // Semicolons part the cells where the comma is the decimal mark.
+        let cell = |cell: &str| {
+            if delimiter == ';' { cell.trim().replace(',', ".") } else { cell.trim().to_owned() }
+        };
+        let mut cells: Vec<String> = record.iter().map(cell).collect();
+        while cells.pop_if(|last| last.is_empty()).is_some() {}
+        let line = numbers[record.position().map_or(0, |position| position.line() as usize - 1)];
+        rows.extend((!cells.is_empty()).then_some(Row { line, cells }));
+    }
+    Ok(rows)
+}
+
+/// A line without its comment, and with MATLAB's `1 + 2i` closed up. `#N/A` and its like are cells.
+fn tidied(line: &str) -> String {
+    let is_comment = |&at: &usize| {
+        !["N/A", "DIV/0", "VALUE!", "NUM!", "REF!"].iter().any(|error| line[at + 1..].starts_with(error))
+    };
+    let end = line.match_indices('#').map(|(at, _)| at).find(is_comment).unwrap_or(line.len());
+    let content = line[..end]
+        .trim_start()
+        .trim_end_matches(|last: char| last.is_whitespace() || matches!(last, ',' | ';'));
+    content.replace('\u{2212}', "-").replace(" + ", "+").replace(" - ", "-")
+}
+
+/// Removes the titles and the header, and the row numbers that pandas and R put under an empty name.
+fn take_header(rows: &mut Vec<Row>) -> Option<Row> {
+    let is_name = |cell: &String| {
+        !cell.starts_with(|first: char| first.is_ascii_digit() || "+-.(#".contains(first))
+            && !GAPS.contains(&cell.to_lowercase().as_str())
+            && Number::parse(cell, false).is_none()
+    };
+    let is_heading = |row: &&Row| row.cells[0].is_empty() || is_name(&row.cells[0]);
+    let headings = rows.iter().take_while(is_heading).count();
+    let is_numbered = |first: usize| {
+        rows[headings..].iter().zip(first..).all(|(row, index)| row.cells[0] == index.to_string())
+    };
+    if headings > 0 && rows[headings - 1].cells[0].is_empty() && (is_numbered(0) || is_numbered(1)) {
+        rows[headings - 1..].iter_mut().for_each(|row| _ = row.cells.remove(0));
+        return rows.drain(..headings).next_back();
+    }
+    // A row of data whose first cell is bad still ends in a number.
+    let is_data = |row: &Row| {
+        row.cells.len() > 1 && row.cells[1..].iter().all(|cell| Number::parse(cell, false).is_some())
+    };
+    let last_is_data = headings > 0 && is_data(&rows[headings - 1]);
+    rows.drain(..headings - usize::from(last_is_data)).next_back()
+}
+
+/// The columns that the header names as the real and the imaginary part.
+fn part_columns(header: &Row) -> Option<[usize; 2]> {
+    let column = |names: &[&str]| {
+        let is_named = |cell: &String| {
+            let first_word =
+                cell.split(|character: char| !character.is_alphabetic()).next().unwrap_or_default();
+            names.contains(&first_word.to_lowercase().as_str())
+        };
+        // From the right, since `i` may also head a column of row numbers.
+        header.cells.iter().rposition(is_named)
+    };
+    Some([column(&REAL_NAMES)?, column(&IMAGINARY_NAMES)?])
+}
+
+fn abridged(text: &str) -> String {
+    text.chars().take(40).collect()
+}
+
+/// A row for each element. A lone `complex` takes two columns.
+pub fn write(value: &Value, separator: &str) -> String {
+    let elements = if matches!(value.ty, Type::Array(..)) { value.parts() } else { vec![value.clone()] };
+    let row = |element: &Value| {
+        let cells: Vec<String> = match element.ty {
+            Type::Complex => element
+                .bytes
+                .chunks(4)
+                .map(|part| cell(&Value { ty: Type::F32, bytes: part.to_vec() }))
+                .collect(),
+            _ => scalars(element).iter().map(cell).collect(),
+        };
+        cells.join(separator) + "\n"
+    };
+    elements.iter().map(row).collect()
+}
+
+fn cell(scalar: &Value) -> String {
+    match Number::of(scalar) {
+        Number::Integer(_) if bits::length(&scalar.raw()) > 64 => format!("{:#x}", scalar.raw()),
+        Number::Integer(integer) => integer.to_string(),
+        // Rust writes no sign before a NaN, which an imaginary part needs.
+        _ => scalar.to_string().replace("NaNj", "+NaNj"),
+    }
+}

@@ -1,0 +1,218 @@
+//! Which fields give a kernel's arguments, and which say what it must produce.
+
+use super::file::Record;
+use crate::data::{Mode, Parameter, Signature, Type, Value};
+use crate::diagnostics::{Code, Diagnostic, closest, counted, listed};
+use crate::driver::arguments::{self, Surroundings, mismatch};
+use crate::driver::{Errors, Report};
+
+/// Fields whose digits are read end to end.
+pub type Names = Vec<String>;
+
+pub struct Plan {
+    pub parameters: Vec<(Parameter, Input)>,
+    pub checks: Vec<Check>,
+    /// The `bool` by which the kernel accepts or rejects a record, if it has one that no field gives.
+    pub verdict: Option<Output>,
+}
+
+pub enum Input {
+    Fields(Names),
+    Constant(Value),
+    /// Zeros, as many as the check of the same parameter needs.
+    Blank,
+}
+
+pub struct Check {
+    pub output: Output,
+    /// The type that the fields are read as.
+    pub target: Parameter,
+    pub names: Names,
+}
+
+/// The result or a `&mut` parameter, or one member of it.
+#[derive(Clone, PartialEq)]
+pub struct Output {
+    pub name: String,
+    pub member: Option<usize>,
+}
+
+/// In place of a field's name, it leaves a member of the result unchecked.
+const IGNORED: &str = "_";
+
+impl Plan {
+    pub fn new(
+        signature: &Signature,
+        given: &[(&str, &str)],
+        records: &[Record],
+        surroundings: &mut dyn Surroundings,
+    ) -> Result<Plan, Errors> {
+        arguments::check_names(signature, given.iter().map(|(name, _)| *name), &[Report::RESULT])?;
+        let text_for = |name: &str| given.iter().find(|(known, _)| *known == name).map(|(_, text)| *text);
+        let fields = Fields::of(records);
+        let mut plan = Plan { parameters: Vec::new(), checks: Vec::new(), verdict: None };
+        for parameter in &signature.parameters {
+            let name = parameter.name.as_str();
+            let input = match text_for(name) {
+                Some(text) if text.starts_with('=') => {
+                    Input::Constant(arguments::value(&text[1..], parameter, surroundings)?)
+                }
+                Some(text) => plan.map(parameter, text, &fields, signature)?,
+                None if arguments::is_optional(parameter) => Input::Blank,
+                None if !parameter.mode.is_mutable() && fields.has(name) => {
+                    Input::Fields(vec![name.to_owned()])
+                }
+                None => {
+                    let form = if parameter.mode.is_mutable() { "IN:OUT" } else { "FIELD" };
+                    let error = mismatch(signature, format!("no field is named for `{name}`"))
+                        .with_note(fields.note());
+                    return Err(error
+                        .with_help(format!("add `{name}={form}`, or `{name}==VALUE` for a constant"))
+                        .into());
+                }
+            };
+            plan.parameters.push((parameter.clone(), input));
+        }
+        plan.map_result(signature, fields.names(text_for(Report::RESULT).unwrap_or_default())?)?;
+        if plan.checks.is_empty() && plan.verdict.is_none() {
+            let error = mismatch(signature, "nothing says what the kernel must produce".to_owned())
+                .with_note(fields.note());
+            return Err(error
+                .with_help("add `return=FIELD`, or `NAME=IN:OUT` for a `&mut` parameter")
+                .into());
+        }
+        Ok(plan)
+    }
+
+    fn map(
+        &mut self,
+        parameter: &Parameter,
+        text: &str,
+        fields: &Fields,
+        signature: &Signature,
+    ) -> Result<Input, Diagnostic> {
+        let name = &parameter.name;
+        let (input, output) = match (text.split_once(':'), parameter.mode.is_mutable()) {
+            (Some(both), true) => both,
+            (None, true) => ("", text),
+            (None, false) => (text, ""),
+            (Some(_), false) => {
+                return Err(mismatch(
+                    signature,
+                    format!("`{name}` is not `&mut`, so it takes one field, not `IN:OUT`"),
+                ));
+            }
+        };
+        let (input, names) = (fields.names(input)?, fields.names(output)?);
+        if input.is_empty() && names.is_empty() {
+            return Err(
+                mismatch(signature, format!("no field is named for `{name}`")).with_note(fields.note())
+            );
+        }
+        if !names.is_empty() {
+            self.checks.push(Check {
+                output: Output { name: name.clone(), member: None },
+                target: parameter.clone(),
+                names,
+            });
+        }
+        Ok(if input.is_empty() { Input::Blank } else { Input::Fields(input) })
+    }
+
+    fn map_result(&mut self, signature: &Signature, mut names: Names) -> Result<(), Diagnostic> {
+        let output = |member| Output { name: Report::RESULT.to_owned(), member };
+        let check = |member, ty: &Type, names| {
+            let target = Parameter { name: Report::RESULT.to_owned(), mode: Mode::Value, ty: ty.clone() };
+            Check { output: output(member), target, names }
+        };
+        let members = match &signature.result {
+            Type::Record(record) => &record.members,
+            whole => {
+                match names.is_empty() {
+                    true => self.verdict = (*whole == Type::Bool).then(|| output(None)),
+                    false => self.checks.push(check(None, whole, names)),
+                }
+                return Ok(());
+            }
+        };
+        let flag = members.iter().position(|member| member.ty == Type::Bool);
+        match flag {
+            _ if names.is_empty() => names.resize(members.len(), IGNORED.to_owned()),
+            Some(flag) if names.len() + 1 == members.len() => names.insert(flag, IGNORED.to_owned()),
+            _ if names.len() == members.len() => {}
+            _ => {
+                let (has, named) = (counted(members.len(), "member"), counted(names.len(), "field"));
+                let error = mismatch(signature, format!("the result has {has}, and `return` names {named}"));
+                return Err(
+                    error.with_help(format!("name a field for each member, or `{IGNORED}` to pass over it"))
+                );
+            }
+        }
+        self.verdict = flag.filter(|&flag| names[flag] == IGNORED).map(|flag| output(Some(flag)));
+        let checked = members.iter().zip(names).enumerate().filter(|(_, (_, name))| name != IGNORED);
+        self.checks.extend(checked.map(|(index, (member, name))| check(Some(index), &member.ty, vec![name])));
+        Ok(())
+    }
+
+    /// Whether a record is a test of this kernel, and not a line such as `N = 10` above some.
+    pub fn concerns(&self, record: &Record) -> bool {
+        let inputs = self.parameters.iter().filter_map(|(_, input)| match input {
+            Input::Fields(names) => Some(names),
+            _ => None,
+        });
+        let mut names = self.checks.iter().map(|check| &check.names).chain(inputs).flatten();
+        names.any(|name| record.fields.iter().any(|field| field.answers_to(without_radix(name).0)))
+    }
+}
+
+impl Output {
+    pub fn of(&self, report: &Report) -> Value {
+        let whole = report.value(&self.name).expect("the plan was made from the kernel's signature");
+        self.member.map_or_else(|| whole.clone(), |member| whole.parts().swap_remove(member))
+    }
+}
+
+/// A field's name, and the radix that a final `.dec` or `.hex` gives its numbers.
+pub fn without_radix(name: &str) -> (&str, Option<u32>) {
+    let stripped = [(".dec", 10), (".hex", 16)]
+        .into_iter()
+        .find_map(|(ending, radix)| Some((name.strip_suffix(ending)?, Some(radix))));
+    stripped.unwrap_or((name, None))
+}
+
+/// The names of all the fields that some records have, in order of first use.
+struct Fields<'a>(Vec<&'a str>);
+
+impl<'a> Fields<'a> {
+    fn of(records: &'a [Record]) -> Fields<'a> {
+        let all = records.iter().flat_map(|record| record.fields.iter().chain(&record.context));
+        let names = all.flat_map(|field| {
+            field.stretch().map(|(whole, _)| whole).into_iter().chain([field.name.as_str()])
+        });
+        Fields(super::distinct(names))
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.0.iter().any(|known| known.eq_ignore_ascii_case(name))
+    }
+
+    fn note(&self) -> String {
+        format!(
+            "the records have the fields {}",
+            listed(self.0.iter().map(|name| format!("`{name}`")), "and")
+        )
+    }
+
+    /// Splits `Qx,Qy`, and refuses a field that no record has.
+    fn names(&self, text: &str) -> Result<Names, Diagnostic> {
+        let names: Names =
+            text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect();
+        let lacking =
+            names.iter().map(|name| without_radix(name).0).find(|name| *name != IGNORED && !self.has(name));
+        let Some(lacking) = lacking else { return Ok(names) };
+        let error = Diagnostic::new(Code::MissingVectors, format!("no record has a field `{lacking}`"))
+            .with_note(self.note());
+        let meant = closest(lacking, self.0.iter().copied());
+        Err(meant.into_iter().fold(error, |error, meant| error.with_help(format!("did you mean `{meant}`?"))))
+    }
+}
