@@ -10,6 +10,7 @@ mod program;
 mod record;
 mod regions;
 mod schedule;
+mod simd;
 #[cfg(test)]
 pub mod tests;
 

@@ -139,20 +139,31 @@ impl Program {
 }
 
 fn entries(bundle: &Bundle, labels: &BTreeMap<usize, String>, machine: &Machine) -> Vec<String> {
-    let instructions = bundle.instructions.iter().map(|instruction| instruction_text(instruction, machine));
-    instructions.chain(bundle.control.iter().map(|control| control_text(control, labels, machine))).collect()
+    let in_full = |register: Register| register.name(machine);
+    let in_any_cluster = |register: Register| format!("{}.{}", machine[register.file].name, register.number);
+    let instructions = bundle.issues(machine).into_iter().map(|issue| {
+        let naming: Naming = if issue.len() == 1 { &in_full } else { &in_any_cluster };
+        let text = instruction_text(&bundle.instructions[issue[0]], machine, naming);
+        format!("{}: {text}", bundle.cluster_names(&issue, machine).join("+"))
+    });
+    instructions.chain(bundle.control.iter().map(|control| control_text(control, labels, &in_full))).collect()
 }
 
-fn instruction_text(instruction: &Instruction, machine: &Machine) -> String {
+/// How registers are written: a SIMD instruction leaves out their cluster.
+type Naming<'a> = &'a dyn Fn(Register) -> String;
+
+fn instruction_text(instruction: &Instruction, machine: &Machine, naming: Naming) -> String {
     let operation = &machine[instruction.operation];
-    let mut text = format!("{}: {} ", machine.group_name(instruction.group(machine)), operation.name);
-    let address = instruction.address.map(|address| address_text(address, machine));
-    let sources: Vec<_> = instruction.sources.iter().map(|source| source_text(source, machine)).collect();
+    let address = instruction.address.map(|address| address_text(address, naming));
+    let sources: Vec<_> = instruction.sources.iter().map(|source| source_text(source, naming)).collect();
     let (destination, operands): (String, Vec<String>) = match address {
         Some(address) if instruction.results.is_empty() => (address, sources),
-        _ => (registers_text(&instruction.results, machine), address.into_iter().chain(sources).collect()),
+        _ => (registers_text(&instruction.results, naming), address.into_iter().chain(sources).collect()),
     };
-    text += &format!("{destination} = {}", operands.join(", "));
+    let mut text = format!("{} {destination}", operation.name);
+    if !operands.is_empty() {
+        text += &format!(" = {}", operands.join(", "));
+    }
     match (operation.meaning.shape().literal, instruction.literal) {
         (Some(kind @ LiteralKind::Byte), Some(number)) => text += &format!(" {} {number}", kind.keyword()),
         (Some(kind), Some(table)) => text += &format!(" {} {table:#04x}", kind.keyword()),
@@ -164,44 +175,43 @@ fn instruction_text(instruction: &Instruction, machine: &Machine) -> String {
     text
 }
 
-fn control_text(control: &Control, labels: &BTreeMap<usize, String>, machine: &Machine) -> String {
+fn control_text(control: &Control, labels: &BTreeMap<usize, String>, naming: Naming) -> String {
     let mut words = vec![control.keyword().to_owned()];
     words.extend(control.target().map(|target| name(&labels[&target])));
     words.extend(control.site().map(|site| site.to_string()));
     words.extend(control.condition().map(|Condition { comparison, left, right }| {
-        format!("if {} {} {}", source_text(left, machine), comparison.name(), source_text(right, machine))
+        format!("if {} {} {}", source_text(left, naming), comparison.name(), source_text(right, naming))
     }));
     words.join(" ")
 }
 
-fn address_text(address: Address, machine: &Machine) -> String {
+fn address_text(address: Address, naming: Naming) -> String {
+    let sign = |offset: u32| if (offset as i32) < 0 { '-' } else { '+' };
+    let magnitude = |offset: u32| number((offset as i32).unsigned_abs());
     match address {
         Address::Absolute(address) => format!("[{address:#x}]"),
-        Address::Offset { base, offset: 0 } => format!("[{}]", base.name(machine)),
+        Address::Offset { base, offset: 0 } => format!("[{}]", naming(base)),
         Address::Offset { base, offset } => {
-            let signed = offset as i32;
-            format!(
-                "[{} {} {}]",
-                base.name(machine),
-                if signed < 0 { '-' } else { '+' },
-                number(signed.unsigned_abs())
-            )
+            format!("[{} {} {}]", naming(base), sign(offset), magnitude(offset))
+        }
+        Address::PostIncrement { base, step } => {
+            format!("[{} {}= {}]", naming(base), sign(step), magnitude(step))
         }
         Address::Indexed { base, index, scale } => {
-            format!("[{} + {} * {scale}]", base.name(machine), index.name(machine))
+            format!("[{} + {} * {scale}]", naming(base), naming(index))
         }
     }
 }
 
-fn source_text(source: &Source, machine: &Machine) -> String {
+fn source_text(source: &Source, naming: Naming) -> String {
     match source {
-        Source::Registers(registers) => registers_text(registers, machine),
+        Source::Registers(registers) => registers_text(registers, naming),
         Source::Immediate(value) => number(*value),
     }
 }
 
-fn registers_text(registers: &[Register], machine: &Machine) -> String {
-    tuple(registers.iter().map(|register| register.name(machine)).collect())
+fn registers_text(registers: &[Register], naming: Naming) -> String {
+    tuple(registers.iter().copied().map(naming).collect())
 }
 
 fn page_text(page: &Page) -> String {

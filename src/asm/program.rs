@@ -112,8 +112,20 @@ pub enum Source {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Address {
     Absolute(u32),
-    Offset { base: Register, offset: u32 },
-    Indexed { base: Register, index: Register, scale: u8 },
+    Offset {
+        base: Register,
+        offset: u32,
+    },
+    Indexed {
+        base: Register,
+        index: Register,
+        scale: u8,
+    },
+    /// The address is `base`, which the next bundle sees with `step` added.
+    PostIncrement {
+        base: Register,
+        step: u32,
+    },
 }
 
 /// Targets are indices of bundles, and sites are indices of [`Program::traps`].
@@ -150,11 +162,11 @@ pub struct Condition {
 }
 
 impl Program {
-    /// Control transfers count as instructions.
-    pub fn instruction_count(&self) -> usize {
+    /// Control transfers count as instructions, and a SIMD instruction counts once.
+    pub fn instruction_count(&self, machine: &Machine) -> usize {
         self.bundles
             .iter()
-            .map(|bundle| bundle.instructions.len() + usize::from(bundle.control.is_some()))
+            .map(|bundle| bundle.issues(machine).len() + usize::from(bundle.control.is_some()))
             .sum()
     }
 
@@ -188,6 +200,19 @@ impl Instruction {
         sources.chain(self.address.into_iter().flat_map(Address::registers))
     }
 
+    /// Its results, then the address register that it increments.
+    pub fn writes(&self) -> impl Iterator<Item = Register> {
+        self.results.iter().copied().chain(self.increment().map(|(base, _)| base))
+    }
+
+    /// The register and the step of a post-increment.
+    pub fn increment(&self) -> Option<(Register, u32)> {
+        match self.address? {
+            Address::PostIncrement { base, step } => Some((base, step)),
+            _ => None,
+        }
+    }
+
     pub fn page_slots(&self, machine: &Machine) -> impl Iterator<Item = PageSlot> {
         let unit = machine[self.operation].unit;
         self.group(machine).clusters().zip(&self.pages).map(move |(cluster, &number)| PageSlot {
@@ -199,6 +224,11 @@ impl Instruction {
 }
 
 impl Register {
+    /// The aligned pair that it is half of. The odd register is first, and holds a real part.
+    pub fn pair(self) -> [Register; 2] {
+        [self.number | 1, self.number & !1].map(|number| Register { number, ..self })
+    }
+
     /// As in `A.drf.3`.
     pub fn name(self, machine: &Machine) -> String {
         format!("{}.{}.{}", machine.cluster_name(self.cluster), machine[self.file].name, self.number)
@@ -233,7 +263,7 @@ impl Address {
     pub fn registers(self) -> impl Iterator<Item = Register> {
         let (first, second) = match self {
             Address::Absolute(_) => (None, None),
-            Address::Offset { base, .. } => (Some(base), None),
+            Address::Offset { base, .. } | Address::PostIncrement { base, .. } => (Some(base), None),
             Address::Indexed { base, index, .. } => (Some(base), Some(index)),
         };
         first.into_iter().chain(second)

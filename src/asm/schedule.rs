@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{Bundle, Program, Register};
+use super::{Bundle, Instruction, Program, Register};
 use crate::machine::Machine;
 
 impl Program {
@@ -13,14 +13,13 @@ impl Program {
 }
 
 fn entries(bundle: &Bundle, machine: &Machine) -> Value {
-    let instructions = bundle.instructions.iter().map(|instruction| {
-        let clusters: Value =
-            instruction.group(machine).clusters().map(|cluster| machine.cluster_name(cluster)).collect();
+    let instructions = bundle.issues(machine).into_iter().map(|issue| {
+        let members = issue.iter().map(|&index| &bundle.instructions[index]);
         json!({
-            "op": machine[instruction.operation].name,
-            "clusters": clusters,
-            "reads": names(instruction.reads(), machine),
-            "writes": names(instruction.results.iter().copied(), machine),
+            "op": machine[bundle.instructions[issue[0]].operation].name,
+            "clusters": bundle.cluster_names(&issue, machine),
+            "reads": names(members.clone().flat_map(Instruction::reads), machine),
+            "writes": names(members.flat_map(Instruction::writes), machine),
         })
     });
     let control = bundle.control.iter().map(|control| {

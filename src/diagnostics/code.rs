@@ -110,6 +110,8 @@ codes! {
     E0716 BadControl "control that has nowhere to go",
     E0717 DoesNotFit "more code or data than memory holds",
     E0718 UnwrittenRegister "a read of a register that was never written",
+    E0719 ForeignRead "a read of a file that serves only another cluster",
+    E0720 BadPair "two registers that are not an aligned pair",
 
     // E08xx: building and running.
     E0851 Trapped "a kernel that trapped",

@@ -51,7 +51,7 @@ impl Executable {
                 Failure::Loading(error) => error,
                 Failure::Fault(fault) => self.explain_fault(&fault, sources),
             })?;
-        let figures = Figures { cycles: outcome.cycles, lower_bound: None, size: Size::of(program) };
+        let figures = Figures { cycles: outcome.cycles, lower_bound: None, size: Size::of(program, machine) };
         Ok(self.report(outcome.result, outcome.outputs, Some(figures)))
     }
 

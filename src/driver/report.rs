@@ -7,6 +7,7 @@ use serde_json::json;
 use crate::asm::Program;
 use crate::data::Value;
 use crate::diagnostics::counted;
+use crate::machine::Machine;
 
 #[derive(Clone, Debug)]
 pub struct Report {
@@ -37,10 +38,10 @@ pub struct Size {
 }
 
 impl Size {
-    pub fn of(program: &Program) -> Size {
+    pub fn of(program: &Program, machine: &Machine) -> Size {
         Size {
             bundles: program.bundles.len(),
-            instructions: program.instruction_count(),
+            instructions: program.instruction_count(machine),
             spills: program.spills,
             constant_bytes: program.constant_bytes(),
             pages: program.pages.len(),

@@ -25,8 +25,11 @@ impl Meaning {
         let low = |index: usize| sources[index * word];
         let subtract = matches!(self, Meaning::Sub(_));
         match self {
-            Meaning::Move => result[..word].copy_from_slice(source(0)),
-            Meaning::Load { .. } | Meaning::Store { .. } => unreachable!("memory is not evaluated here"),
+            Meaning::Move | Meaning::Send => result[..word].copy_from_slice(source(0)),
+            Meaning::SendPair => result.copy_from_slice(&sources[..result.len()]),
+            Meaning::Load { .. } | Meaning::Store { .. } | Meaning::LoadPair | Meaning::StorePair => {
+                unreachable!("memory is not evaluated here")
+            }
             Meaning::Logic { inputs, table } => {
                 let input =
                     |index: u8, limb: usize| if index < inputs { source(index.into())[limb] } else { 0 };
@@ -63,6 +66,16 @@ impl Meaning {
                 let chosen = if source(0).iter().any(|&limb| limb != 0) { 1 } else { 2 };
                 result[..word].copy_from_slice(source(chosen));
             }
+            Meaning::Extreme(comparison) => {
+                let chosen = if comparison.holds(source(0), source(1)) { 0 } else { 1 };
+                result[..word].copy_from_slice(source(chosen));
+            }
+            Meaning::Absolute => {
+                let is_negative = (sources[word - 1] as i32) < 0;
+                limbs::add(&[0; 8], source(0), is_negative, &mut result[..word]);
+            }
+            Meaning::Float(operation) => extend(operation.evaluate(low), &mut result[..word]),
+            Meaning::Complex(operation) => result.copy_from_slice(&operation.evaluate(sources)),
             Meaning::Multiply(part) => keep(part, u64::from(low(0)) * u64::from(low(1)), &mut result[..word]),
             Meaning::CarrylessMultiply(part) => {
                 keep(part, limbs::carryless_product(low(0), low(1)), &mut result[..word])

@@ -24,6 +24,10 @@ pub struct MachineFile {
     pub clusters: Number,
     pub cluster_names: Option<Names>,
     pub slots: Number,
+    pub bundle_instructions: Option<Number>,
+    #[serde(default)]
+    pub simd: bool,
+    pub receives: Option<Number>,
     pub word_bits: Number,
     pub memory: MemoryRow,
     pub cache: CacheRow,
@@ -38,6 +42,8 @@ pub struct MemoryRow {
     pub data_bytes: Number,
     pub program_bundles: Number,
     pub call_depth: Number,
+    #[serde(default)]
+    pub post_increment: bool,
 }
 
 #[derive(Deserialize)]
@@ -54,6 +60,8 @@ pub struct FileRow {
     pub registers: Number,
     pub read_ports: Number,
     pub write_ports: Number,
+    pub access: Option<Name>,
+    pub dedicated: Option<Spanned<bool>>,
 }
 
 #[derive(Deserialize)]
@@ -70,6 +78,7 @@ pub struct UnitRow {
 #[serde(deny_unknown_fields, expecting = "a table")]
 pub struct OperationRow {
     pub unit: Name,
+    pub takes: Option<Number>,
     pub does: Name,
     pub words: Option<Number>,
     pub inputs: Option<Number>,

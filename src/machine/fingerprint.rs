@@ -36,9 +36,29 @@ impl Machine {
                 operation.name, self[operation.unit].name, operation.meaning, operation.address_files.0
             ));
         }
+        lines.extend(self.departures_from_defaults());
         lines.sort();
         let mut hasher = FnvHasher::default();
         hasher.write(lines.join("\n").as_bytes());
         hasher.finish()
+    }
+
+    fn departures_from_defaults(&self) -> Vec<String> {
+        let mut lines = vec![
+            self.bundle_instructions.map(|most| format!("bundle {most}")),
+            self.simd.then(|| "simd".to_owned()),
+            (self.receives != 1).then(|| format!("receives {}", self.receives)),
+            self.post_increment.then(|| "post-increment".to_owned()),
+        ];
+        for file in &self.files {
+            lines.push(file.is_local.then(|| format!("local {}", file.name)));
+            lines.push(file.is_dedicated.then(|| format!("dedicated {}", file.name)));
+        }
+        for operation in &self.operations {
+            lines.push(
+                (operation.takes != 1).then(|| format!("takes {} {}", operation.name, operation.takes)),
+            );
+        }
+        lines.into_iter().flatten().collect()
     }
 }

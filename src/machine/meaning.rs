@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::float::{ComplexOperation, FloatOperation};
 use super::page::{PageKind, SboxKind};
 
 /// Sources are listed in order, and are one word each unless said otherwise. Meanings on 32 bits
@@ -53,6 +54,19 @@ pub enum Meaning {
     Store {
         bytes: u8,
     },
+    /// Eight bytes, of which the first four go to the pair's first register.
+    LoadPair,
+    StorePair,
+    /// A move that runs in the cluster of its source, and writes another's register.
+    Send,
+    SendPair,
+    /// `a`, `b`: `a` if the comparison of the two holds, so `Ltu` is the unsigned minimum.
+    Extreme(Comparison),
+    /// Of a signed word, wrapping.
+    Absolute,
+    /// On 32 bits.
+    Float(FloatOperation),
+    Complex(ComplexOperation),
 }
 
 /// A shift by the width or more gives zero, or the sign; a rotation is modulo the width.
@@ -132,6 +146,9 @@ pub struct Shape {
     pub page: Option<PageKind>,
     pub literal: Option<LiteralKind>,
     pub has_address: bool,
+    /// Whether its two-word operands are register pairs of one cluster: an odd register, then the
+    /// even one below it. Otherwise a wide result takes a cluster for each word.
+    pub is_paired: bool,
 }
 
 impl Meaning {
@@ -146,10 +163,12 @@ impl Meaning {
             page: None,
             literal: None,
             has_address: false,
+            is_paired: false,
         };
         let configured = |count, page| Shape { page: Some(page), ..single(count) };
+        let paired = |sources, result_words| Shape { sources, result_words, is_paired: true, ..single(0) };
         match self {
-            Meaning::Move => single(1),
+            Meaning::Move | Meaning::Send | Meaning::Absolute => single(1),
             Meaning::Logic { inputs, .. } => single(inputs),
             Meaning::AnyLogic => Shape { literal: Some(LiteralKind::TruthTable), ..single(3) },
             Meaning::Shift { words, .. } => {
@@ -162,6 +181,7 @@ impl Meaning {
             Meaning::Add(Span::Lanes(_))
             | Meaning::Sub(Span::Lanes(_))
             | Meaning::Compare(_)
+            | Meaning::Extreme(_)
             | Meaning::Multiply(_)
             | Meaning::CarrylessMultiply(_) => single(2),
             Meaning::Modular(_) => configured(2, PageKind::Modulus),
@@ -178,7 +198,16 @@ impl Meaning {
             Meaning::Field(_) => configured(2, PageKind::Field),
             Meaning::Load { .. } => Shape { has_address: true, ..single(0) },
             Meaning::Store { .. } => Shape { has_address: true, result_words: 0, ..single(1) },
+            Meaning::LoadPair => Shape { has_address: true, ..paired(smallvec![], 2) },
+            Meaning::StorePair => Shape { has_address: true, ..paired(smallvec![2], 0) },
+            Meaning::SendPair => paired(smallvec![2], 2),
+            Meaning::Float(operation) => single(operation.source_count()),
+            Meaning::Complex(operation) => paired(operation.sources(), 2),
         }
+    }
+
+    pub fn is_send(self) -> bool {
+        matches!(self, Meaning::Send | Meaning::SendPair)
     }
 }
 

@@ -7,6 +7,7 @@ mod error;
 mod evaluate;
 mod file;
 mod fingerprint;
+mod float;
 mod ids;
 mod limbs;
 mod meaning;
@@ -18,9 +19,11 @@ mod tables;
 #[cfg(test)]
 mod tests;
 mod validate;
+mod vocabulary;
 
 use std::ops::Index;
 
+pub use float::{ComplexOperation, FloatOperation};
 pub use ids::{ClusterId, ClusterSet, FileId, FileSet, Group, OperationId, UnitId};
 pub use meaning::{
     Comparison, FieldOperation, LiteralKind, Meaning, ModularOperation, Product, Shape, ShiftKind, Span,
@@ -36,6 +39,7 @@ use crate::diagnostics::{self, Diagnostic, Sources};
 pub const SHIPPED: &[(&str, &str)] = &[
     ("crypto4", include_str!("../../machines/crypto4.toml")),
     ("ecc4", include_str!("../../machines/ecc4.toml")),
+    ("dsp4", include_str!("../../machines/dsp4.toml")),
 ];
 
 /// The text of the built-in machine file called `name`.
@@ -55,6 +59,14 @@ pub struct Machine {
     pub clusters: Vec<String>,
     /// Instructions that one cluster issues in a cycle.
     pub slots: u32,
+    /// Instructions in a whole bundle, if the slots alone do not limit them. A SIMD one counts once.
+    pub bundle_instructions: Option<u32>,
+    /// Whether instructions that differ only in their cluster issue as one.
+    pub simd: bool,
+    /// Sends, of a word or a pair, that may arrive in one cluster in a cycle.
+    pub receives: u32,
+    /// Whether an access may add an immediate to its address register, with a latency of 1.
+    pub post_increment: bool,
     pub memory_bytes: u32,
     pub program_bundles: u32,
     pub call_depth: u32,
@@ -82,6 +94,10 @@ pub struct RegisterFile {
     pub registers: u32,
     pub read_ports: u32,
     pub write_ports: u32,
+    /// Whether only its own cluster reads it, so that values travel by [`Meaning::Send`].
+    pub is_local: bool,
+    /// Whether only the operations that name it reach it, as with accumulators.
+    pub is_dedicated: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -102,6 +118,8 @@ pub struct Unit {
 pub struct Operation {
     pub name: String,
     pub unit: UnitId,
+    /// How many of that unit it holds in each of its clusters.
+    pub takes: u32,
     pub meaning: Meaning,
     /// The clusters that it takes a slot and a unit in: 1, 2 or 4.
     pub words: u8,
@@ -178,8 +196,14 @@ impl Machine {
         (0..self.operations.len() as u16).map(OperationId)
     }
 
+    /// The files that can hold any value: all but the dedicated ones.
     pub fn all_files(&self) -> FileSet {
-        self.file_ids().collect()
+        self.file_ids().filter(|&file| !self[file].is_dedicated).collect()
+    }
+
+    /// Whether one instruction may run this operation in several clusters.
+    pub fn allows_simd(&self, operation: OperationId) -> bool {
+        self.simd && self[operation].words == 1 && !self[operation].meaning.is_send()
     }
 
     pub fn cluster_name(&self, cluster: ClusterId) -> &str {

@@ -2,53 +2,12 @@
 
 use super::error::MachineError;
 use super::file::{Names, Number, OperationRow};
-use super::validate::{one_of, position, within};
+use super::validate::{one_of, optional, position, within};
+use super::vocabulary::MEANINGS;
 use super::{
-    Comparison, DroppedOperation, FieldOperation, FileId, FileSet, Group, Machine, Meaning, ModularOperation,
-    Operand, Operation, Product, SboxKind, ShiftKind, Span, UnitId,
+    DroppedOperation, FileId, FileSet, Group, Machine, Meaning, Operand, Operation, Product, RegisterFile,
+    Span, UnitId,
 };
-
-/// The values of `does`. The row's other keys replace the figures given here.
-const MEANINGS: &[(&str, Meaning)] = &[
-    ("move", Meaning::Move),
-    ("logic", Meaning::AND),
-    ("any_logic", Meaning::AnyLogic),
-    ("shl", Meaning::Shift { kind: ShiftKind::Left, words: 1 }),
-    ("shr", Meaning::Shift { kind: ShiftKind::Right, words: 1 }),
-    ("sar", Meaning::Shift { kind: ShiftKind::RightSigned, words: 1 }),
-    ("rotl", Meaning::Shift { kind: ShiftKind::RotateLeft, words: 1 }),
-    ("rotr", Meaning::Shift { kind: ShiftKind::RotateRight, words: 1 }),
-    ("window", Meaning::Window),
-    ("add", Meaning::Add(Span::Words(1))),
-    ("sub", Meaning::Sub(Span::Words(1))),
-    ("eq", Meaning::Compare(Comparison::Eq)),
-    ("ne", Meaning::Compare(Comparison::Ne)),
-    ("ltu", Meaning::Compare(Comparison::Ltu)),
-    ("leu", Meaning::Compare(Comparison::Leu)),
-    ("lts", Meaning::Compare(Comparison::Lts)),
-    ("les", Meaning::Compare(Comparison::Les)),
-    ("select", Meaning::Select),
-    ("mul_low", Meaning::Multiply(Product::Low)),
-    ("mul_high", Meaning::Multiply(Product::High)),
-    ("mul_full", Meaning::Multiply(Product::Full)),
-    ("clmul_low", Meaning::CarrylessMultiply(Product::Low)),
-    ("clmul_high", Meaning::CarrylessMultiply(Product::High)),
-    ("mod_add", Meaning::Modular(ModularOperation::Add)),
-    ("mod_sub", Meaning::Modular(ModularOperation::Sub)),
-    ("mod_mul", Meaning::Modular(ModularOperation::Mul)),
-    ("sbox_8x8", Meaning::Sbox(SboxKind::EightToEight)),
-    ("sbox_4x4", Meaning::Sbox(SboxKind::FourToFour)),
-    ("sbox_6x4", Meaning::Sbox(SboxKind::SixToFour)),
-    ("sbox_8x32", Meaning::Sbox(SboxKind::EightToWord)),
-    ("permute", Meaning::Permute { inputs: 2, words: 1 }),
-    ("gf_matrix", Meaning::Matrix),
-    ("field_add", Meaning::Field(FieldOperation::Add)),
-    ("field_sub", Meaning::Field(FieldOperation::Sub)),
-    ("field_mul", Meaning::Field(FieldOperation::Mul)),
-    ("binary_field_square", Meaning::Field(FieldOperation::Square)),
-    ("load", Meaning::Load { bytes: 4 }),
-    ("store", Meaning::Store { bytes: 4 }),
-];
 
 pub fn read(name: String, row: &OperationRow, machine: &Machine) -> Result<Operation, MachineError> {
     let unit_names: Vec<_> = machine.units.iter().map(|unit| &unit.name).collect();
@@ -56,7 +15,7 @@ pub fn read(name: String, row: &OperationRow, machine: &Machine) -> Result<Opera
     let meaning = meaning(row, machine)?;
     let shape = meaning.shape();
     let misplaced = [
-        ("xor", &row.xor, shape.has_address),
+        ("xor", &row.xor, shape.has_address || shape.is_paired),
         ("address", &row.address, !shape.has_address),
         ("writes", &row.writes, shape.result_words == 0),
     ];
@@ -80,12 +39,13 @@ pub fn read(name: String, row: &OperationRow, machine: &Machine) -> Result<Opera
     if let Some(names) = &row.xor {
         sources.push(Operand { words: shape.result_words, files: files(names, machine)? });
     }
-    let words = shape.result_words.max(1);
+    let words = if shape.is_paired { 1 } else { shape.result_words.max(1) };
     let groups = machine.cluster_ids().step_by(words.into()).map(|first| Group { first, words });
     let has_unit = |group: &Group| group.clusters().all(|cluster| machine[unit].clusters.contains(cluster));
     Ok(Operation {
         name,
         unit,
+        takes: optional(&row.takes, "takes", 1, 1..=64)?,
         meaning,
         words,
         sources,
@@ -180,27 +140,42 @@ pub fn obstacle(operation: &Operation, machine: &Machine) -> Option<DroppedOpera
     let shape = operation.meaning.shape();
     let mut reads = operation.sources.clone();
     reads.extend(shape.has_address.then_some(Operand { words: 1, files: operation.address_files }));
-    let reason = if usize::from(operation.words) > machine.clusters.len() {
-        format!("it takes {} clusters, and the machine has {}", operation.words, machine.clusters.len())
-    } else if operation.groups.is_empty() || unit.count == 0 {
-        format!("too few clusters have the `{}` unit", unit.name)
-    } else if shape.page.is_some() && unit.pages == 0 {
-        format!("the `{}` unit has no pages", unit.name)
-    } else if operation.meaning == Meaning::Multiply(Product::Full) && machine.word_bits < 64 {
-        "its product does not fit a register".to_owned()
-    } else {
-        read_shortage(&reads, machine)?
-    };
+    let reason =
+        if usize::from(operation.words) > machine.clusters.len() {
+            format!("it takes {} clusters, and the machine has {}", operation.words, machine.clusters.len())
+        } else if operation.groups.is_empty() || unit.count == 0 {
+            format!("too few clusters have the `{}` unit", unit.name)
+        } else if operation.takes > unit.count {
+            format!("it takes {} `{}` units, and a cluster has {}", operation.takes, unit.name, unit.count)
+        } else if shape.is_paired && machine.word_bits != 32 {
+            "only 32-bit registers form pairs".to_owned()
+        } else if shape.is_paired
+            && operation.result.files.iter().all(|file| {
+                machine[file].write_ports.min(machine[file].registers) < shape.result_words.into()
+            })
+        {
+            "no file that it may write has the ports and registers for a pair".to_owned()
+        } else if shape.page.is_some() && unit.pages == 0 {
+            format!("the `{}` unit has no pages", unit.name)
+        } else if operation.meaning == Meaning::Multiply(Product::Full) && machine.word_bits < 64 {
+            "its product does not fit a register".to_owned()
+        } else {
+            read_shortage(&reads, operation.words, machine)?
+        };
     Some(DroppedOperation { name: operation.name.clone(), meaning: operation.meaning, reason })
 }
 
 /// By Hall's theorem, the reads fit unless some set of files has more of them confined to it than it serves.
-pub fn read_shortage(reads: &[Operand], machine: &Machine) -> Option<String> {
-    (1..=machine.all_files().0).map(FileSet).find_map(|files| {
+/// The reader takes `clusters` clusters.
+pub fn read_shortage(reads: &[Operand], clusters: u8, machine: &Machine) -> Option<String> {
+    (1..=FileSet::from_iter(machine.file_ids()).0).map(FileSet).find_map(|files| {
         let confined = reads.iter().filter(|operand| operand.files.is_subset(files));
         let wanted: u32 = confined.map(|operand| u32::from(operand.words)).sum();
-        let in_a_cluster: u32 = files.iter().map(|file| machine[file].read_ports.min(machine[file].registers)).sum();
-        let served = in_a_cluster * machine.clusters.len() as u32;
+        let serves = |file: &RegisterFile| {
+            let copies = if file.is_local { clusters.into() } else { machine.clusters.len() as u32 };
+            file.read_ports.min(file.registers) * copies
+        };
+        let served: u32 = files.iter().map(|file| serves(&machine[file])).sum();
         (wanted > served).then(|| {
             let names = machine.file_names(files);
             format!("it reads {wanted} registers of {names}, whose read ports and registers allow {served} a cycle")

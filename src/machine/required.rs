@@ -2,10 +2,10 @@
 
 use super::error::MachineError;
 use super::operations::read_shortage;
-use super::{Comparison, FileId, Machine, Meaning, Operand, Operation, ShiftKind, Span};
+use super::{Comparison, FileId, Machine, Meaning, Operand, Operation, OperationId, ShiftKind, Span};
 
 pub fn check(machine: &Machine) -> Result<(), MachineError> {
-    if let Some(reason) = read_shortage(&[Operand { words: 2, files: machine.all_files() }], machine) {
+    if let Some(reason) = read_shortage(&[Operand { words: 2, files: machine.all_files() }], 1, machine) {
         return Err(MachineError::unusable(format!("a branch on two registers could never issue: {reason}")));
     }
     for (meaning, keys) in needed(machine) {
@@ -26,7 +26,8 @@ pub fn check(machine: &Machine) -> Result<(), MachineError> {
             (None, None) => format!("it needs an operation with {keys}"),
         }));
     }
-    check_moves(machine)
+    check_moves(machine)?;
+    check_sends(machine)
 }
 
 /// Each meaning, with the keys that would supply it.
@@ -54,6 +55,22 @@ fn needed(machine: &Machine) -> Vec<(Meaning, String)> {
 fn serves_data_file(operation: &Operation) -> bool {
     let operands = operation.sources.iter().chain([&operation.result]).map(|operand| operand.files);
     operands.chain([operation.address_files]).all(|files| files.contains(FileId::DATA))
+}
+
+/// Clusters that cannot read each other's data must be able to pass it on.
+fn check_sends(machine: &Machine) -> Result<(), MachineError> {
+    let runs_everywhere = |id: OperationId| {
+        machine[id].groups.len() == machine.clusters.len() && serves_data_file(&machine[id])
+    };
+    if !machine[FileId::DATA].is_local
+        || machine.clusters.len() == 1
+        || machine.operations_for(Meaning::Send).any(runs_everywhere)
+    {
+        return Ok(());
+    }
+    Err(MachineError::unusable(
+        "each cluster reads only its own data file, so each needs an operation with `does = \"send\"`",
+    ))
 }
 
 /// One move must be able to carry any register to any other.

@@ -25,6 +25,13 @@ pub fn machine(file: MachineFile, overrides: &[Override]) -> Result<Machine, Mac
         word_bits: one_of(&file.word_bits, "word_bits", &[32, 64, 128, 256])?,
         clusters: names[..cluster_count].to_vec(),
         slots: within(&file.slots, "slots", 1..=16)?,
+        bundle_instructions: file
+            .bundle_instructions
+            .map(|most| within(&most, "bundle_instructions", 1..=128))
+            .transpose()?,
+        simd: file.simd,
+        receives: optional(&file.receives, "receives", 1, 1..=64)?,
+        post_increment: file.memory.post_increment,
         memory_bytes: within(&file.memory.data_bytes, "data_bytes", 1..=MAX_MEMORY_BYTES)?,
         program_bundles: within(&file.memory.program_bundles, "program_bundles", 1..=1 << 24)?,
         call_depth: within(&file.memory.call_depth, "call_depth", 0..=1 << 16)?,
@@ -34,6 +41,14 @@ pub fn machine(file: MachineFile, overrides: &[Override]) -> Result<Machine, Mac
         operations: Vec::new(),
         dropped: Vec::new(),
     };
+    if let Some(flag) =
+        in_file_order(file.files.get_ref())[0].1.dedicated.as_ref().filter(|flag| *flag.get_ref())
+    {
+        return Err(MachineError::invalid(
+            flag.span(),
+            "the first file is the data file, which cannot be dedicated",
+        ));
+    }
     for operation in
         rows(&file.operations, "operations", 4096, |name, row| operations::read(name, row, &machine))?
     {
@@ -99,6 +114,13 @@ fn register_file(name: String, row: &FileRow) -> Result<RegisterFile, MachineErr
         registers: within(&row.registers, "registers", 1..=4096)?,
         read_ports: within(&row.read_ports, "read_ports", 1..=255)?,
         write_ports: within(&row.write_ports, "write_ports", 1..=255)?,
+        is_local: row
+            .access
+            .as_ref()
+            .map(|rule| position(rule, "access rule", &["any", "own"]))
+            .transpose()?
+            == Some(1),
+        is_dedicated: row.dedicated.as_ref().is_some_and(|flag| *flag.get_ref()),
     })
 }
 
@@ -108,9 +130,6 @@ fn unit(name: String, row: &UnitRow, names: &[String], cluster_count: usize) -> 
         Some(list) => {
             list.get_ref().iter().map(|name| position(name, "cluster", names)).collect::<Result<_, _>>()?
         }
-    };
-    let optional = |number: &Option<Number>, key, default, range| {
-        number.as_ref().map_or(Ok(default), |number| within(number, key, range))
     };
     Ok(Unit {
         name,
@@ -151,6 +170,15 @@ pub fn within(number: &Number, key: &str, range: RangeInclusive<u32>) -> Result<
         let message = format!("`{key}` must be from {} to {}, not {number}", range.start(), range.end());
         MachineError::invalid(number.span(), message)
     })
+}
+
+pub fn optional(
+    number: &Option<Number>,
+    key: &str,
+    default: u32,
+    range: RangeInclusive<u32>,
+) -> Result<u32, MachineError> {
+    number.as_ref().map_or(Ok(default), |number| within(number, key, range))
 }
 
 pub fn one_of(number: &Number, key: &str, allowed: &[u32]) -> Result<u32, MachineError> {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::asm::{Address, Bundle, Control, Instruction, PageSlot, Program, Register, Source};
-use crate::machine::{LoadedPage, Machine, Meaning, Page};
+use crate::machine::{LoadedPage, Machine, Meaning, Page, Span};
 
 pub type Cell = u32;
 
@@ -48,6 +48,8 @@ pub enum Operands {
     Wide(Box<WideOperands>),
     Load { address: Sum, bytes: u8, result: Cell },
     Store { address: Sum, bytes: u8, value: Cell },
+    LoadPair { address: Sum, results: [Cell; 2] },
+    StorePair { address: Sum, values: [Cell; 2] },
 }
 
 pub struct WideOperands {
@@ -116,10 +118,10 @@ impl<'a> Decoder<'a> {
         let control = bundle.control.as_ref();
         let start = self.simulator.steps.len();
         for (index, instruction) in bundle.instructions.iter().enumerate() {
-            let rest = bundle.instructions[index + 1..].iter().flat_map(Instruction::reads);
-            let is_read = rest
-                .chain(control.into_iter().flat_map(Control::reads))
-                .any(|read| instruction.results.contains(&read));
+            let is_read = |register: Register| {
+                let rest = bundle.instructions[index + 1..].iter().flat_map(Instruction::reads);
+                rest.chain(control.into_iter().flat_map(Control::reads)).any(|read| read == register)
+            };
             let delay = (machine.latency(instruction.operation) - 1) as u8;
             let mut pages = [0; 4];
             for (page, slot) in pages.iter_mut().zip(instruction.page_slots(machine)) {
@@ -128,11 +130,24 @@ impl<'a> Decoder<'a> {
             let step = Step {
                 meaning: machine[instruction.operation].meaning,
                 literal: instruction.literal.unwrap_or(0),
-                delay: (delay > 0 || is_read).then_some(delay),
+                delay: (delay > 0 || instruction.results.iter().copied().any(is_read)).then_some(delay),
                 pages,
                 operands: self.operands(instruction),
             };
             self.simulator.steps.push(step);
+            if let Some((base, step)) = instruction.increment() {
+                let (result, zero) = (self.register(base), self.immediate(0));
+                let operands =
+                    Operands::Narrow { sources: [result, self.immediate(step), zero], xored: zero, result };
+                let delay = is_read(base).then_some(0);
+                self.simulator.steps.push(Step {
+                    meaning: Meaning::Add(Span::Lanes(32)),
+                    literal: 0,
+                    delay,
+                    pages,
+                    operands,
+                });
+            }
         }
         let compared = control.and_then(Control::condition).map_or([0; 2], |condition| {
             [&condition.left, &condition.right].map(|side| self.source_word(side, 0))
@@ -161,6 +176,12 @@ impl<'a> Decoder<'a> {
             (Meaning::Store { bytes }, Some(address)) => {
                 Operands::Store { address, bytes, value: sources[0] }
             }
+            (Meaning::LoadPair, Some(address)) => {
+                Operands::LoadPair { address, results: [results[0], results[1]] }
+            }
+            (Meaning::StorePair, Some(address)) => {
+                Operands::StorePair { address, values: [sources[0], sources[1]] }
+            }
             _ if results.len() == 1 && sources.len() <= NARROW_SOURCES => {
                 let sources = std::array::from_fn(|index| sources.get(index).copied().unwrap_or(zero));
                 Operands::Narrow { sources, xored: xored[0], result: results[0] }
@@ -176,6 +197,7 @@ impl<'a> Decoder<'a> {
         let (base, index, scale) = match address {
             Address::Absolute(address) => (self.immediate(address), self.immediate(0), 1),
             Address::Offset { base, offset } => (self.register(base), self.immediate(offset), 1),
+            Address::PostIncrement { base, .. } => (self.register(base), self.immediate(0), 1),
             Address::Indexed { base, index, scale } => (self.register(base), self.register(index), scale),
         };
         Sum { base, index, scale: scale.into() }

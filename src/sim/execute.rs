@@ -1,5 +1,7 @@
 //! The inner loop. It is compiled once for each register width, `WORD` limbs, and does not allocate.
 
+use std::ops::Range;
+
 use super::decode::{Cell, DecodedBundle, NARROW_SOURCES, Operands, Simulator, Step, Sum, WideOperands};
 use super::{Cause, Fault};
 use crate::asm::{Control, Register};
@@ -125,10 +127,22 @@ impl Simulator<'_> {
             }
             Operands::Wide(ref operands) => self.issue_wide::<WORD>(step, operands, state, observe)?,
             Operands::Load { address, bytes, result } => {
-                self.deliver(step, result, state.load::<WORD>(address, bytes.into())?, state, observe);
+                let limbs = state.load::<WORD>(state.address::<WORD>(address, bytes.into())?);
+                self.deliver(step, result, limbs, state, observe);
             }
             Operands::Store { address, bytes, value } => {
-                state.store::<WORD>(address, bytes.into(), state.read(value)?)?
+                state.store::<WORD>(state.address::<WORD>(address, bytes.into())?, state.read(value)?)?;
+            }
+            // Only registers of one limb form pairs.
+            Operands::LoadPair { address, results } => {
+                for (cell, limb) in results.into_iter().zip(state.load::<2>(state.address::<1>(address, 8)?))
+                {
+                    self.deliver(step, cell, [limb], state, observe);
+                }
+            }
+            Operands::StorePair { address, values: [first, second] } => {
+                let ([first], [second]) = (state.read(first)?, state.read(second)?);
+                state.store(state.address::<1>(address, 8)?, [first, second])?;
             }
         }
         Ok(())
@@ -307,19 +321,19 @@ impl State {
     }
 
     #[inline(always)]
-    fn address<const WORD: usize>(&self, sum: Sum, length: usize) -> Result<usize, Stop> {
+    fn address<const WORD: usize>(&self, sum: Sum, length: usize) -> Result<Range<usize>, Stop> {
         let scaled = self.read::<WORD>(sum.index)?[0].wrapping_mul(sum.scale);
         let address = self.read::<WORD>(sum.base)?[0].wrapping_add(scaled);
         if u64::from(address) + length as u64 > self.memory.len() as u64 {
             return Err(Stop::OutsideMemory(address));
         }
-        Ok(address as usize)
+        Ok(address as usize..address as usize + length)
     }
 
     #[inline(always)]
-    fn load<const WORD: usize>(&self, sum: Sum, length: usize) -> Result<[u32; WORD], Stop> {
+    fn load<const WORD: usize>(&self, place: Range<usize>) -> [u32; WORD] {
         let mut limbs = [0; WORD];
-        match &self.memory[self.address::<WORD>(sum, length)?..][..length] {
+        match &self.memory[place] {
             &[byte] => limbs[0] = byte.into(),
             &[low, high] => limbs[0] = u16::from_le_bytes([low, high]).into(),
             whole => limbs
@@ -327,12 +341,12 @@ impl State {
                 .zip(whole.as_chunks().0)
                 .for_each(|(limb, &bytes)| *limb = u32::from_le_bytes(bytes)),
         }
-        Ok(limbs)
+        limbs
     }
 
     #[inline(always)]
-    fn store<const WORD: usize>(&mut self, sum: Sum, length: usize, limbs: [u32; WORD]) -> Result<(), Stop> {
-        let address = self.address::<WORD>(sum, length)?;
+    fn store<const WORD: usize>(&mut self, place: Range<usize>, limbs: [u32; WORD]) -> Result<(), Stop> {
+        let (address, length) = (place.start, place.len());
         let overlaps =
             |other: &&Store| other.address < address + length && address < other.address + other.length;
         if let Some(other) = self.stores.iter().find(overlaps) {

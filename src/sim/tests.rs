@@ -172,3 +172,34 @@ fn calls_nest_as_deep_as_the_machine_says() {
     assert_eq!(run_on(&Machine::for_test("crypto4", &[]), &nested(32), &[]).unwrap().cycles, 33);
     assert_eq!(cause("crypto4", &nested(33)), Cause::CallsTooDeep { depth: 32 });
 }
+
+#[test]
+fn a_pair_holds_the_first_word_of_memory_in_its_odd_register() {
+    let body = ".result u64 at 0\n.data 8 [1, 0, 0, 0, 2, 0, 0, 0]
+        { X: LOADPAIR (X.drf.1, X.drf.0) = [8] } { }
+        { X: STORE32 [0] = X.drf.0 } { X: STORE32 [4] = X.drf.1 | halt }";
+    assert_eq!(result("dsp4", body), UBig::from(0x1_00000002_u64));
+}
+
+#[test]
+fn an_increment_is_seen_by_the_next_bundle_only() {
+    let body = ".result u32 at 0
+        { X: MOV X.drf.0 = 2 }
+        { X: STORE8 [X.drf.0 -= 2] = 0xaa | X: SEND Y.drf.0 = X.drf.0 }
+        { X: STORE8 [X.drf.0 += 3] = 0xbb | Y: STORE8 [1] = Y.drf.0 }
+        { X: STORE8 [X.drf.0] = 0xcc | halt }";
+    assert_eq!(result("dsp4", body), UBig::from(0xcc_aa_02_bb_u32));
+}
+
+#[test]
+fn a_pipelined_simd_loop_computes_a_dot_product() {
+    let (_, body) = include_str!("../../examples/dot.s").split_once(".machine dsp4").unwrap();
+    let samples = |sample: fn(f32) -> [f32; 2]| Value {
+        ty: Type::array(Type::Complex, 32),
+        bytes: (0..32u8).flat_map(|index| sample(index.into())).flat_map(f32::to_le_bytes).collect(),
+    };
+    let arguments = [samples(|n| [n, 1.0]), samples(|n| [2.0, n])];
+    let outcome = run_on(&Machine::for_test("dsp4", &[]), body, &arguments).unwrap();
+    // Each product is n + (n^2 + 2)j.
+    assert_eq!((outcome.result.to_string().as_str(), outcome.cycles), ("496.0+10480.0j", 18));
+}

@@ -2,8 +2,10 @@
 //!
 //! - `layout`: sizes, addresses in memory, pages, targets and trap sites;
 //! - `operands`: each instruction by itself: its clusters, operands, files, immediates and pages;
+//! - `clusters`: whose registers it may name, and which of them form pairs;
 //! - `resources`: slots, units, ports and double writes, along every path through the program.
 
+mod clusters;
 mod flow;
 mod layout;
 mod operands;

@@ -15,6 +15,7 @@ impl Checker<'_> {
                 let operand = Operand { words: 1, files: self.machine.all_files() };
                 let sides = [condition.left.clone(), condition.right.clone()];
                 self.sources(&sides, &[operand; 2], "a condition", Place::Control { bundle });
+                self.condition_reach(condition, Place::Control { bundle });
             }
         }
     }
@@ -29,14 +30,8 @@ impl Checker<'_> {
         }
         self.sources(&instruction.sources, &operation.sources, &name, place);
         self.registers(&instruction.results, operation.result, || format!("the result of {name}"), place);
-        for result in instruction.results.iter().filter(|result| !group.contains(result.cluster)) {
-            let message = format!(
-                "{name} on {} cannot write `{}`: an operation writes only the files of its own clusters",
-                machine.group_name(group),
-                result.name(machine)
-            );
-            self.report(Code::ForeignWrite, place, message);
-        }
+        self.reach(instruction, &name, place);
+        self.pairs(instruction, &name, place);
 
         let shape = operation.meaning.shape();
         match (shape.literal, instruction.literal) {
@@ -63,6 +58,9 @@ impl Checker<'_> {
         if matches!(instruction.address, Some(Address::Indexed { scale, .. }) if !Address::SCALES.contains(&scale))
         {
             self.report(Code::BadOperands, place, format!("a scale must be one of {:?}", Address::SCALES));
+        }
+        if instruction.increment().is_some() && !machine.post_increment {
+            self.report(Code::BadOperands, place, "this machine has no post-increment addressing");
         }
         self.pages(instruction, &name, place);
     }

@@ -17,6 +17,7 @@ enum Resource {
     Unit(ClusterId, UnitId),
     Write(Register),
     WritePort(ClusterId, FileId),
+    Receive(ClusterId),
 }
 
 /// A resource, so many cycles after the bundle at hand.
@@ -41,6 +42,17 @@ impl Checker<'_> {
                 }
             }
             self.read_ports(contents, bundle);
+            self.bundle_size(contents, bundle);
+        }
+    }
+
+    fn bundle_size(&mut self, contents: &Bundle, bundle: usize) {
+        let Some(most) = self.machine.bundle_instructions.map(|most| most as usize) else { return };
+        let issues = contents.issues(self.machine);
+        if let Some(excess) = issues.get(most) {
+            let message =
+                format!("a bundle holds {}, and this one has {}", counted(most, "instruction"), issues.len());
+            self.report(Code::SlotsExceeded, Place::Instruction { bundle, index: excess[0] }, message);
         }
     }
 
@@ -105,14 +117,21 @@ impl Checker<'_> {
 }
 
 fn claims(instruction: &Instruction, machine: &Machine) -> Vec<Claim> {
-    let unit = machine[instruction.operation].unit;
+    let operation = &machine[instruction.operation];
+    let unit = operation.unit;
     let arrival = machine[unit].latency - 1;
     let mut claims = Vec::new();
     for cluster in instruction.group(machine).clusters() {
         claims.push((0, Resource::Slot(cluster)));
-        claims.extend((0..machine[unit].busy).map(|cycle| (cycle, Resource::Unit(cluster, unit))));
+        for _ in 0..operation.takes {
+            claims.extend((0..machine[unit].busy).map(|cycle| (cycle, Resource::Unit(cluster, unit))));
+        }
     }
-    for &result in &instruction.results {
+    if operation.meaning.is_send() {
+        claims.push((arrival, Resource::Receive(instruction.results[0].cluster)));
+    }
+    let results = instruction.results.iter().map(|&result| (arrival, result));
+    for (arrival, result) in results.chain(instruction.increment().map(|(base, _)| (0, base))) {
         claims.push((arrival, Resource::Write(result)));
         claims.push((arrival, Resource::WritePort(result.cluster, result.file)));
     }
@@ -126,6 +145,7 @@ impl Resource {
             Resource::Unit(_, unit) => machine[unit].count,
             Resource::Write(_) => 1,
             Resource::WritePort(_, file) => machine[file].write_ports,
+            Resource::Receive(_) => machine.receives,
         }
     }
 
@@ -163,6 +183,13 @@ impl Resource {
                     has("write port")
                 );
                 (Code::WritePortsExceeded, message)
+            }
+            Resource::Receive(cluster) => {
+                let cluster = machine.cluster_name(cluster);
+                (
+                    Code::WritePortsExceeded,
+                    format!("cluster {cluster} can receive {} a cycle, and this is one more", has("send")),
+                )
             }
         }
     }

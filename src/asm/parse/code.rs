@@ -25,7 +25,7 @@ impl Parser<'_> {
                 let error = self.cursor.expected("an instruction or `}`");
                 return Err(error.with_label(open, "the bundle starts here"));
             }
-            let place = if let Some(control) = self.control()? {
+            if let Some(control) = self.control()? {
                 if bundle.control.replace(control).is_some() {
                     return Err(Diagnostic::new(
                         Code::SlotsExceeded,
@@ -33,12 +33,14 @@ impl Parser<'_> {
                     )
                     .with_label(self.cursor.since(start), "this is the second"));
                 }
-                Place::Control { bundle: number }
+                self.places.insert(Place::Control { bundle: number }, self.cursor.since(start));
             } else {
-                bundle.instructions.push(self.cursor.instruction(self.machine)?);
-                Place::Instruction { bundle: number, index: bundle.instructions.len() - 1 }
-            };
-            self.places.insert(place, self.cursor.since(start));
+                for instruction in self.cursor.instructions(self.machine)? {
+                    let place = Place::Instruction { bundle: number, index: bundle.instructions.len() };
+                    self.places.insert(place, self.cursor.since(start));
+                    bundle.instructions.push(instruction);
+                }
+            }
             if !self.cursor.eat("|") && self.cursor.text() != "}" {
                 self.cursor.end_line()?;
             }
@@ -87,8 +89,17 @@ impl Parser<'_> {
     }
 }
 
+/// Where registers are looked up.
+#[derive(Clone, Copy)]
+struct Scope<'a> {
+    machine: &'a Machine,
+    /// In a SIMD instruction, registers are written without their cluster, and read as this one's.
+    implied: Option<ClusterId>,
+}
+
 impl Cursor<'_> {
-    fn instruction(&mut self, machine: &Machine) -> Parsed<Instruction> {
+    /// One instruction, or one for each cluster of a SIMD instruction.
+    fn instructions(&mut self, machine: &Machine) -> Parsed<Vec<Instruction>> {
         let start = self.span();
         let mut clusters = vec![self.cluster(machine)?];
         while self.eat("+") {
@@ -105,24 +116,38 @@ impl Cursor<'_> {
             pages: Default::default(),
             address: None,
         };
-        if !instruction.group(machine).clusters().eq(clusters) {
+        let is_distinct =
+            clusters.iter().enumerate().all(|(index, cluster)| !clusters[..index].contains(cluster));
+        let is_simd = clusters.len() > 1 && is_distinct && machine.allows_simd(instruction.operation);
+        if !is_simd && !instruction.group(machine).clusters().eq(clusters.iter().copied()) {
             let message = machine.where_it_runs(instruction.operation);
             return Err(Diagnostic::new(Code::WrongClusters, message).with_label(clusters_span, ""));
         }
-
-        let shape = machine[instruction.operation].meaning.shape();
-        if shape.result_words == 0 {
-            instruction.address = Some(self.address(machine)?);
+        self.operands(&mut instruction, Scope { machine, implied: is_simd.then_some(clusters[0]) })?;
+        Ok(if is_simd {
+            clusters.iter().map(|&cluster| instruction.moved_to(cluster)).collect()
         } else {
-            instruction.results = self.registers(machine)?;
+            vec![instruction]
+        })
+    }
+
+    fn operands(&mut self, instruction: &mut Instruction, scope: Scope) -> Parsed<()> {
+        let shape = scope.machine[instruction.operation].meaning.shape();
+        if shape.result_words == 0 {
+            instruction.address = Some(self.address(scope)?);
+        } else {
+            instruction.results = self.registers(scope)?;
+        }
+        if shape.sources.is_empty() && !shape.has_address {
+            return Ok(());
         }
         self.expect("=")?;
         if shape.has_address && instruction.address.is_none() {
-            instruction.address = Some(self.address(machine)?);
+            instruction.address = Some(self.address(scope)?);
         } else {
-            instruction.sources.push(self.source(machine)?);
+            instruction.sources.push(self.source(scope)?);
             while self.eat(",") {
-                instruction.sources.push(self.source(machine)?);
+                instruction.sources.push(self.source(scope)?);
             }
         }
         if let Some(kind) = shape.literal {
@@ -132,7 +157,7 @@ impl Cursor<'_> {
         if self.eat("page") {
             instruction.pages = self.tuple(|cursor| cursor.byte("a page number"))?.into();
         }
-        Ok(instruction)
+        Ok(())
     }
 
     fn operation(&mut self, machine: &Machine) -> Parsed<OperationId> {
@@ -147,26 +172,29 @@ impl Cursor<'_> {
     }
 
     fn condition(&mut self, machine: &Machine) -> Parsed<Condition> {
-        let left = self.source(machine)?;
+        let scope = Scope { machine, implied: None };
+        let left = self.source(scope)?;
         let comparison =
             Comparison::NAMES[self.choice("comparison", Comparison::NAMES.iter().map(|(_, name)| *name))?].0;
-        Ok(Condition { comparison, left, right: self.source(machine)? })
+        Ok(Condition { comparison, left, right: self.source(scope)? })
     }
 
-    fn address(&mut self, machine: &Machine) -> Parsed<Address> {
+    fn address(&mut self, scope: Scope) -> Parsed<Address> {
         self.expect("[")?;
         let address = if self.token == Token::Number {
             Address::Absolute(self.number("an address")?)
         } else {
-            let base = self.register(machine)?;
-            if self.eat("-") {
-                Address::Offset { base, offset: self.number("an offset")?.wrapping_neg() }
-            } else if !self.eat("+") {
+            let base = self.register(scope)?;
+            let is_negative = self.eat("-");
+            let signed = |number: u32| if is_negative { number.wrapping_neg() } else { number };
+            if !is_negative && !self.eat("+") {
                 Address::Offset { base, offset: 0 }
-            } else if self.token == Token::Number {
-                Address::Offset { base, offset: self.number("an offset")? }
+            } else if self.eat("=") {
+                Address::PostIncrement { base, step: signed(self.number("a step")?) }
+            } else if is_negative || self.token == Token::Number {
+                Address::Offset { base, offset: signed(self.number("an offset")?) }
             } else {
-                let index = self.register(machine)?;
+                let index = self.register(scope)?;
                 Address::Indexed { base, index, scale: if self.eat("*") { self.byte("a scale")? } else { 1 } }
             }
         };
@@ -174,27 +202,38 @@ impl Cursor<'_> {
         Ok(address)
     }
 
-    fn source(&mut self, machine: &Machine) -> Parsed<Source> {
+    fn source(&mut self, scope: Scope) -> Parsed<Source> {
         if self.text() == "-" {
             return Err(syntax_error(self.span(), "an immediate is zero-extended, so it cannot be negative"));
         }
         match self.token {
             Token::Number => Ok(Source::Immediate(self.number("an immediate")?)),
-            _ => Ok(Source::Registers(self.registers(machine)?)),
+            _ => Ok(Source::Registers(self.registers(scope)?)),
         }
     }
 
-    fn registers(&mut self, machine: &Machine) -> Parsed<Registers> {
-        Ok(self.tuple(|cursor| cursor.register(machine))?.into())
+    fn registers(&mut self, scope: Scope) -> Parsed<Registers> {
+        Ok(self.tuple(|cursor| cursor.register(scope))?.into())
     }
 
-    fn register(&mut self, machine: &Machine) -> Parsed<Register> {
-        if self.token != Token::Word {
-            let example = Register { cluster: ClusterId(0), file: FileId::DATA, number: 0 };
-            return Err(self.expected(&format!("a register, such as `{}`", example.name(machine))));
-        }
-        let cluster = self.cluster(machine)?;
-        self.expect(".")?;
+    fn register(&mut self, Scope { machine, implied }: Scope) -> Parsed<Register> {
+        let data_file = &machine[FileId::DATA].name;
+        let cluster = match implied {
+            Some(cluster) if machine.files.iter().any(|file| file.name == self.text()) => cluster,
+            Some(_) => {
+                return Err(self.expected(&format!("a register of each cluster, such as `{data_file}.0`")));
+            }
+            None if self.token != Token::Word => {
+                return Err(
+                    self.expected(&format!("a register, such as `{}.{data_file}.0`", machine.clusters[0]))
+                );
+            }
+            None => {
+                let cluster = self.cluster(machine)?;
+                self.expect(".")?;
+                cluster
+            }
+        };
         let file =
             FileId(self.choice("register file", machine.files.iter().map(|file| file.name.as_str()))? as u8);
         self.expect(".")?;

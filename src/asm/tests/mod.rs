@@ -1,4 +1,5 @@
 mod rules;
+mod signal;
 mod text;
 
 use super::Program;

@@ -118,3 +118,13 @@ fn bad_files_are_explained_at_their_line() {
     let errors = edits.map(|(from, to)| load(&crypto4().replacen(from, to, 1), &[]).unwrap_err());
     insta::assert_snapshot!(errors.join("\n"));
 }
+
+#[test]
+fn local_files_need_sends_and_pairs_need_their_units() {
+    let dsp4 = shipped("dsp4").unwrap();
+    assert!(load(dsp4, &["units.bus.count=0"]).unwrap_err().contains("does = \"send\""));
+    assert!(load(dsp4, &["files.drf.dedicated=true"]).unwrap_err().contains("cannot be dedicated"));
+    assert_eq!(dropped(&load(dsp4, &["units.bus.count=0", "clusters=1"]).unwrap()), ["SEND", "SENDPAIR"]);
+    assert_eq!(dropped(&load(dsp4, &["units.mul.count=2"]).unwrap()), ["CMUL"]);
+    assert!(dropped(&load(dsp4, &["files.drf.write_ports=1"]).unwrap()).contains(&"LOADPAIR"));
+}

@@ -1,2 +1,3 @@
+mod floats;
 mod loading;
 mod meanings;
