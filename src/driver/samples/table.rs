@@ -20,7 +20,11 @@ pub fn read(text: &str, format: Format, slot: &Slot) -> Result<Samples, String> 
     let scalar = innermost(slot.element);
     let mut rows = rows(text)?;
     let header = take_header(&mut rows);
-    let columns = rows.first().map_or(0, |row| row.cells.len());
+    let Some(columns) = rows.first().map(|row| row.cells.len()) else {
+        let text = header
+            .map(|row| format!(", only the text `{}` on line {}", abridged(&row.cells.join(" ")), row.line));
+        return Err(format!("has no numbers{}", text.unwrap_or_default()));
+    };
     let is_complex = *scalar == Type::Complex;
     if let Some(row) =
         rows.iter().find(|row| row.cells.len() != columns && (is_complex || format == Format::Csv))
@@ -28,8 +32,16 @@ pub fn read(text: &str, format: Format, slot: &Slot) -> Result<Samples, String> 
         let cells = counted(row.cells.len(), "cell");
         return Err(format!("has {cells} on line {}, but {columns} on line {}", row.line, rows[0].line));
     }
-    let named =
-        header.as_ref().filter(|header| is_complex && header.cells.len() == columns).and_then(part_columns);
+    let named = header.as_ref().filter(|_| is_complex).and_then(part_columns);
+    if let Some(header) = header.filter(|header| named.is_some() && header.cells.len() != columns) {
+        let names = counted(header.cells.len(), "name");
+        return Err(format!(
+            "has {names} on line {}, but {} on line {}",
+            header.line,
+            counted(columns, "cell"),
+            rows[0].line
+        ));
+    }
     if let Some(parts) = named {
         rows.iter_mut().for_each(|row| row.cells = parts.map(|column| row.cells[column].clone()).into());
     }
@@ -40,13 +52,6 @@ pub fn read(text: &str, format: Format, slot: &Slot) -> Result<Samples, String> 
         return Err(format!(
             "has {columns} columns from line {}, where one sample a row is wanted",
             rows[0].line
-        ));
-    }
-    if let (Some(header), true) = (&header, rows.is_empty()) {
-        return Err(format!(
-            "has no numbers, only the text `{}` on line {}",
-            abridged(&header.cells.join(" ")),
-            header.line
         ));
     }
 
@@ -112,7 +117,7 @@ fn tidied(line: &str) -> String {
 /// Removes the titles and the header, and the row numbers that pandas and R put under an empty name.
 fn take_header(rows: &mut Vec<Row>) -> Option<Row> {
     let is_name = |cell: &String| {
-        !cell.starts_with(|first: char| first.is_ascii_digit() || "+-.(#".contains(first))
+        !cell.starts_with(|first: char| first.is_numeric() || "+-.(#".contains(first))
             && !GAPS.contains(&cell.to_lowercase().as_str())
             && Number::parse(cell, false).is_none()
     };

@@ -91,6 +91,8 @@ fn mistakes_are_named_with_their_line() {
         slice("oops,2\n3,4\n", "x.csv", Type::Complex),
         slice("1,2\n,4\n", "x.csv", Type::Complex),
         slice("1,2\n3\n", "x.txt", Type::Complex),
+        slice("re,im\n1,\n3,\n", "x.csv", Type::Complex),
+        slice("", "x.csv", Type::F32),
         slice("NA\n3\n", "x.csv", Type::F32),
         slice("1\n#N/A\n", "x.csv", Type::F32),
         slice("1,5\n2,5\n", "x.csv", Type::F32),

@@ -45,6 +45,9 @@ impl Expected {
             return Ok(all);
         }
         let mut digits = Digits::gather(record, &check.names, false)?;
+        if let Some(offset) = check.offset {
+            return Ok(vec![read(digits, Part::From(offset))?]);
+        }
         let is_cut = digits.name.eq_ignore_ascii_case("Tag") && find(&record.context, "Taglen").is_some();
         let expected = match digits.value(&check.target) {
             Ok(value) => {

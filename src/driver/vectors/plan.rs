@@ -28,6 +28,8 @@ pub struct Check {
     /// The type that the fields are read as.
     pub target: Parameter,
     pub names: Names,
+    /// The byte of the output at which the fields' bytes start, if they are only a stretch of it.
+    pub offset: Option<usize>,
 }
 
 /// The result or a `&mut` parameter, or one member of it.
@@ -73,7 +75,7 @@ impl Plan {
             };
             plan.parameters.push((parameter.clone(), input));
         }
-        plan.map_result(signature, fields.names(text_for(Report::RESULT).unwrap_or_default())?)?;
+        plan.map_result(signature, text_for(Report::RESULT).unwrap_or_default(), &fields)?;
         if plan.checks.is_empty() && plan.verdict.is_none() {
             let error = mismatch(signature, "nothing says what the kernel must produce".to_owned())
                 .with_note(fields.note());
@@ -103,6 +105,7 @@ impl Plan {
                 ));
             }
         };
+        let (output, offset) = without_offset(output);
         let (input, names) = (fields.names(input)?, fields.names(output)?);
         if input.is_empty() && names.is_empty() {
             return Err(
@@ -114,16 +117,19 @@ impl Plan {
                 output: Output { name: name.clone(), member: None },
                 target: parameter.clone(),
                 names,
+                offset,
             });
         }
         Ok(if input.is_empty() { Input::Blank } else { Input::Fields(input) })
     }
 
-    fn map_result(&mut self, signature: &Signature, mut names: Names) -> Result<(), Diagnostic> {
+    fn map_result(&mut self, signature: &Signature, text: &str, fields: &Fields) -> Result<(), Diagnostic> {
+        let (text, offset) = without_offset(text);
+        let mut names = fields.names(text)?;
         let output = |member| Output { name: Report::RESULT.to_owned(), member };
         let check = |member, ty: &Type, names| {
             let target = Parameter { name: Report::RESULT.to_owned(), mode: Mode::Value, ty: ty.clone() };
-            Check { output: output(member), target, names }
+            Check { output: output(member), target, names, offset }
         };
         let members = match &signature.result {
             Type::Record(record) => &record.members,
@@ -170,6 +176,14 @@ impl Output {
         let whole = report.value(&self.name).expect("the plan was made from the kernel's signature");
         self.member.map_or_else(|| whole.clone(), |member| whole.parts().swap_remove(member))
     }
+}
+
+/// Splits `Z2000@7996`.
+fn without_offset(text: &str) -> (&str, Option<usize>) {
+    let split = text
+        .rsplit_once('@')
+        .and_then(|(names, offset)| Some((names, Some(offset.parse::<u32>().ok()? as usize))));
+    split.unwrap_or((text, None))
 }
 
 /// A field's name, and the radix that a final `.dec` or `.hex` gives its numbers.
