@@ -79,9 +79,12 @@ fn rows(text: &str) -> Result<Vec<Row>, String> {
     let data = lines.iter().filter(|line| !line.trim_start_matches('"').starts_with(char::is_alphabetic));
     let Some(delimiter) = [';', ','].into_iter().find(|&mark| data.clone().any(|line| line.contains(mark)))
     else {
-        let words =
-            |line: &String| line.split_whitespace().map(|word| word.trim_matches('"').to_owned()).collect();
-        return Ok(lines.iter().zip(numbers).map(|(text, line)| Row { line, cells: words(text) }).collect());
+        let words = |line: &String| {
+            let words = line.split(|mark: char| mark.is_whitespace() || ",;\"".contains(mark));
+            words.filter(|word| !word.is_empty()).map(String::from).collect()
+        };
+        let rows = lines.iter().zip(numbers).map(|(text, line)| Row { line, cells: words(text) });
+        return Ok(rows.filter(|row| !row.cells.is_empty()).collect());
     };
     let joined = lines.join("\n");
     let mut builder = csv::ReaderBuilder::new();
