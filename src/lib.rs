@@ -9,3 +9,4 @@ mod ir;
 mod machine;
 mod opt;
 mod sim;
+mod syntax;

@@ -1,0 +1,18 @@
+//! Source text to syntax tree.
+//!
+//! Broken source is normal input: the parser always gives a tree, in which a placeholder stands for
+//! each statement or item that it has reported.
+
+pub(crate) mod ast;
+mod builder;
+mod expected;
+mod items;
+mod lexer;
+mod literal;
+mod operators;
+mod parser;
+mod token;
+
+lalrpop_util::lalrpop_mod!(grammar, "/cdsl.rs");
+
+pub(crate) use parser::{parse_expression, parse_file};
