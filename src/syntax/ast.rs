@@ -136,7 +136,11 @@ pub(crate) struct Alias {
 pub(crate) enum AliasDefinition {
     Type(Type),
     /// `prime_field(…)` or `binary_field(…)`.
-    Field { constructor: Name, arguments: Vec<Expr>, span: Span },
+    Field {
+        constructor: Name,
+        arguments: Vec<Expr>,
+        span: Span,
+    },
 }
 
 #[derive(Debug)]
@@ -206,7 +210,10 @@ pub(crate) struct Pattern {
 
 #[derive(Debug)]
 pub(crate) enum PatternKind {
-    Binding { name: Name, mutable: bool },
+    Binding {
+        name: Name,
+        mutable: bool,
+    },
     Wildcard,
     /// `..` among the parts of a tuple or array.
     Rest,
@@ -226,7 +233,10 @@ pub(crate) enum Statement {
     Let(Box<Let>),
     Constant(Arc<Constant>),
     Alias(Arc<Alias>),
-    Expr { expr: Expr, semicolon: Option<Span> },
+    Expr {
+        expr: Expr,
+        semicolon: Option<Span>,
+    },
     Empty(Span),
     /// A statement with a syntax error, and the names that it may have defined.
     Broken(Vec<Name>),
@@ -259,10 +269,18 @@ impl Expr {
 
 #[derive(Debug)]
 pub(crate) enum ExprKind {
-    Integer { value: UBig, suffix: Option<Name> },
+    Integer {
+        value: UBig,
+        suffix: Option<Name>,
+    },
     /// The digits stay text until the type is known, so that they are rounded only once.
-    Real { digits: String, suffix: Option<Name> },
-    Imaginary { digits: String },
+    Real {
+        digits: String,
+        suffix: Option<Name>,
+    },
+    Imaginary {
+        digits: String,
+    },
     Bool(bool),
     Bytes(Vec<u8>),
     Path(Path),
@@ -271,24 +289,64 @@ pub(crate) enum ExprKind {
     Tuple(Vec<Expr>),
     Array(Vec<Expr>),
     Repeat(Box<Expr>, Box<Expr>),
-    Comprehension { pattern: Pattern, source: Box<Expr>, element: Box<Expr> },
-    Struct { path: Path, fields: Vec<(Name, Expr)>, base: Option<Box<Expr>> },
+    Comprehension {
+        pattern: Pattern,
+        source: Box<Expr>,
+        element: Box<Expr>,
+    },
+    Struct {
+        path: Path,
+        fields: Vec<(Name, Expr)>,
+        base: Option<Box<Expr>>,
+    },
     Unary(UnaryOperator, Box<Expr>),
-    Binary { operator: BinaryOperator, operator_span: Span, left: Box<Expr>, right: Box<Expr> },
-    Assign { operator: Option<BinaryOperator>, operator_span: Span, place: Box<Expr>, value: Box<Expr> },
+    Binary {
+        operator: BinaryOperator,
+        operator_span: Span,
+        left: Box<Expr>,
+        right: Box<Expr>,
+    },
+    Assign {
+        operator: Option<BinaryOperator>,
+        operator_span: Span,
+        place: Box<Expr>,
+        value: Box<Expr>,
+    },
     Cast(Box<Expr>, Box<Type>),
-    Call { callee: Path, arguments: Vec<Expr> },
-    Method { receiver: Box<Expr>, method: Name, arguments: Vec<Expr> },
+    Call {
+        callee: Path,
+        arguments: Vec<Expr>,
+    },
+    Method {
+        receiver: Box<Expr>,
+        method: Name,
+        arguments: Vec<Expr>,
+    },
     Field(Box<Expr>, Name),
     Index(Box<Expr>, Box<Index>),
-    Range { start: Box<Expr>, end: Box<Expr>, inclusive: bool },
+    Range {
+        start: Box<Expr>,
+        end: Box<Expr>,
+        inclusive: bool,
+    },
     Block(Block),
     /// An `if` with all its `else if` branches.
-    If { branches: Vec<(Expr, Block)>, otherwise: Option<Block> },
-    Match { scrutinee: Box<Expr>, arms: Vec<Arm> },
+    If {
+        branches: Vec<(Expr, Block)>,
+        otherwise: Option<Block>,
+    },
+    Match {
+        scrutinee: Box<Expr>,
+        arms: Vec<Arm>,
+    },
     Loop(Box<Loop>),
-    Break { label: Option<Name>, value: Option<Box<Expr>> },
-    Continue { label: Option<Name> },
+    Break {
+        label: Option<Name>,
+        value: Option<Box<Expr>>,
+    },
+    Continue {
+        label: Option<Name>,
+    },
     Return(Option<Box<Expr>>),
     /// Already reported.
     Error,
@@ -297,9 +355,16 @@ pub(crate) enum ExprKind {
 #[derive(Debug)]
 pub(crate) enum Index {
     Element(Expr),
-    Range { start: Option<Expr>, end: Option<Expr>, inclusive: bool },
+    Range {
+        start: Option<Expr>,
+        end: Option<Expr>,
+        inclusive: bool,
+    },
     /// `start +: length`.
-    Window { start: Expr, length: Expr },
+    Window {
+        start: Expr,
+        length: Expr,
+    },
 }
 
 #[derive(Debug)]
@@ -342,7 +407,9 @@ pub(crate) enum UnaryOperator {
     Not,
     /// Parsed only so that the checker can say that it is not needed.
     Dereference,
-    Borrow { mutable: bool },
+    Borrow {
+        mutable: bool,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -32,7 +32,8 @@ impl<'a> Builder<'a> {
     }
 
     pub(super) fn bytes(&mut self, span: Span) -> ExprKind {
-        literal::bytes(&self.text[span.bytes()], span).map_or_else(|error| self.refuse(error), ExprKind::Bytes)
+        literal::bytes(&self.text[span.bytes()], span)
+            .map_or_else(|error| self.refuse(error), ExprKind::Bytes)
     }
 
     pub(super) fn string(&mut self, span: Span) -> Name {
@@ -53,14 +54,21 @@ impl<'a> Builder<'a> {
         let height = 1 + children_height(&kind);
         let passed = match &kind {
             ExprKind::If { branches, .. } if branches.len() > Limit::Chain.maximum() + 1 => Limit::Chain,
-            ExprKind::Unary(_, operand) if prefix_count(operand) >= Limit::Nesting.maximum() => Limit::Nesting,
+            ExprKind::Unary(_, operand) if prefix_count(operand) >= Limit::Nesting.maximum() => {
+                Limit::Nesting
+            }
             _ if height > Limit::TreeHeight.maximum() => Limit::TreeHeight,
             _ => return Expr { kind, span, height },
         };
         Expr { kind: self.refuse(passed.exceeded(span.before())), span, height: 1 }
     }
 
-    pub(super) fn postfix(&mut self, base: Expr, end: usize, kind: impl FnOnce(Box<Expr>) -> ExprKind) -> Expr {
+    pub(super) fn postfix(
+        &mut self,
+        base: Expr,
+        end: usize,
+        kind: impl FnOnce(Box<Expr>) -> ExprKind,
+    ) -> Expr {
         let span = Span { end: end as u32, ..base.span };
         self.expr(span, kind(Box::new(base)))
     }
@@ -109,7 +117,8 @@ impl<'a> Builder<'a> {
     pub(super) fn broken_statement(&self, span: Span) -> Statement {
         let text = &self.text[span.bytes()];
         let lexemes = lex(self.file, text).lexemes;
-        let names = lexemes.iter().take_while(|lexeme| !matches!(lexeme.token, Token::Equal | Token::OpenBrace));
+        let names =
+            lexemes.iter().take_while(|lexeme| !matches!(lexeme.token, Token::Equal | Token::OpenBrace));
         let names = names.filter(|lexeme| lexeme.token == Token::Name);
         Statement::Broken(names.map(|name| Name { text: text[name.span.bytes()].to_owned(), span }).collect())
     }
@@ -163,7 +172,9 @@ fn children_height(kind: &ExprKind) -> usize {
         | ExprKind::Continue { .. }
         | ExprKind::Error => 0,
         ExprKind::Path(path) => path_height(path),
-        ExprKind::Parenthesised(inner) | ExprKind::Unary(_, inner) | ExprKind::Field(inner, _) => inner.height,
+        ExprKind::Parenthesised(inner) | ExprKind::Unary(_, inner) | ExprKind::Field(inner, _) => {
+            inner.height
+        }
         ExprKind::Cast(inner, _) => inner.height,
         ExprKind::Tuple(parts) | ExprKind::Array(parts) => tallest(parts),
         ExprKind::Repeat(left, right)
@@ -186,7 +197,9 @@ fn children_height(kind: &ExprKind) -> usize {
             let branches = branches.iter().map(|(condition, body)| condition.height.max(block_height(body)));
             highest(branches.chain(otherwise.iter().map(block_height)))
         }
-        ExprKind::Match { scrutinee, arms } => scrutinee.height.max(tallest(arms.iter().map(|arm| &arm.body))),
+        ExprKind::Match { scrutinee, arms } => {
+            scrutinee.height.max(tallest(arms.iter().map(|arm| &arm.body)))
+        }
         ExprKind::Loop(repeated) => block_height(&repeated.body).max(match &repeated.head {
             LoopHead::Forever => 0,
             LoopHead::While(head) | LoopHead::For { source: head, .. } => head.height,

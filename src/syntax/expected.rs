@@ -28,28 +28,36 @@ impl SyntaxError<'_> {
     /// Whether a statement was complete at the end of its line, but for the `;`.
     pub(super) fn lacks_semicolon(&self) -> bool {
         let Some(previous) = self.previous().filter(|_| self.expects(";")) else { return false };
-        let innermost = items::open_brackets(self.lexemes, self.at).pop().map(|index| self.lexemes[index].token);
+        let innermost =
+            items::open_brackets(self.lexemes, self.at).pop().map(|index| self.lexemes[index].token);
         match self.found() {
             _ if innermost.is_some_and(|bracket| bracket != Token::OpenBrace) => false,
             None => innermost.is_none(),
             Some(found) if found.token == Token::CloseBrace => true,
-            Some(found) => !found.reported && self.text[previous.span.end as usize..found.span.start as usize].contains('\n'),
+            Some(found) => {
+                !found.reported
+                    && self.text[previous.span.end as usize..found.span.start as usize].contains('\n')
+            }
         }
     }
 
     pub(super) fn diagnostic(&self) -> Diagnostic {
         let after_previous = self.previous().map_or(self.lexemes[0].span, |previous| previous.span.after());
         if let Some(previous) = self.previous().filter(|_| self.lacks_semicolon()) {
-            return Diagnostic::new(Code::UnexpectedToken, format!("expected `;`, found {}", self.found_name()))
-                .with_label(previous.span, "a `;` must follow this")
-                .with_fix("add it", after_previous, ";");
+            return Diagnostic::new(
+                Code::UnexpectedToken,
+                format!("expected `;`, found {}", self.found_name()),
+            )
+            .with_label(previous.span, "a `;` must follow this")
+            .with_fix("add it", after_previous, ";");
         }
         if let Some(error) = self.reserved_word().or_else(|| self.unbalanced()) {
             return error;
         }
         let expectation = self.expectation();
         let span = self.found().or(self.previous()).map_or(after_previous, |lexeme| lexeme.span);
-        let label = format!("expected {expectation}{}", if self.found().is_some() { "" } else { " after this" });
+        let label =
+            format!("expected {expectation}{}", if self.found().is_some() { "" } else { " after this" });
         let message = format!("expected {expectation}, found {}", self.found_name());
         self.advise(Diagnostic::new(Code::UnexpectedToken, message).with_label(span, label))
     }
@@ -58,10 +66,14 @@ impl SyntaxError<'_> {
         let found = self.found()?;
         let word = self.spelling(found);
         let next = self.lexemes.get(self.at + 1).map(|next| next.token);
-        let is_used_as_name = matches!(next, Some(Token::Colon | Token::Equal | Token::Comma | Token::Semicolon))
-            || self.previous().is_some_and(|previous| matches!(previous.token, Token::Fn | Token::Let | Token::Mut));
+        let is_used_as_name =
+            matches!(next, Some(Token::Colon | Token::Equal | Token::Comma | Token::Semicolon))
+                || self
+                    .previous()
+                    .is_some_and(|previous| matches!(previous.token, Token::Fn | Token::Let | Token::Mut));
         // `secret` and `protect` are taken as the start of a parameter, and the error comes a token late.
-        let marker = self.previous().filter(|previous| matches!(previous.token, Token::Secret | Token::Protect));
+        let marker =
+            self.previous().filter(|previous| matches!(previous.token, Token::Secret | Token::Protect));
         let (word, span) = match marker {
             Some(marker) if found.token == Token::Colon => (self.spelling(marker), marker.span),
             _ if found.token == Token::Reserved => (word, found.span),
@@ -72,10 +84,12 @@ impl SyntaxError<'_> {
         };
         let error = Diagnostic::new(Code::ReservedWord, format!("`{word}` is a reserved word"));
         Some(match word {
-            _ if is_used_as_name || span != found.span => {
-                error.with_label(span, "it cannot be a name").with_fix("choose another name", span, format!("{word}_"))
+            _ if is_used_as_name || span != found.span => error
+                .with_label(span, "it cannot be a name")
+                .with_fix("choose another name", span, format!("{word}_")),
+            "static" => {
+                error.with_label(span, "there are no globals").with_fix("use a constant", span, "const")
             }
-            "static" => error.with_label(span, "there are no globals").with_fix("use a constant", span, "const"),
             "mod" => error.with_label(span, "a module is a file").with_fix("import it", span, "use"),
             _ => error.with_label(span, format!("Crypto-DSL has no `{word}`")),
         })
@@ -95,13 +109,18 @@ impl SyntaxError<'_> {
             }
             (None, Some(_)) => {
                 let extra = (self.at..self.lexemes.len()).find(|&index| {
-                    self.lexemes[index].token.is_closer() && items::open_brackets(self.lexemes, index).is_empty()
+                    self.lexemes[index].token.is_closer()
+                        && items::open_brackets(self.lexemes, index).is_empty()
                 })?;
                 let extra = &self.lexemes[extra];
-                Some(error(format!("this `{}` closes nothing", self.spelling(extra))).with_label(extra.span, "no bracket is open here"))
+                Some(
+                    error(format!("this `{}` closes nothing", self.spelling(extra)))
+                        .with_label(extra.span, "no bracket is open here"),
+                )
             }
             (Some(opener), Some(found)) if found.token.is_closer() || found.token == Token::Semicolon => {
-                let message = format!("`{}` is still open at this `{}`", self.spelling(&opener), self.spelling(found));
+                let message =
+                    format!("`{}` is still open at this `{}`", self.spelling(&opener), self.spelling(found));
                 (opener.token.closer() != Some(found.token)).then(|| {
                     error(message)
                         .with_label(found.span, format!("expected {}", self.expectation()))
@@ -124,7 +143,9 @@ impl SyntaxError<'_> {
                 open.push(*lexeme);
                 None
             }
-            Token::CloseBrace => open.pop().filter(|opener| indentation(opener.span) > indentation(lexeme.span)),
+            Token::CloseBrace => {
+                open.pop().filter(|opener| indentation(opener.span) > indentation(lexeme.span))
+            }
             _ => None,
         })
     }
@@ -133,21 +154,31 @@ impl SyntaxError<'_> {
     fn advise(&self, error: Diagnostic) -> Diagnostic {
         let (Some(previous), Some(found)) = (self.previous(), self.found()) else { return error };
         let statement = self.lexemes[..self.at].iter().rev().map(|lexeme| lexeme.token);
-        let keyword = statement.take_while(|token| *token != Token::Equal).find(|token| matches!(token, Token::Let | Token::Const));
+        let keyword = statement
+            .take_while(|token| *token != Token::Equal)
+            .find(|token| matches!(token, Token::Let | Token::Const));
         match (previous.token, found.token) {
-            (Token::Name, Token::Bang) => error.with_fix("there are no macros: call it without `!`", found.span, ""),
-            (Token::Plus, Token::Plus) => error.with_fix("there is no `++`", previous.span.to(found.span), " += 1"),
+            (Token::Name, Token::Bang) => {
+                error.with_fix("there are no macros: call it without `!`", found.span, "")
+            }
+            (Token::Plus, Token::Plus) => {
+                error.with_fix("there is no `++`", previous.span.to(found.span), " += 1")
+            }
             (_, Token::Semicolon) if keyword == Some(Token::Let) && self.expects("=") => {
                 error.with_note("a `let` always has an initialiser")
             }
             (Token::Name, Token::Equal) if keyword == Some(Token::Const) && self.expects(":") => {
                 error.with_note("a constant has a declared type, as in `const N: u32 = 4;`")
             }
-            (_, Token::String) => error.with_note("text is written as bytes, `b\"…\"`; a plain string only names a test"),
+            (_, Token::String) => {
+                error.with_note("text is written as bytes, `b\"…\"`; a plain string only names a test")
+            }
             (_, Token::Fn | Token::Struct | Token::Use | Token::Test) if self.expects("let") => {
                 error.with_note("of the items, only `const` and `type` may stand in a block")
             }
-            (_, Token::DotDot | Token::DotDotEqual) => error.with_note("a range stands only in an index, a pattern or a `for`"),
+            (_, Token::DotDot | Token::DotDotEqual) => {
+                error.with_note("a range stands only in an index, a pattern or a `for`")
+            }
             _ => error,
         }
     }
@@ -180,7 +211,8 @@ impl SyntaxError<'_> {
         choices.extend(punctuation.map(|terminal| format!("`{terminal}`")));
         choices.extend(is_after_operand.then(|| "an operator".to_owned()));
         if choices.is_empty() {
-            choices.extend(self.expected.iter().map(|terminal| format!("`{}`", terminal.replace("joint ", ""))));
+            choices
+                .extend(self.expected.iter().map(|terminal| format!("`{}`", terminal.replace("joint ", ""))));
             choices.dedup();
         }
         listed(choices, "or")

@@ -34,7 +34,8 @@ fn starts_item(before: &[Lexeme], rest: &[Lexeme], depth: usize, text: &str) -> 
     let ended = depth == 0 && matches!(previous, Semicolon | CloseBrace);
     let only_at_top = |token: Token| matches!(token, Fn | Struct | Use | Test | HashBang);
     // After attributes, `pub` or `protect`, the keyword belongs to the item that they began.
-    let has_begun = || before.iter().any(|lexeme| only_at_top(lexeme.token) || matches!(lexeme.token, Const | Type));
+    let has_begun =
+        || before.iter().any(|lexeme| only_at_top(lexeme.token) || matches!(lexeme.token, Const | Type));
     match rest[0].token {
         Pub if depth > 0 => at_margin && rest.get(1).is_some_and(|next| next.token != Name),
         token if only_at_top(token) && depth > 0 => at_margin,
@@ -55,7 +56,8 @@ pub(super) fn partners(lexemes: &[Lexeme]) -> Option<Vec<usize>> {
         if lexeme.token.closer().is_some() {
             open.push(at);
         } else if lexeme.token.is_closer() {
-            partners.swap(at, open.pop().filter(|&opener| lexemes[opener].token.closer() == Some(lexeme.token))?);
+            partners
+                .swap(at, open.pop().filter(|&opener| lexemes[opener].token.closer() == Some(lexeme.token))?);
         }
     }
     open.is_empty().then_some(partners)
@@ -75,7 +77,12 @@ pub(super) fn open_brackets(lexemes: &[Lexeme], at: usize) -> Vec<usize> {
 }
 
 /// The statement that holds the token `at`, within the braces that open at `brace`.
-pub(super) fn statement_around(lexemes: &[Lexeme], partners: &[usize], brace: usize, at: usize) -> Range<usize> {
+pub(super) fn statement_around(
+    lexemes: &[Lexeme],
+    partners: &[usize],
+    brace: usize,
+    at: usize,
+) -> Range<usize> {
     use Token::*;
     let close = partners[brace];
     let (mut start, mut next) = (brace + 1, brace + 1);

@@ -41,7 +41,9 @@ pub(super) fn lex(file: FileId, text: &str) -> Lexed {
         }
         match token {
             Some(Token::LineComment | Token::BlockComment) => lexed.comments.push(span),
-            Some(token) => lexed.push(text, Lexeme { token, span, reported: lexed.errors.len() > errors_before }),
+            Some(token) => {
+                lexed.push(text, Lexeme { token, span, reported: lexed.errors.len() > errors_before })
+            }
             None => {}
         }
     }

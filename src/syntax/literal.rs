@@ -68,7 +68,11 @@ pub(super) fn bytes(text: &str, span: Span) -> Result<Vec<u8>, Diagnostic> {
         digits.push(character as u8);
     }
     hex::decode(&digits).map_err(|_| {
-        invalid("`hex\"…\"` needs two digits for each byte", span, format!("this has {} digits", digits.len()))
+        invalid(
+            "`hex\"…\"` needs two digits for each byte",
+            span,
+            format!("this has {} digits", digits.len()),
+        )
     })
 }
 
@@ -92,7 +96,8 @@ pub(super) fn unescape(text: &str, span: Span) -> Result<Vec<u8>, Diagnostic> {
             '0' => bytes.push(0),
             plain @ ('\\' | '\'' | '"') => bytes.push(plain as u8),
             'x' => {
-                let mut digit = || characters.next().and_then(|(_, digit)| digit.to_digit(16)).ok_or_else(unknown);
+                let mut digit =
+                    || characters.next().and_then(|(_, digit)| digit.to_digit(16)).ok_or_else(unknown);
                 bytes.push((digit()? * 16 + digit()?) as u8);
             }
             '\n' => while characters.next_if(|(_, next)| next.is_whitespace()).is_some() {},

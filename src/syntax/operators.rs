@@ -87,7 +87,9 @@ impl Builder<'_> {
         let (left, right) = (Box::new(left), Box::new(right));
         let kind = match infix {
             _ if matches!(left.kind, ExprKind::Error) => ExprKind::Error,
-            Infix::Assign(operator) => ExprKind::Assign { operator, operator_span, place: left, value: right },
+            Infix::Assign(operator) => {
+                ExprKind::Assign { operator, operator_span, place: left, value: right }
+            }
             Infix::Binary(_) if is_longest_chain(&left) => self.refuse(Limit::Chain.exceeded(operator_span)),
             Infix::Binary(operator) => match chained_comparison(&left, operator, operator_span) {
                 Some(error) => self.refuse(error),

@@ -27,10 +27,12 @@ pub(crate) fn parse_file(file: FileId, text: &str, diagnostics: &mut Vec<Diagnos
     for lexemes in items::split(&lexed.lexemes, text) {
         let mut item = parse_item(lexemes, text, diagnostics).unwrap_or_else(|| broken_item(lexemes, text));
         let previous_end = items.last().map_or(0, |previous| previous.span.end);
-        let [first, end] = [previous_end, item.span.start].map(|at| lexed.comments.partition_point(|c| c.start < at));
+        let [first, end] =
+            [previous_end, item.span.start].map(|at| lexed.comments.partition_point(|c| c.start < at));
         item.documentation = documentation(&lexed.comments[first..end], text, "///");
         if matches!(item.kind, ItemKind::Target(_)) && !items.is_empty() {
-            let error = Diagnostic::new(Code::InvalidAttribute, "`#![target(…)]` must come first in its file, once");
+            let error =
+                Diagnostic::new(Code::InvalidAttribute, "`#![target(…)]` must come first in its file, once");
             diagnostics.push(error.with_label(item.span, "something stands before this"));
         }
         items.push(item);
@@ -104,7 +106,11 @@ fn triples(lexemes: &[Lexeme]) -> impl Iterator<Item = (usize, Token, usize)> {
     lexemes.iter().map(|lexeme| (lexeme.span.start as usize, lexeme.token, lexeme.span.end as usize))
 }
 
-fn locate<'a>(error: ParseError<usize, Token, &str>, lexemes: &'a [Lexeme], text: &'a str) -> SyntaxError<'a> {
+fn locate<'a>(
+    error: ParseError<usize, Token, &str>,
+    lexemes: &'a [Lexeme],
+    text: &'a str,
+) -> SyntaxError<'a> {
     let index = |start: usize| lexemes.partition_point(|lexeme| (lexeme.span.start as usize) < start);
     let (at, expected) = match error {
         ParseError::UnrecognizedToken { token: (start, ..), expected } => (index(start), expected),
@@ -132,8 +138,9 @@ fn too_deep(lexemes: &[Lexeme]) -> Option<Diagnostic> {
 fn broken_item(lexemes: &[Lexeme], text: &str) -> Item {
     let span = lexemes[0].span.to(lexemes[lexemes.len() - 1].span);
     let builder = Builder::new(span.file, text);
-    let is_keyword =
-        |lexeme: &Lexeme| matches!(lexeme.token, Token::Fn | Token::Struct | Token::Const | Token::Type | Token::Use);
+    let is_keyword = |lexeme: &Lexeme| {
+        matches!(lexeme.token, Token::Fn | Token::Struct | Token::Const | Token::Type | Token::Use)
+    };
     let (skipped, count) = match lexemes.iter().position(is_keyword) {
         Some(at) if lexemes[at].token == Token::Use => (at, usize::MAX),
         Some(at) => (at, 1),

@@ -19,7 +19,12 @@ const ATTRIBUTES: [(&str, &str); 5] = [
 ];
 
 impl Builder<'_> {
-    pub(in crate::syntax) fn file_attribute(&mut self, span: Span, name: Name, argument: Option<Name>) -> Item {
+    pub(in crate::syntax) fn file_attribute(
+        &mut self,
+        span: Span,
+        name: Name,
+        argument: Option<Name>,
+    ) -> Item {
         let kind = match argument {
             Some(target) if name.text == "target" => ItemKind::Target(target),
             _ => {
@@ -30,7 +35,13 @@ impl Builder<'_> {
         Item { kind, public: false, documentation: String::new(), span }
     }
 
-    pub(in crate::syntax) fn item(&mut self, span: Span, attributes: Vec<Attribute>, public: bool, mut kind: ItemKind) -> Item {
+    pub(in crate::syntax) fn item(
+        &mut self,
+        span: Span,
+        attributes: Vec<Attribute>,
+        public: bool,
+        mut kind: ItemKind,
+    ) -> Item {
         for attribute in attributes {
             let function = match &mut kind {
                 ItemKind::Function(function) => Arc::get_mut(function),
@@ -53,8 +64,11 @@ impl Builder<'_> {
 
     pub(in crate::syntax) fn attributed(&mut self, attributes: Vec<Attribute>, mut expr: Expr) -> Expr {
         for attribute in attributes {
-            let (repeated, unroll) = match (&mut expr.kind, attribute.name.text.as_str(), attribute.argument) {
-                (ExprKind::Loop(repeated), "unroll", factor) => (repeated, factor.map_or(Unroll::Fully, Unroll::By)),
+            let (repeated, unroll) = match (&mut expr.kind, attribute.name.text.as_str(), attribute.argument)
+            {
+                (ExprKind::Loop(repeated), "unroll", factor) => {
+                    (repeated, factor.map_or(Unroll::Fully, Unroll::By))
+                }
                 (ExprKind::Loop(repeated), "no_unroll", None) => (repeated, Unroll::Never),
                 _ => {
                     self.misplaced(&attribute.name, attribute.span);
@@ -77,11 +91,14 @@ impl Builder<'_> {
                 .with_label(span, "misplaced or malformed")
                 .with_note(*place),
             None => {
-                let error = Diagnostic::new(Code::InvalidAttribute, format!("unknown attribute `{}`", name.text))
-                    .with_label(name.span, "not an attribute");
+                let error =
+                    Diagnostic::new(Code::InvalidAttribute, format!("unknown attribute `{}`", name.text))
+                        .with_label(name.span, "not an attribute");
                 match closest(&name.text, ATTRIBUTES.map(|(known, _)| known)) {
                     Some(meant) => error.with_fix(format!("did you mean `{meant}`?"), name.span, meant),
-                    None => error.with_note("the attributes are inline, no_inline, unroll, no_unroll and target"),
+                    None => {
+                        error.with_note("the attributes are inline, no_inline, unroll, no_unroll and target")
+                    }
                 }
             }
         };
@@ -98,11 +115,16 @@ impl Builder<'_> {
         for (name, value) in options {
             let outcome = match name.text.as_str() {
                 "lanes" if protect.lanes.is_none() => lanes(&value).map(|lanes| protect.lanes = Some(lanes)),
-                "check" if protect.checks.is_none() => checks(&value).map(|checks| protect.checks = Some(checks)),
+                "check" if protect.checks.is_none() => {
+                    checks(&value).map(|checks| protect.checks = Some(checks))
+                }
                 _ => Err((name.span, "the options are `lanes` and `check`, each at most once".to_owned())),
             };
             if let Err((span, rule)) = outcome {
-                self.errors.push(Diagnostic::new(Code::InvalidProtect, "invalid option of `protect`").with_label(span, rule));
+                self.errors.push(
+                    Diagnostic::new(Code::InvalidProtect, "invalid option of `protect`")
+                        .with_label(span, rule),
+                );
             }
         }
         protect
@@ -114,11 +136,13 @@ fn lanes(value: &Expr) -> Result<u8, (Span, String)> {
         ExprKind::Integer { value, .. } => u8::try_from(value).ok().filter(|count| LANES.contains(count)),
         _ => None,
     };
-    count.ok_or_else(|| (value.span, format!("`lanes` is a number from {} to {}", LANES.start(), LANES.end())))
+    count
+        .ok_or_else(|| (value.span, format!("`lanes` is a number from {} to {}", LANES.start(), LANES.end())))
 }
 
 fn checks(value: &Expr) -> Result<Vec<ProtectCheck>, (Span, String)> {
-    let wrong = |span| (span, "`check` is a list in `[…]` of `branch`, `load`, `store` and `call`".to_owned());
+    let wrong =
+        |span| (span, "`check` is a list in `[…]` of `branch`, `load`, `store` and `call`".to_owned());
     let ExprKind::Array(entries) = &value.kind else { return Err(wrong(value.span)) };
     let check = |entry: &Expr| {
         let ExprKind::Path(path) = &entry.kind else { return None };

@@ -1,0 +1,64 @@
+//! The front end as the later stages see it: source text in, IR and constant values out.
+
+#[cfg(test)]
+mod tests;
+
+use crate::data::Value;
+use crate::diagnostics::{Diagnostic, FileId, Sources, Span};
+use crate::ir;
+use crate::lower::{self, Interpreter};
+use crate::sema::{self, Definitions};
+
+pub(crate) use crate::sema::{Entry, ModuleLoader, ModuleText, Wanted, library};
+
+/// A program without errors. The default one is empty, and serves to evaluate expressions.
+#[derive(Default)]
+pub(crate) struct Program {
+    definitions: Definitions,
+    interpreter: Interpreter,
+}
+
+impl Program {
+    /// Checks the text `root` and all that it imports. The diagnostics are in source order, and there is a
+    /// program unless one of them is an error. A library module is a text that is named `std::NAME`.
+    pub(crate) fn check(
+        root: FileId,
+        sources: &mut Sources,
+        loader: &dyn ModuleLoader,
+    ) -> (Option<Program>, Vec<Diagnostic>) {
+        let mut interpreter = Interpreter::default();
+        let (definitions, diagnostics) = sema::check(root, sources, loader, &mut interpreter);
+        let is_sound = !diagnostics.iter().any(Diagnostic::is_error);
+        (is_sound.then_some(Program { definitions, interpreter }), diagnostics)
+    }
+
+    /// The non-generic `pub fn`s of the root file, in order.
+    pub(crate) fn kernels(&self) -> &[Entry] {
+        &self.definitions.kernels
+    }
+
+    /// The `test` blocks of the root file, in order.
+    pub(crate) fn tests(&self) -> &[Entry] {
+        &self.definitions.tests
+    }
+
+    /// The name in the root file's `#![target(…)]`.
+    pub(crate) fn target(&self) -> Option<(&str, Span)> {
+        self.definitions.target.as_ref().map(|name| (name.text.as_str(), name.span))
+    }
+
+    /// The IR of a kernel or a test, with all that it reaches.
+    pub(crate) fn lower(&self, entry: &Entry) -> ir::Module {
+        lower::module(&self.definitions.instances, entry)
+    }
+
+    /// The value of the constant expression that is the whole of `text`. It sees the root file's names.
+    pub(crate) fn evaluate(
+        &mut self,
+        text: FileId,
+        wanted: Wanted,
+        sources: &Sources,
+    ) -> Result<Value, Vec<Diagnostic>> {
+        sema::evaluate(&mut self.definitions, text, wanted, sources, &mut self.interpreter)
+    }
+}

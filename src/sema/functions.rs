@@ -1,0 +1,127 @@
+//! Functions and tests: their signatures, their bodies and what they call.
+
+use super::constants::Event;
+use super::patterns::bound_names;
+use super::tree::{Expr, Instance, InstanceId, LocalId};
+use super::types::passing;
+use super::{Checked, Checker, all};
+use crate::data::{Mode, Parameter, Signature, Type};
+use crate::diagnostics::{Code, Diagnostic, Limit, Span};
+use crate::syntax::ast::{self, Block, Function, Test};
+
+impl Checker<'_> {
+    /// An error in the body leaves an instance that callers can still be checked against.
+    pub(super) fn function(&mut self, function: &Function, name: String) -> Checked<InstanceId> {
+        let types =
+            all(function.parameters.iter().map(|parameter| self.value_type(passing(&parameter.ty).1)));
+        let result = function.result.as_ref().map_or(Ok(Type::unit()), |ty| self.value_type(ty));
+        let (types, result) = (types?, result?);
+        _ = self.distinct(function.parameters.iter().flat_map(|parameter| bound_names(&parameter.pattern)));
+        for (parameter, ty) in function.parameters.iter().zip(types) {
+            self.add_parameter(parameter, ty);
+        }
+        let unpacking = all(function
+            .parameters
+            .iter()
+            .enumerate()
+            .map(|(position, parameter)| self.bind(&parameter.pattern, LocalId(position))));
+        let parameters =
+            self.frame.locals.iter().take(function.parameters.len()).enumerate().map(|(position, local)| {
+                let name = if local.name.is_empty() { format!("_{position}") } else { local.name.clone() };
+                Parameter { name, mode: local.mode, ty: local.ty.clone() }
+            });
+        let signature = Signature { name, parameters: parameters.collect(), result };
+        let body = self.body(&function.body, &signature.result);
+        let body = body.and_then(|body| Ok(body.after(unpacking?.into_iter().flatten().collect())));
+        let instance = self.conclude_instance(signature, function.name.span, body);
+        Ok(self.add_instance(Instance {
+            inline: function.inline,
+            protect: function.protect.clone(),
+            ..instance
+        }))
+    }
+
+    pub(super) fn test(&mut self, test: &Test) -> InstanceId {
+        let signature =
+            Signature { name: test.name.text.clone(), parameters: Vec::new(), result: Type::unit() };
+        let body = self.body(&test.body, &signature.result);
+        let instance = self.conclude_instance(signature, test.name.span, body);
+        self.add_instance(Instance { is_test: true, ..instance })
+    }
+
+    fn add_parameter(&mut self, parameter: &ast::Parameter, ty: Type) {
+        let id = self.add_local(ty, parameter.pattern.span);
+        let local = &mut self.frame.locals[id.0];
+        local.mode = passing(&parameter.ty).0;
+        (local.secret, local.protect) = (parameter.secret, parameter.protect.clone());
+    }
+
+    fn body(&mut self, block: &Block, result: &Type) -> Checked<Expr> {
+        self.frame.result = Some(result.clone());
+        let draft = self.block(block);
+        self.settle(draft, result)
+    }
+
+    /// Takes the frame's variables, and sums up its calls.
+    fn conclude_instance(&mut self, signature: Signature, span: Span, body: Checked<Expr>) -> Instance {
+        let (mut body, mut call_depth, mut compile_time_call) = (body.ok(), 0, None);
+        for event in std::mem::take(&mut self.frame.events) {
+            match event {
+                Event::CompileTimeCall(call) => compile_time_call = compile_time_call.or(Some(call)),
+                Event::Call(callee, call) => {
+                    let callee = &self.definitions.instances[callee.0];
+                    compile_time_call = compile_time_call.or(callee.compile_time_call);
+                    call_depth = call_depth.max(callee.call_depth + 1);
+                    if callee.body.is_none() {
+                        body = None;
+                    } else if call_depth > Limit::Nesting.maximum() && body.take().is_some() {
+                        self.report(
+                            Limit::Nesting.exceeded(call).with_note("each call within a call is a level"),
+                        );
+                    }
+                }
+                _ => {}
+            }
+        }
+        let locals = std::mem::take(&mut self.frame.locals);
+        Instance {
+            signature,
+            span,
+            inline: None,
+            protect: None,
+            is_test: false,
+            locals,
+            body,
+            call_depth,
+            compile_time_call,
+        }
+    }
+
+    fn add_instance(&mut self, instance: Instance) -> InstanceId {
+        self.definitions.instances.push(instance);
+        let id = InstanceId(self.definitions.instances.len() - 1);
+        self.check_markers(id);
+        id
+    }
+
+    /// Reports a kernel or a test that would have to run `sin` or its like.
+    pub(super) fn refuse_compile_time_calls(&mut self, entry: InstanceId) {
+        let entry = &self.definitions.instances[entry.0];
+        let Some(call) = entry.compile_time_call else { return };
+        let message =
+            format!("`{}` can only be called while a constant is evaluated", self.sources.snippet(call));
+        let error = Diagnostic::new(Code::CompileTimeOnly, message)
+            .with_label(call, "called here")
+            .with_label(
+                entry.span,
+                format!("this {} reaches it at run time", if entry.is_test { "test" } else { "kernel" }),
+            )
+            .with_help("compute the values in a `const`");
+        self.report(error);
+    }
+}
+
+/// Whether a parameter or variable may be written to.
+pub(super) fn is_writable(mode: Mode, is_declared_mutable: bool) -> bool {
+    if mode == Mode::Value { is_declared_mutable } else { mode.is_mutable() }
+}

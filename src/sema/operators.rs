@@ -1,0 +1,163 @@
+//! The types that unary and binary operators take and give.
+
+use super::draft::{Draft, Shape};
+use super::tree::{Expr, Kind};
+use super::types::Class;
+use super::{Checked, Checker};
+use crate::data::Type;
+use crate::diagnostics::{Code, Diagnostic, Span};
+use crate::syntax::ast::{self, BinaryOperator, ExprKind, UnaryOperator};
+
+const ARITHMETIC: &[Class] = &[Class::Word, Class::Signed, Class::Float, Class::Complex, Class::Field];
+const LOGIC: &[Class] = &[Class::Word, Class::Signed, Class::Bool];
+
+/// What an operator works on; `None` for every type.
+fn classes(operator: BinaryOperator) -> Option<&'static [Class]> {
+    use BinaryOperator::*;
+    Some(match operator {
+        Add | Subtract | Multiply => ARITHMETIC,
+        Divide => &[Class::Word, Class::Signed, Class::Float, Class::Complex],
+        Remainder | ShiftLeft | ShiftRight => Class::INTEGERS,
+        BitAnd | BitOr | BitXor => LOGIC,
+        Less | LessOrEqual | Greater | GreaterOrEqual => Class::ORDERED,
+        And | Or => &[Class::Bool],
+        Equal | NotEqual => return None,
+    })
+}
+
+impl Checker<'_> {
+    pub(super) fn unary(
+        &mut self,
+        operator: UnaryOperator,
+        operand: &ast::Expr,
+        span: Span,
+    ) -> Checked<Draft> {
+        let (symbol, classes, make): (_, _, fn(_) -> _) =
+            match (operator, &operand.without_parentheses().kind) {
+                (UnaryOperator::Negate, ExprKind::Integer { value, suffix }) => {
+                    return self.integer(value, suffix.as_ref(), true, span);
+                }
+                (UnaryOperator::Negate, ExprKind::Real { digits, suffix }) => {
+                    return self.real(digits, suffix.as_ref(), true, span);
+                }
+                (UnaryOperator::Negate, _) => ("-", ARITHMETIC, Kind::Negate),
+                (UnaryOperator::Not, _) => ("!", LOGIC, Kind::Not),
+                (UnaryOperator::Dereference, _) => return self.fail(needless_dereference(span, operand)),
+                (UnaryOperator::Borrow { .. }, _) => {
+                    let error =
+                        Diagnostic::new(Code::MisplacedReference, "expected a value, found a reference")
+                            .with_label(span, "a reference can only be given to a reference parameter")
+                            .with_fix("use the value itself", Span { end: operand.span.start, ..span }, "");
+                    return self.fail(error);
+                }
+            };
+        let operand = self.infer(operand);
+        self.operation(operand.shape.clone(), span, move |this, ty| {
+            this.require(ty, classes, symbol, span)?;
+            this.settle_boxed(operand, ty).map(make)
+        })
+    }
+
+    pub(super) fn binary(
+        &mut self,
+        operator: BinaryOperator,
+        at: Span,
+        left: &ast::Expr,
+        right: &ast::Expr,
+        span: Span,
+    ) -> Checked<Draft> {
+        let left = self.infer(left);
+        let diverges = self.frame.diverges;
+        let right = self.infer(right);
+        if matches!(operator, BinaryOperator::And | BinaryOperator::Or) {
+            self.frame.diverges = diverges;
+        }
+        self.combine(operator, at, [left, right], span)
+    }
+
+    pub(super) fn combine(
+        &mut self,
+        operator: BinaryOperator,
+        at: Span,
+        operands: [Draft; 2],
+        span: Span,
+    ) -> Checked<Draft> {
+        let [left, right] = operands;
+        let require = move |this: &mut Checker, ty: &Type| {
+            classes(operator).map_or(Ok(()), |classes| this.require(ty, classes, operator.symbol(), at))
+        };
+        let join = move |left: Checked<_>, right: Checked<_>| Ok(Kind::Binary(operator, left?, right?));
+        if operator.is_shift() {
+            let count = self.settle_count(right, "a shift count").map(Box::new);
+            return self.operation(left.shape.clone(), span, move |this, ty| {
+                require(this, ty)?;
+                join(this.settle_boxed(left, ty), count)
+            });
+        }
+        if let Some([left_type, right_type]) = fixed_types(operator, &left.shape, &right.shape) {
+            let kind = join(self.settle_boxed(left, &left_type), self.settle_boxed(right, &right_type))?;
+            let ty = if left_type == Type::Bool { left_type } else { Type::Complex };
+            return Ok(Expr { kind, ty, span }.into());
+        }
+        let [left, right] = self.alike([left, right], operator.symbol(), at)?;
+        let shape = Shape::common([&left, &right]);
+        let kind = move |this: &mut Checker, ty: &Type| {
+            require(this, ty)?;
+            join(this.settle_boxed(left, ty), this.settle_boxed(right, ty))
+        };
+        if !operator.is_comparison() {
+            return self.operation(shape, span, kind);
+        }
+        let ty = self.resolve(&shape, span)?;
+        Ok(Expr { kind: kind(self, &ty)?, ty: Type::Bool, span }.into())
+    }
+
+    /// Refuses two operands whose types are known and differ, and offers to widen the narrower.
+    pub(super) fn alike(&mut self, operands: [Draft; 2], user: &str, at: Span) -> Checked<[Draft; 2]> {
+        if !matches!(operands.each_ref().map(|operand| operand.shape.known()), [Some(a), Some(b)] if a != b) {
+            return Ok(operands);
+        }
+        let [left, right] = operands.map(|operand| self.settle_alone(operand));
+        let (left, right) = (left?, right?);
+        let (first, second) = (self.show(&left.ty), self.show(&right.ty));
+        let error = Diagnostic::new(
+            Code::TypeMismatch,
+            format!("`{user}` needs one type, found `{first}` and `{second}`"),
+        );
+        let rank = |expr: &Expr| {
+            (!Class::INTEGERS.contains(&Class::of(&expr.ty)) && expr.ty != Type::Bool, expr.ty.bits())
+        };
+        let (narrow, wide) = if rank(&left) < rank(&right) { (&left, &right) } else { (&right, &left) };
+        let error = [narrow, wide].iter().fold(error, |error, operand| {
+            // In a long chain the whole left side is no use as a label.
+            let is_long = self.sources.snippet(operand.span).contains('\n');
+            error.with_label(
+                if is_long { at } else { operand.span },
+                format!("this is `{}`", self.show(&operand.ty)),
+            )
+        });
+        self.fail(self.with_cast(error, narrow, &wide.ty))
+    }
+}
+
+/// The types of the operands, where the operator decides them: `bool`s, or a real beside a `complex`.
+fn fixed_types(operator: BinaryOperator, left: &Shape, right: &Shape) -> Option<[Type; 2]> {
+    use BinaryOperator::*;
+    let is_real = |shape: &Shape| matches!(shape, Shape::Real(_) | Shape::Known(Type::F32));
+    let is_complex = |shape: &Shape| matches!(shape, Shape::Known(Type::Complex));
+    match operator {
+        And | Or => Some([Type::Bool, Type::Bool]),
+        Add | Subtract | Multiply | Divide if is_complex(left) && is_real(right) => {
+            Some([Type::Complex, Type::F32])
+        }
+        Add | Subtract | Multiply if is_real(left) && is_complex(right) => Some([Type::F32, Type::Complex]),
+        _ => None,
+    }
+}
+
+pub(super) fn needless_dereference(span: Span, operand: &ast::Expr) -> Diagnostic {
+    let star = Span { end: operand.span.start, ..span };
+    Diagnostic::new(Code::MisplacedReference, "there is no `*` for references")
+        .with_label(star, "a reference parameter is used like a value")
+        .with_fix("remove it", star, "")
+}
