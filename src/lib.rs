@@ -1,4 +1,24 @@
-//! The Crypto-DSL compiler.
+//! The Crypto-DSL compiler and cycle simulator for clustered VLIW processors.
+//!
+//! ```
+//! let source = "pub fn mix(x: u32, y: u32) -> u32 { rotl(x, 8) ^ y }";
+//! let kernel = cdsl::build(source, "mix", "interp")?;
+//! let run = kernel.run(&[("x", "0x12"), ("y", "0x34")])?;
+//! assert_eq!(run.bytes("return"), Some(&0x1234u32.to_le_bytes()[..]));
+//! # Ok::<(), cdsl::Error>(())
+//! ```
+//!
+//! The stages, each of which imports only from those before it:
+//!
+//! ```text
+//! source ─ syntax ─ sema ─ lower ─► ir ─ opt ─ backend ─► asm ─ sim
+//!                                   │            ▲         ▲     ▲
+//!                               interpreter      └─────────┴─────┴─ machine
+//! ```
+//!
+//! `driver` joins them, for `api` and for `cli`. All of them share `data` and `diagnostics`.
+
+mod api;
 mod asm;
 #[doc(hidden)]
 pub mod cli;
@@ -13,3 +33,9 @@ mod opt;
 mod sema;
 mod sim;
 mod syntax;
+
+pub use api::{Error, Kernel, Run, build, check};
+
+// To join the back end: replace these two items by `mod backend;`, and delete the file.
+mod no_backend;
+use no_backend as backend;

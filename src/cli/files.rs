@@ -30,7 +30,12 @@ pub fn read_source(path: &Path, sources: &mut Sources) -> Result<FileId, Diagnos
 /// Writes all of `contents`, or leaves the file as it was.
 pub fn write(path: &Path, contents: &[u8]) -> Result<(), Diagnostic> {
     replace(path, contents).map_err(|error| {
-        Diagnostic::new(Code::UnwritableFile, format!("cannot write `{}`: {}", path.display(), error.kind()))
+        // The error's own text would name the temporary file.
+        let reason = match error.kind() {
+            io::ErrorKind::NotFound => "its folder does not exist".to_owned(),
+            kind => kind.to_string(),
+        };
+        Diagnostic::new(Code::UnwritableFile, format!("cannot write `{}`: {reason}", path.display()))
     })
 }
 

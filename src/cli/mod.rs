@@ -1,10 +1,16 @@
 //! The `cdsl` command: the only place that touches files, the terminal or the process.
 
+mod build;
+mod check;
 mod console;
 mod files;
 mod options;
 mod run;
+mod source;
+mod tally;
 mod targets;
+mod test;
+mod vectors;
 
 use std::process::ExitCode;
 
@@ -41,10 +47,7 @@ pub fn main() -> ExitCode {
 fn guarded(line: CommandLine) -> Status {
     let console = Console::new(line.json);
     std::panic::set_hook(Box::new(move |panic| {
-        let mut fault =
-            Diagnostic::new(Code::CompilerFault, "cdsl failed by a fault of its own, and wrote no output")
-                .with_note(panic.payload_as_str().unwrap_or("it panicked"))
-                .with_help("please report this, with the command and its files");
+        let mut fault = driver::own_fault().with_note(panic.payload_as_str().unwrap_or("it panicked"));
         fault.notes.extend(
             panic.location().map(|location| format!("at {location} of cdsl {}", env!("CARGO_PKG_VERSION"))),
         );
@@ -59,18 +62,24 @@ fn guarded(line: CommandLine) -> Status {
 
 fn execute(command: &Command, console: Console, sources: &mut Sources) -> Result<Status, Errors> {
     match command {
+        Command::Check(options) => return check::check(options, console),
+        Command::Test(options) => return test::test(options, console),
+        Command::Vectors(options) => return vectors::vectors(options, console, sources),
+        Command::Eval(options) => check::eval(options, console, sources)?,
+        Command::Run(options) => run::run(options, console, sources)?,
         Command::Sim(options) => run::sim(options, console, sources)?,
+        Command::Build(options) => build::build(options, console, sources)?,
         Command::Targets { name: Some(name) } => targets::show(name, console)?,
         Command::Targets { name: None } => targets::list(console, sources)?,
     }
     Ok(Status::Success)
 }
 
-fn fail(Errors(diagnostics): Errors, console: Console, sources: &Sources) -> Status {
-    console.report(&diagnostics, sources);
-    match diagnostics.iter().find(|diagnostic| diagnostic.is_error()).map(|error| error.code) {
-        Some(Code::WrongUsage | Code::WrongArguments) => Status::Usage,
-        Some(Code::Trapped | Code::Crashed | Code::OutOfCycles) => Status::Trap,
+fn fail(errors: Errors, console: Console, sources: &Sources) -> Status {
+    console.report(&errors.0, sources);
+    match errors.code() {
+        Code::WrongUsage | Code::WrongArguments => Status::Usage,
+        Code::Trapped | Code::Crashed | Code::OutOfCycles => Status::Trap,
         _ => Status::Error,
     }
 }

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::backend::{self, Scheduler, SpillPolicy};
 use crate::driver::DEFAULT_MAX_CYCLES;
 use crate::machine::Override;
 
@@ -24,6 +26,19 @@ Values:
   data=random:64   that many random elements, the same on every run
 A &mut parameter that is not a slice may be left out, and starts as zeros.";
 
+const FIELDS: &str = "\
+Fields:
+  key=KEY          a parameter's field; one of the same name need not be given
+  key=KEY1,KEY2    fields end to end
+  counter==1       the same value in every record
+  return=MD        the expected result; return=Qx,Qy for a tuple
+  data=PT:CT       a &mut parameter before and after; out=KEYSTREAM starts as zeros
+  out=stream       the ranges and the digest of an eSTREAM record
+A bool result must be false for a record marked FAIL, and true for any other.
+
+Example:
+  cdsl vectors std::aes ECBVarKey128.rsp --entry encrypt128 block=PLAINTEXT return=CIPHERTEXT";
+
 /// The Crypto-DSL compiler and cycle simulator for clustered VLIW processors.
 #[derive(Parser)]
 #[command(name = "cdsl", version, after_help = EXAMPLES)]
@@ -37,15 +52,68 @@ pub struct CommandLine {
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Report every error and warning; with --target, compile every kernel too
+    #[command(after_help = "Example:\n  cdsl check cipher.cdsl helpers.cdsl")]
+    Check(Check),
+    /// Compile a kernel, run it, and print its results and cycles
+    #[command(after_help = format!("{VALUES}\n\nExample:\n  cdsl run std::sha1 --entry hash msg=616263"))]
+    Run(Run),
+    /// Compile a kernel to assembly, or to another form
+    #[command(
+        after_help = "Examples:\n  cdsl build std::aes --entry encrypt128 -o aes.s\n  cdsl build cipher.cdsl --emit dfg | dot -Tsvg -O"
+    )]
+    Build(Build),
     /// Check and run an assembly file
     #[command(after_help = format!("{VALUES}\n\nExample:\n  cdsl sim aes.s key=random:16 block=random:16 --trace"))]
     Sim(Sim),
+    /// Run the `test` blocks
+    #[command(after_help = "Example:\n  cdsl test std::aes --filter FIPS --set clusters=2")]
+    Test(Test),
+    /// Run a kernel on every record of a known-answer file
+    #[command(after_help = FIELDS)]
+    Vectors(Vectors),
+    /// Print the value of a constant expression
+    #[command(after_help = "Example:\n  cdsl eval std::aes 'SBOX[0..16]'")]
+    Eval(Eval),
     /// List the built-in machines, or print the file of one
     #[command(after_help = "Example:\n  cdsl targets crypto4 > mine.toml")]
     Targets {
         /// The machine whose file to print
         name: Option<String>,
     },
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Source files, or library modules such as std::aes
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub compiler: Compiler,
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub kernel: Kernel,
+    #[command(flatten)]
+    pub inputs: Inputs,
+    #[command(flatten)]
+    pub compiler: Compiler,
+}
+
+#[derive(Args)]
+pub struct Build {
+    #[command(flatten)]
+    pub kernel: Kernel,
+    /// What to write
+    #[arg(long, value_enum, default_value = "asm")]
+    pub emit: Emit,
+    /// Where to write it [default: standard output]
+    #[arg(short, long, value_name = "PATH")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub compiler: Compiler,
 }
 
 #[derive(Args)]
@@ -60,6 +128,56 @@ pub struct Sim {
     pub trace: bool,
     #[command(flatten)]
     pub target: TargetChoice,
+}
+
+#[derive(Args)]
+pub struct Test {
+    /// Source files, or library modules such as std::aes
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// Skip the tests whose names do not contain this
+    #[arg(long, value_name = "TEXT")]
+    pub filter: Option<String>,
+    #[command(flatten)]
+    pub limit: CycleLimit,
+    #[command(flatten)]
+    pub compiler: Compiler,
+}
+
+#[derive(Args)]
+pub struct Vectors {
+    #[command(flatten)]
+    pub kernel: Kernel,
+    /// A NIST .rsp, Botan .vec or eSTREAM file
+    pub vectors: PathBuf,
+    /// Where the arguments and the expected values are
+    #[arg(value_name = "NAME=FIELD", value_parser = named)]
+    pub fields: Vec<(String, String)>,
+    /// Run only the records under this header, such as P-256
+    #[arg(long = "section", value_name = "NAME")]
+    pub sections: Vec<String>,
+    #[command(flatten)]
+    pub limit: CycleLimit,
+    #[command(flatten)]
+    pub compiler: Compiler,
+}
+
+#[derive(Args)]
+pub struct Eval {
+    /// A source file, or a library module such as std::aes
+    pub file: PathBuf,
+    /// An expression, which may use the file's constants and functions
+    #[arg(value_name = "EXPR", allow_hyphen_values = true)]
+    pub expression: String,
+}
+
+#[derive(Args)]
+pub struct Kernel {
+    /// A source file, or a library module such as std::aes
+    pub file: PathBuf,
+    /// The kernel, if the file has more than one
+    #[arg(long, value_name = "NAME")]
+    pub entry: Option<String>,
 }
 
 #[derive(Args)]
@@ -89,6 +207,49 @@ pub struct TargetChoice {
     /// Override a key of the machine file, such as files.drf.registers=8
     #[arg(long = "set", value_name = "KEY=VALUE")]
     pub overrides: Vec<Override>,
+}
+
+#[derive(Args)]
+pub struct Compiler {
+    #[command(flatten)]
+    pub target: TargetChoice,
+    /// How operations are given clusters, cycles and registers
+    #[arg(long, default_value = Scheduler::default().name(), value_parser = one_of(&Scheduler::ALL, |scheduler| scheduler.name()))]
+    scheduler: Scheduler,
+    /// Which value leaves a full register file
+    #[arg(long, value_name = "POLICY", default_value = SpillPolicy::default().name(), value_parser = one_of(&SpillPolicy::ALL, |policy| policy.name()))]
+    spill: SpillPolicy,
+}
+
+impl Compiler {
+    pub fn backend(&self) -> backend::Options {
+        backend::Options { scheduler: self.scheduler, spill: self.spill }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum Emit {
+    /// Assembly, which `cdsl sim` runs
+    Asm,
+    /// The optimised intermediate representation
+    Ir,
+    /// The data-flow graphs, for Graphviz
+    Dfg,
+    /// The bundles, as JSON
+    Schedule,
+}
+
+fn one_of<T: Copy + Send + Sync>(
+    all: &'static [T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(all.iter().copied().map(name)).map(move |given| {
+        all.iter().copied().find(|&choice| name(choice) == given).expect("clap checked the name")
+    })
+}
+
+pub fn borrowed(pairs: &[(String, String)]) -> Vec<(&str, &str)> {
+    pairs.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect()
 }
 
 fn named(text: &str) -> Result<(String, String), &'static str> {

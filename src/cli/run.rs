@@ -4,11 +4,26 @@ use std::path::Path;
 
 use super::console::Console;
 use super::files;
-use super::options::{Inputs, Sim, TargetChoice};
+use super::options::{Inputs, Run, Sim, TargetChoice, borrowed};
+use super::source::surroundings;
 use crate::asm;
 use crate::data::{Signature, Value};
 use crate::diagnostics::{Code, Diagnostic, Sources, suggestion};
-use crate::driver::{Errors, Executable, Report, arguments, samples};
+use crate::driver::arguments::{self, Surroundings};
+use crate::driver::{Errors, Executable, Report, samples};
+use crate::front::Program;
+
+pub fn run(options: &Run, console: Console, sources: &mut Sources) -> Result<(), Errors> {
+    let (mut program, module, target) = options.kernel.open(&options.compiler.target, console, sources)?;
+    let arguments = options.inputs.bind(
+        &options.kernel.file,
+        &module.signature,
+        &mut surroundings(&mut program, sources),
+    )?;
+    let executable = Executable::compile(module, &target, &options.compiler.backend(), sources)?;
+    let report = executable.run(&arguments, options.inputs.limit.max_cycles, None, sources)?;
+    options.inputs.deliver(&report, console)
+}
 
 pub fn sim(options: &Sim, console: Console, sources: &mut Sources) -> Result<(), Errors> {
     let file = files::read_source(&options.file, sources)?;
@@ -21,25 +36,13 @@ pub fn sim(options: &Sim, console: Console, sources: &mut Sources) -> Result<(),
     let target = choice.load(&record.name, sources)?;
     let executable = Executable::assemble(file, target.machine("`sim`")?, sources)?;
 
-    let arguments = options.inputs.bind(&options.file, executable.signature(), &mut Numbers)?;
+    let mut scope = Program::for_signature(executable.signature(), sources);
+    let arguments =
+        options.inputs.bind(&options.file, executable.signature(), &mut surroundings(&mut scope, sources))?;
     let mut write_line = |line: &str| console.trace(line);
     let trace = options.trace.then_some(&mut write_line as &mut dyn FnMut(&str));
     let report = executable.run(&arguments, options.inputs.limit.max_cycles, trace, sources)?;
     options.inputs.deliver(&report, console)
-}
-
-/// Takes an expression as a list of numbers.
-struct Numbers;
-
-impl arguments::Surroundings for Numbers {
-    fn evaluate(&mut self, expression: &str, parameter: &crate::data::Parameter) -> Result<Value, Errors> {
-        let numbers = expression.trim_matches(['[', ']']).into();
-        Ok(samples::read(numbers, expression, &crate::driver::slot::Slot::of(parameter))?)
-    }
-
-    fn read(&self, path: &str) -> Result<Vec<u8>, Diagnostic> {
-        files::read_bytes(Path::new(path))
-    }
 }
 
 impl Inputs {
@@ -48,7 +51,7 @@ impl Inputs {
         &self,
         input: &Path,
         signature: &Signature,
-        surroundings: &mut dyn arguments::Surroundings,
+        surroundings: &mut Surroundings,
     ) -> Result<Vec<Value>, Errors> {
         let outputs = signature.parameters.iter().filter(|parameter| parameter.mode.is_mutable());
         let known = outputs.map(|parameter| parameter.name.as_str()).chain([Report::RESULT]);
@@ -59,15 +62,16 @@ impl Inputs {
             }
             files::protect_input(input, Path::new(path))?;
         }
-        let given: Vec<_> =
-            self.arguments.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
-        arguments::bind(signature, &given, surroundings)
+        arguments::bind(signature, &borrowed(&self.arguments), surroundings)
     }
 
     fn deliver(&self, report: &Report, console: Console) -> Result<(), Errors> {
-        for (name, path) in &self.save {
-            let value = report.value(name).expect("`bind` checked the name");
-            files::write(Path::new(path), &samples::write(value, path)?)?;
+        let contents = self
+            .save
+            .iter()
+            .map(|(name, path)| samples::write(report.value(name).expect("`bind` checked the name"), path));
+        for ((_, path), contents) in self.save.iter().zip(contents.collect::<Result<Vec<_>, _>>()?) {
+            files::write(Path::new(path), &contents)?;
         }
         Ok(console.answer(|| report.to_string(), || report.to_json())?)
     }

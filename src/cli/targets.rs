@@ -7,11 +7,23 @@ use serde_json::json;
 use super::console::Console;
 use super::files;
 use super::options::TargetChoice;
-use crate::diagnostics::{Diagnostic, Sources};
+use crate::diagnostics::{Code, Diagnostic, Sources};
 use crate::driver::{Target, shipped_machine, unknown_target};
+use crate::front::Program;
 use crate::machine::{self, Machine};
 
 impl TargetChoice {
+    /// The default is the program's own `#![target(…)]`, if it has one.
+    pub fn load_for(&self, program: &Program, sources: &mut Sources) -> Result<Target, Diagnostic> {
+        let Some((name, span)) = program.target().filter(|_| self.target.is_none()) else {
+            return self.load(Target::DEFAULT, sources);
+        };
+        self.load(name, sources).map_err(|error| match error.code {
+            Code::UnknownTarget => error.with_label(span, "it is named here"),
+            _ => error,
+        })
+    }
+
     /// `default` is the name of a built-in target, for when none is given.
     pub fn load(&self, default: &str, sources: &mut Sources) -> Result<Target, Diagnostic> {
         let Some(path) = &self.target else { return Target::named(default, &self.overrides, sources) };

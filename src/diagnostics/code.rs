@@ -132,6 +132,7 @@ codes! {
     E0907 InvalidVectors "a malformed known-answer file",
     E0908 MissingVectors "a field or section that the known-answer file lacks",
     E0909 WrongAnswer "a kernel that disagrees with a known answer",
+    W0901 SkippedRecords "records that do not suit the kernel",
 }
 
 impl Code {

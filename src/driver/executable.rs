@@ -1,8 +1,9 @@
 //! A kernel that is ready to run, and its traps as diagnostics.
 
-use super::Errors;
 use super::report::{Figures, Report, Size};
+use super::{Errors, Target};
 use crate::asm::{self, Place, Places, Program};
+use crate::backend;
 use crate::data::{Signature, Value};
 use crate::diagnostics::{Code, Diagnostic, FileId, Sources};
 use crate::ir::Module;
@@ -12,21 +13,46 @@ use crate::sim::{self, Cause, Failure, Fault};
 
 pub enum Executable {
     Interpreted(Module),
-    Assembled(Machine, Program, Places),
+    Compiled(Machine, Box<backend::Built>),
+    Assembled(Machine, Box<Program>, Places),
 }
 
 const RAISE_THE_LIMIT: &str = "if it needs more, raise `--max-cycles`";
 
 impl Executable {
+    pub fn compile(
+        module: Module,
+        target: &Target,
+        options: &backend::Options,
+        sources: &Sources,
+    ) -> Result<Executable, Diagnostic> {
+        Ok(match target {
+            Target::Interpreter => Executable::Interpreted(module),
+            Target::Machine(machine) => Executable::Compiled(
+                (**machine).clone(),
+                Box::new(backend::compile(&module, machine, sources, options)?),
+            ),
+        })
+    }
+
     pub fn assemble(file: FileId, machine: &Machine, sources: &Sources) -> Result<Executable, Errors> {
         let (program, places) = asm::assemble(sources, file, machine).map_err(Errors)?;
-        Ok(Executable::Assembled(machine.clone(), program, places))
+        Ok(Executable::Assembled(machine.clone(), Box::new(program), places))
     }
 
     pub fn signature(&self) -> &Signature {
         match self {
             Executable::Interpreted(module) => &module.signature,
+            Executable::Compiled(_, built) => &built.program.signature,
             Executable::Assembled(_, program, _) => &program.signature,
+        }
+    }
+
+    pub fn program(&self) -> Option<(&Machine, &Program)> {
+        match self {
+            Executable::Interpreted(_) => None,
+            Executable::Compiled(machine, built) => Some((machine, &built.program)),
+            Executable::Assembled(machine, program, _) => Some((machine, program)),
         }
     }
 
@@ -44,14 +70,19 @@ impl Executable {
                     .map_err(|stopped| explain_stop(stopped, max_cycles))?;
                 return Ok(self.report(finished.result, finished.outputs, None));
             }
-            Executable::Assembled(machine, program, _) => (machine, program),
+            Executable::Compiled(machine, built) => (machine, &built.program),
+            Executable::Assembled(machine, program, _) => (machine, &**program),
         };
         let outcome =
             sim::run(program, machine, arguments, max_cycles, trace).map_err(|failure| match failure {
                 Failure::Loading(error) => error,
                 Failure::Fault(fault) => self.explain_fault(&fault, sources),
             })?;
-        let figures = Figures { cycles: outcome.cycles, lower_bound: None, size: Size::of(program, machine) };
+        let lower_bound = match self {
+            Executable::Compiled(_, built) => Some(built.lower_bound(&outcome.bundle_counts)),
+            _ => None,
+        };
+        let figures = Figures { cycles: outcome.cycles, lower_bound, size: Size::of(program, machine) };
         Ok(self.report(outcome.result, outcome.outputs, Some(figures)))
     }
 
@@ -83,6 +114,12 @@ impl Executable {
                 with_values(diagnostic, shown)
             }
             Cause::OutOfCycles => diagnostic.with_help(RAISE_THE_LIMIT),
+            _ if matches!(self, Executable::Compiled(..)) => {
+                Diagnostic { code: Code::CompilerFault, ..diagnostic }.with_note(format!(
+                    "compiled code did this, in bundle {}, so the fault is cdsl's own",
+                    fault.bundle
+                ))
+            }
             _ => diagnostic,
         }
     }

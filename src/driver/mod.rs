@@ -2,16 +2,18 @@
 
 pub mod arguments;
 mod executable;
+mod program;
 mod report;
 pub mod samples;
-pub mod slot;
+mod slot;
 mod target;
 pub mod vectors;
 
 use std::thread;
 
 pub use executable::Executable;
-pub use report::Report;
+pub use program::{NoFiles, library_module};
+pub use report::{Report, Size};
 pub use target::{Target, shipped_machine, unknown_target};
 
 use crate::diagnostics::{Code, Diagnostic};
@@ -25,6 +27,13 @@ const STACK_BYTES: usize = 256 << 20;
 #[derive(Debug)]
 pub struct Errors(pub Vec<Diagnostic>);
 
+impl Errors {
+    /// That of the first error.
+    pub fn code(&self) -> Code {
+        self.0.iter().find(|diagnostic| diagnostic.is_error()).map_or(Code::CompilerFault, |error| error.code)
+    }
+}
+
 impl From<Diagnostic> for Errors {
     fn from(error: Diagnostic) -> Errors {
         Errors(vec![error])
@@ -37,6 +46,12 @@ pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> thread::Result
         let builder = thread::Builder::new().stack_size(STACK_BYTES);
         builder.spawn_scoped(scope, work).expect("the system refused a thread").join()
     })
+}
+
+/// What a panic is reported as.
+pub fn own_fault() -> Diagnostic {
+    Diagnostic::new(Code::CompilerFault, "cdsl failed by a fault of its own, and wrote no output")
+        .with_help("please report this, with the command and its files")
 }
 
 /// The text of the file called `name`.

@@ -5,22 +5,23 @@ mod random;
 use super::slot::Slot;
 use super::{Errors, samples};
 use crate::data::{Parameter, Signature, Type, Value};
-use crate::diagnostics::{Code, Diagnostic, counted, listed, suggestion};
+use crate::diagnostics::{Code, Diagnostic, Sources, counted, listed, suggestion};
+use crate::front::Program;
 
 /// What the text of a value may refer to.
-pub trait Surroundings {
-    /// The value of a constant expression, as an argument for `parameter`.
-    fn evaluate(&mut self, expression: &str, parameter: &Parameter) -> Result<Value, Errors>;
-
-    /// The contents of the file of an `@PATH`.
-    fn read(&self, path: &str) -> Result<Vec<u8>, Diagnostic>;
+pub struct Surroundings<'a> {
+    /// The items that an expression can use.
+    pub scope: &'a mut Program,
+    pub sources: &'a mut Sources,
+    /// Gives the contents of the file of an `@PATH`.
+    pub read: fn(&str) -> Result<Vec<u8>, Diagnostic>,
 }
 
 /// One value for each parameter, in order.
 pub fn bind(
     signature: &Signature,
     given: &[(&str, &str)],
-    surroundings: &mut dyn Surroundings,
+    surroundings: &mut Surroundings,
 ) -> Result<Vec<Value>, Errors> {
     let names = given.iter().map(|(name, _)| *name);
     check_names(signature, names, &[]).and_then(|()| check_complete(signature, given))?;
@@ -87,14 +88,10 @@ fn check_complete(signature: &Signature, given: &[(&str, &str)]) -> Result<(), D
 }
 
 /// The argument that `text` stands for.
-pub fn value(
-    text: &str,
-    parameter: &Parameter,
-    surroundings: &mut dyn Surroundings,
-) -> Result<Value, Errors> {
+pub fn value(text: &str, parameter: &Parameter, surroundings: &mut Surroundings) -> Result<Value, Errors> {
     let slot = Slot::of(parameter);
     if let Some(path) = text.strip_prefix('@') {
-        return Ok(samples::read(surroundings.read(path)?, path, &slot)?);
+        return Ok(samples::read((surroundings.read)(path)?, path, &slot)?);
     }
     if let Some(count) = text.strip_prefix("random:") {
         let count =
@@ -102,7 +99,7 @@ pub fn value(
         return Ok(random::generate(count, &slot)?);
     }
     if *slot.element != Type::BYTE || !slot.is_sequence {
-        return surroundings.evaluate(text, parameter);
+        return surroundings.scope.argument(text, parameter, surroundings.sources);
     }
     let digits: String = text.split_whitespace().collect();
     let is_one_number =
@@ -117,13 +114,15 @@ pub fn value(
             Err(slot.invalid("this is a number, not bytes").with_help("leave out the `0x`").into())
         }
         Some(other) if is_one_number => Err(slot.invalid(format!("`{other}` is not a hex digit")).into()),
-        Some(other) => surroundings.evaluate(text, parameter).map_err(|Errors(mut errors)| {
-            let note = format!("this was read as an expression, since `{other}` is not a hex digit");
-            errors
-                .iter_mut()
-                .filter(|error| error.code == Code::UnknownName)
-                .for_each(|error| error.notes.push(note.clone()));
-            Errors(errors)
-        }),
+        Some(other) => surroundings.scope.argument(text, parameter, surroundings.sources).map_err(
+            |Errors(mut errors)| {
+                let note = format!("this was read as an expression, since `{other}` is not a hex digit");
+                errors
+                    .iter_mut()
+                    .filter(|error| error.code == Code::UnknownName)
+                    .for_each(|error| error.notes.push(note.clone()));
+                Errors(errors)
+            },
+        ),
     }
 }

@@ -47,7 +47,7 @@ impl Plan {
         signature: &Signature,
         given: &[(&str, &str)],
         records: &[Record],
-        surroundings: &mut dyn Surroundings,
+        surroundings: &mut Surroundings,
     ) -> Result<Plan, Errors> {
         arguments::check_names(signature, given.iter().map(|(name, _)| *name), &[Report::RESULT])?;
         let text_for = |name: &str| given.iter().find(|(known, _)| *known == name).map(|(_, text)| *text);
@@ -160,14 +160,21 @@ impl Plan {
         Ok(())
     }
 
-    /// Whether a record is a test of this kernel, and not a line such as `N = 10` above some.
+    /// Whether a record is a test, and not a line such as `N = 10` or a key for those that follow.
     pub fn concerns(&self, record: &Record) -> bool {
-        let inputs = self.parameters.iter().filter_map(|(_, input)| match input {
-            Input::Fields(names) => Some(names),
-            _ => None,
+        let has = |name: &String| record.fields.iter().any(|field| field.answers_to(without_radix(name).0));
+        let mut inputs = self.parameters.iter().flat_map(|(_, input)| match input {
+            Input::Fields(names) => &names[..],
+            _ => &[],
         });
-        let mut names = self.checks.iter().map(|check| &check.names).chain(inputs).flatten();
-        names.any(|name| record.fields.iter().any(|field| field.answers_to(without_radix(name).0)))
+        match &self.checks[..] {
+            [] => inputs.any(has),
+            checks => {
+                record.must_be_rejected
+                    || checks.iter().flat_map(|check| &check.names).any(has)
+                    || inputs.all(has)
+            }
+        }
     }
 }
 

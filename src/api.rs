@@ -1,0 +1,137 @@
+//! The library API: check, build and run, on text and without touching files.
+
+use std::fmt;
+
+use crate::backend;
+use crate::diagnostics::{Code, Colour, Diagnostic, Sources};
+use crate::driver::arguments::{self, Surroundings};
+use crate::driver::{self, Errors, Executable, NoFiles, Report, Target};
+use crate::front::Program;
+
+/// Checks a program, and gives its errors.
+///
+/// `source` is the program's text, or the name of a library module such as `std::aes`.
+pub fn check(source: &str) -> Result<(), Error> {
+    guarded(Sources::default(), |sources| open(source, sources).map(drop))
+}
+
+/// Compiles the kernel `entry` of a program for a built-in machine, or for `interp`.
+///
+/// `source` is as for [`check`].
+pub fn build(source: &str, entry: &str, target: &str) -> Result<Kernel, Error> {
+    guarded(Sources::default(), |sources| {
+        let module = open(source, sources)?.kernel(Some(entry))?;
+        let target = Target::named(target, &[], sources)?;
+        let executable = Executable::compile(module, &target, &backend::Options::default(), sources)?;
+        Ok(Kernel { executable, sources: sources.clone() })
+    })
+}
+
+/// A compiled kernel, which can be run any number of times.
+pub struct Kernel {
+    executable: Executable,
+    sources: Sources,
+}
+
+impl Kernel {
+    /// Runs it on pairs of a parameter's name and its value, written as on the command line.
+    /// A value cannot name a file, or an item of the program.
+    pub fn run(&self, arguments: &[(&str, &str)]) -> Result<Run, Error> {
+        guarded(self.sources.clone(), |sources| {
+            let signature = self.executable.signature();
+            let scope = &mut Program::for_signature(signature, sources);
+            let arguments = arguments::bind(
+                signature,
+                arguments,
+                &mut Surroundings { scope, sources, read: refuse_file },
+            )?;
+            Ok(Run(self.executable.run(&arguments, driver::DEFAULT_MAX_CYCLES, None, sources)?))
+        })
+    }
+
+    /// The text that `cdsl sim` runs. There is none for `interp`.
+    pub fn assembly(&self) -> Option<String> {
+        self.executable.program().map(|(machine, program)| program.to_text(machine))
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter
+            .debug_struct("Kernel")
+            .field("name", &self.executable.signature().name)
+            .finish_non_exhaustive()
+    }
+}
+
+/// What a run gave. It displays as `cdsl run` prints it.
+#[derive(Clone, Debug)]
+pub struct Run(Report);
+
+impl Run {
+    /// The result, called `return`, or a `&mut` parameter, as it lies in memory: little-endian.
+    pub fn bytes(&self, name: &str) -> Option<&[u8]> {
+        self.0.value(name).map(|value| &value.bytes[..])
+    }
+
+    /// There are none on `interp`.
+    pub fn cycles(&self) -> Option<u64> {
+        self.0.figures.map(|figures| figures.cycles)
+    }
+
+    /// What `cdsl run --json` prints.
+    pub fn to_json(&self) -> String {
+        self.0.to_json().to_string()
+    }
+}
+
+impl fmt::Display for Run {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+/// Mistakes in a program or its arguments, or a trap. It displays as `cdsl` prints them.
+#[derive(Clone, Debug)]
+pub struct Error {
+    code: &'static str,
+    text: String,
+}
+
+impl Error {
+    /// The stable code of the first error, such as `E0301`.
+    pub fn code(&self) -> &str {
+        self.code
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(self.text.trim_end())
+    }
+}
+
+impl std::error::Error for Error {}
+
+fn open(source: &str, sources: &mut Sources) -> Result<Program, Errors> {
+    let is_one_word = !source.contains(char::is_whitespace);
+    let library = if is_one_word { driver::library_module(source, sources) } else { None };
+    let root = library.unwrap_or_else(|| Ok(sources.add("source", source)))?;
+    let (program, diagnostics) = Program::check(root, sources, &NoFiles);
+    program.ok_or(Errors(diagnostics))
+}
+
+fn guarded<T: Send>(
+    mut sources: Sources,
+    work: impl FnOnce(&mut Sources) -> Result<T, Errors> + Send,
+) -> Result<T, Error> {
+    let outcome = driver::on_deep_stack(|| work(&mut sources));
+    outcome.unwrap_or_else(|_panic| Err(driver::own_fault().into())).map_err(|errors| Error {
+        code: errors.code().number(),
+        text: errors.0.iter().map(|diagnostic| diagnostic.render(&sources, Colour::Off)).collect(),
+    })
+}
+
+fn refuse_file(path: &str) -> Result<Vec<u8>, Diagnostic> {
+    Err(Diagnostic::new(Code::UnreadableFile, format!("only the command line reads files, such as `{path}`")))
+}

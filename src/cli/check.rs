@@ -1,0 +1,53 @@
+//! `cdsl check` and `cdsl eval`.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use super::console::Console;
+use super::options::{Check, Eval};
+use super::{Status, source};
+use crate::diagnostics::{Diagnostic, Sources, counted};
+use crate::driver::{Errors, Executable};
+
+pub fn check(options: &Check, console: Console) -> Result<Status, Errors> {
+    let (mut errors, mut warnings) = (0, 0);
+    for path in &options.files {
+        let mut sources = Sources::default();
+        let diagnostics = diagnose(path, options, &mut sources);
+        console.report(&diagnostics, &sources);
+        errors += diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
+        warnings += diagnostics.iter().filter(|diagnostic| !diagnostic.is_error()).count();
+    }
+    console.answer(
+        || format!("{}, {}\n", counted(errors, "error"), counted(warnings, "warning")),
+        || json!({ "errors": errors, "warnings": warnings }),
+    )?;
+    Ok(if errors == 0 { Status::Success } else { Status::Error })
+}
+
+/// With `--target`, that includes what only compiling each kernel for it can find.
+fn diagnose(path: &Path, options: &Check, sources: &mut Sources) -> Vec<Diagnostic> {
+    let (program, mut diagnostics) = source::check(path, sources);
+    let Some(program) = program else { return diagnostics };
+    let choice = &options.compiler.target;
+    match choice.load_for(&program, sources) {
+        Err(error) => diagnostics.push(error),
+        Ok(_) if choice.target.is_none() => {}
+        Ok(target) => {
+            for kernel in program.kernels() {
+                let compiled =
+                    Executable::compile(program.lower(kernel), &target, &options.compiler.backend(), sources);
+                // Kernels share functions, and so their mistakes.
+                let error = compiled.err().filter(|error| !diagnostics.contains(error));
+                diagnostics.extend(error);
+            }
+        }
+    }
+    diagnostics
+}
+
+pub fn eval(options: &Eval, console: Console, sources: &mut Sources) -> Result<(), Errors> {
+    let value = source::open(&options.file, console, sources)?.constant(&options.expression, sources)?;
+    Ok(console.answer(|| format!("{value}\n"), || value.to_json())?)
+}

@@ -1,0 +1,58 @@
+//! Opens the `FILE` of a command, with the modules beside it, and takes it as far as a kernel.
+
+use std::path::Path;
+
+use super::console::Console;
+use super::files;
+use super::options::{Kernel, TargetChoice};
+use crate::diagnostics::{Diagnostic, Sources};
+use crate::driver::arguments::Surroundings;
+use crate::driver::{Errors, Target, library_module};
+use crate::front::{ModuleLoader, ModuleText, Program};
+use crate::ir::Module;
+
+/// Gives every diagnostic, and the program if none is an error.
+pub fn check(path: &Path, sources: &mut Sources) -> (Option<Program>, Vec<Diagnostic>) {
+    let library = library_module(&path.to_string_lossy(), sources);
+    match library.unwrap_or_else(|| files::read_source(path, sources)) {
+        Ok(root) => Program::check(root, sources, &Beside(path)),
+        Err(error) => (None, vec![error]),
+    }
+}
+
+/// Like [`check`], but it prints the warnings of a sound program.
+pub fn open(path: &Path, console: Console, sources: &mut Sources) -> Result<Program, Errors> {
+    let (program, diagnostics) = check(path, sources);
+    let Some(program) = program else { return Err(Errors(diagnostics)) };
+    console.report(&diagnostics, sources);
+    Ok(program)
+}
+
+impl Kernel {
+    pub fn open(
+        &self,
+        choice: &TargetChoice,
+        console: Console,
+        sources: &mut Sources,
+    ) -> Result<(Program, Module, Target), Errors> {
+        let program = open(&self.file, console, sources)?;
+        let target = choice.load_for(&program, sources)?;
+        let module = program.kernel(self.entry.as_deref())?;
+        Ok((program, module, target))
+    }
+}
+
+/// Loads the modules that lie beside a file.
+struct Beside<'a>(&'a Path);
+
+impl ModuleLoader for Beside<'_> {
+    fn load(&self, name: &str) -> Result<ModuleText, Diagnostic> {
+        let path = self.0.with_file_name(format!("{name}.cdsl"));
+        Ok(ModuleText { text: files::read_text(&path)?, path: path.to_string_lossy().into_owned() })
+    }
+}
+
+/// What a value on the command line can use: a program's items, and any file.
+pub fn surroundings<'a>(scope: &'a mut Program, sources: &'a mut Sources) -> Surroundings<'a> {
+    Surroundings { scope, sources, read: |path| files::read_bytes(Path::new(path)) }
+}

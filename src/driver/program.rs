@@ -1,0 +1,93 @@
+//! What commands ask of a checked program: a kernel by its name, and the values of expressions.
+
+use std::collections::BTreeMap;
+
+use super::Errors;
+use crate::data::{Parameter, Signature, Type, Value};
+use crate::diagnostics::{Code, Diagnostic, FileId, Sources, listed, suggestion};
+use crate::front::{self, ModuleLoader, ModuleText, Program, Wanted};
+use crate::ir::Module;
+use crate::machine::is_identifier;
+
+/// Adds the module that a name such as `std::aes` stands for. Any other name gives `None`.
+pub fn library_module(name: &str, sources: &mut Sources) -> Option<Result<FileId, Diagnostic>> {
+    let module = name.strip_prefix("std::")?;
+    Some(match front::library().iter().find(|(known, _)| *known == module) {
+        Some((_, text)) => Ok(sources.add(name, text)),
+        None => Err(Diagnostic::new(Code::ModuleNotFound, format!("the library has no module `{module}`"))
+            .with_help(suggestion(module, front::library().iter().map(|(known, _)| *known)))),
+    })
+}
+
+/// The loader for a program that is not a file.
+pub struct NoFiles;
+
+impl ModuleLoader for NoFiles {
+    fn load(&self, _name: &str) -> Result<ModuleText, Diagnostic> {
+        Err(Diagnostic::new(Code::UnreadableFile, "a program given as text can import only from `std`"))
+    }
+}
+
+impl Program {
+    /// A program that declares only the structs of a signature, for arguments that have no source to refer to.
+    /// It is empty if the language cannot spell one of them.
+    pub fn for_signature(signature: &Signature, sources: &mut Sources) -> Program {
+        let mut structs = BTreeMap::new();
+        signature.parameters.iter().for_each(|parameter| declare_structs(&parameter.ty, &mut structs));
+        let root = sources.add("the kernel's types", &structs.into_values().collect::<String>());
+        Program::check(root, sources, &NoFiles).0.unwrap_or_default()
+    }
+
+    /// The kernel of that name, or else the only one.
+    pub fn kernel(&self, name: Option<&str>) -> Result<Module, Diagnostic> {
+        let names = self.kernels().iter().map(|kernel| kernel.name.as_str());
+        match (name, self.kernels()) {
+            (_, []) => Err(Diagnostic::new(Code::NoKernel, "the program has no kernel")
+                .with_help("a kernel is a `pub fn` with no generic parameters")),
+            (None, [only]) => Ok(self.lower(only)),
+            (None, _) => Err(Diagnostic::new(Code::WrongUsage, "the program has several kernels").with_help(
+                format!("choose with `--entry`: {}", listed(names.map(|name| format!("`{name}`")), "or")),
+            )),
+            (Some(name), kernels) => match kernels.iter().find(|kernel| kernel.name == name) {
+                Some(kernel) => Ok(self.lower(kernel)),
+                None => Err(Diagnostic::new(Code::WrongUsage, format!("there is no kernel `{name}`"))
+                    .with_help(suggestion(name, names))),
+            },
+        }
+    }
+
+    pub fn constant(&mut self, expression: &str, sources: &mut Sources) -> Result<Value, Errors> {
+        self.evaluate(sources.add("the expression", expression), Wanted::Any, sources).map_err(Errors)
+    }
+
+    pub fn argument(
+        &mut self,
+        expression: &str,
+        parameter: &Parameter,
+        sources: &mut Sources,
+    ) -> Result<Value, Errors> {
+        let wanted = if parameter.mode.is_slice() {
+            Wanted::Elements(&parameter.ty)
+        } else {
+            Wanted::Type(&parameter.ty)
+        };
+        self.evaluate(sources.add(format!("the value of `{}`", parameter.name), expression), wanted, sources)
+            .map_err(Errors)
+    }
+}
+
+/// Adds the declaration of each struct within a type, by its name.
+fn declare_structs<'a>(ty: &'a Type, structs: &mut BTreeMap<&'a str, String>) {
+    match ty {
+        Type::Array(element, _) => declare_structs(element, structs),
+        Type::Record(record) => {
+            record.members.iter().for_each(|member| declare_structs(&member.ty, structs));
+            if let Some(name) = record.name.as_deref().filter(|name| is_identifier(name)) {
+                let members: Vec<_> =
+                    record.members.iter().map(|member| format!("{}: {}", member.name, member.ty)).collect();
+                structs.insert(name, format!("struct {name} {{ {} }}\n", members.join(", ")));
+            }
+        }
+        _ => {}
+    }
+}

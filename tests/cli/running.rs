@@ -1,0 +1,102 @@
+//! `check`, `run`, `test`, `eval` and `targets`, and the values that they take and print.
+
+use std::process::Stdio;
+
+use insta::assert_snapshot;
+use serde_json::json;
+
+use crate::{Folder, MIX};
+
+#[test]
+fn every_kind_of_value_goes_in_and_comes_out() {
+    let source = "
+        struct Point { x: i8, y: u80 }
+        const BASE: u32 = 40;
+        pub fn echo(n: u32, p: Point, z: complex, xs: &[i64], key: [u8; 2], out: &mut [u16; 2])
+            -> (u32, Point, complex, i64, [u8; 2], f32) {
+            out[1] = xs.len() as u16;
+            (n, p, z, xs[0], key, z.re / 0.0)
+        }";
+    let folder = Folder::with(&[("echo.cdsl", source)]);
+    let printed = folder
+        .json("run echo.cdsl --target interp n=BASE+2 p=Point{x:-1,y:255} z=1.5-2j xs=[-2,0,0] key=0aFF");
+    let result = json!([42, { "x": -1, "y": "0xff" }, [1.5, -2.0], "0xfffffffffffffffe", "0aff", "inf"]);
+    assert_eq!(printed, json!({ "result": result, "outputs": { "out": [0, 3] } }));
+}
+
+#[test]
+fn bytes_come_from_digits_expressions_files_and_a_seed() {
+    let folder = Folder::with(&[("mix.cdsl", MIX), ("abc.csv", "abc")]);
+    let run = |data: &str| folder.json(&format!("run mix.cdsl --target interp key=7 data={data}"));
+    for same in ["b\"abc\"", "[97,98,99]", "@abc.csv"] {
+        assert_eq!(run(same), run("616263"));
+    }
+    assert_eq!(run(""), json!({ "result": 7, "outputs": { "data": "" } }));
+    assert_eq!(run("random:9"), run("random:9"));
+    assert_eq!(run("random:9")["outputs"]["data"].as_str().unwrap().len(), 18);
+}
+
+#[test]
+fn samples_are_saved_and_read_back() {
+    let source = "pub fn turn(x: &mut [complex; 2]) { for i in 0..2 { x[i] = 1j * x[i]; } }";
+    let folder = Folder::with(&[("turn.cdsl", source), ("in.csv", "re,im\r\n1,2\r\n3,4")]);
+    folder.json("run turn.cdsl --target interp x=@in.csv --save x=once.npy");
+    folder.json("run turn.cdsl --target interp x=@once.npy --save x=twice.csv");
+    assert_eq!(folder.read("twice.csv"), "-1.0,-2.0\n-3.0,-4.0\n");
+}
+
+#[test]
+fn modules_are_found_beside_an_untidy_file() {
+    let main = "\u{feff}#![target(interp)]\r\nuse helpers;\t \r\npub fn f() -> u8 { helpers::SEVEN }";
+    let folder = Folder::with(&[("src/main.cdsl", main), ("src/helpers.cdsl", "pub const SEVEN: u8 = 7;")]);
+    assert_eq!(folder.json("run src/main.cdsl"), json!({ "result": 7, "outputs": {} }));
+    assert_eq!(folder.json("check src/main.cdsl src/helpers.cdsl"), json!({ "errors": 0, "warnings": 0 }));
+    assert_eq!(folder.json("eval src/main.cdsl [helpers::SEVEN;2]"), json!("0707"));
+}
+
+#[test]
+fn tests_are_counted_and_failures_shown() {
+    let source = "fn double(x: u32) -> u32 { 2 * x }
+test \"right\" { assert_eq(double(2), 4); }
+test \"wrong\" { assert_eq(double(2), 5); }
+";
+    let folder = Folder::with(&[("t.cdsl", source), ("none.cdsl", "")]);
+    assert_eq!(
+        folder.json("test t.cdsl --target interp --filter right"),
+        json!({ "passed": 1, "failed": 0, "skipped": 1 })
+    );
+    assert_snapshot!(folder.transcript(&[
+        "test t.cdsl --target interp",
+        "test t.cdsl --target interp --filter neither",
+        "test none.cdsl --target interp",
+    ]));
+}
+
+#[test]
+fn a_printed_machine_is_a_machine_file() {
+    let folder = Folder::with(&[("sum.s", include_str!("../../examples/checksum.s"))]);
+    let listed = folder.json("targets");
+    let names: Vec<_> = listed.as_array().unwrap().iter().map(|target| target["name"].clone()).collect();
+    assert_eq!(names, ["crypto4", "ecc4", "dsp4", "interp"]);
+    folder.write("mine.toml", folder.run("targets crypto4").output);
+    let printed = folder.json("sim sum.s data=010203 --target mine.toml");
+    assert_eq!((&printed["result"], &printed["cycles"]), (&json!(11), &json!(9)));
+}
+
+#[test]
+fn a_closed_pipe_ends_a_trace_quietly() {
+    let folder = Folder::with(&[("spin.s", ".format 1\n.machine crypto4\ntop: { jump top }")]);
+    let mut child =
+        folder.command("sim spin.s --trace").stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    let finished = child.wait_with_output().unwrap();
+    assert_eq!((finished.status.code(), finished.stderr), (Some(0), Vec::new()));
+}
+
+#[test]
+fn every_command_has_an_example_in_its_help() {
+    for command in ["", "check", "run", "build", "sim", "test", "vectors", "eval", "targets"] {
+        let help = Folder::with(&[]).run(&format!("{command} --help"));
+        assert!(help.status == 0 && help.output.contains(&format!("\n  cdsl {command}")), "{}", help.output);
+    }
+}
