@@ -79,8 +79,27 @@ impl Field {
         (self.order() - 2u8).max(UBig::ONE)
     }
 
+    /// By Euclid's algorithm, which is far quicker than a power: tables of curve points take hundreds.
     pub fn inverse(&self, value: &UBig) -> UBig {
-        self.power(value, &self.inverting_exponent())
+        // Each pair is a remainder, and what `value` must be multiplied by to give it.
+        let mut larger = (self.modulus().clone(), UBig::ZERO);
+        let mut smaller = (value.clone(), UBig::ONE);
+        while !smaller.0.is_zero() {
+            match self {
+                Field::Prime(_) => {
+                    let multiple = self.multiply(&(&larger.0 / &smaller.0), &smaller.1);
+                    larger = (larger.0 % &smaller.0, self.subtract(&larger.1, &multiple));
+                }
+                Field::Binary(_) => {
+                    while let Some(shift) = larger.0.bit_len().checked_sub(smaller.0.bit_len()) {
+                        larger.0 ^= &smaller.0 << shift;
+                        larger.1 ^= &smaller.1 << shift;
+                    }
+                }
+            }
+            std::mem::swap(&mut larger, &mut smaller);
+        }
+        larger.1
     }
 }
 
