@@ -66,6 +66,7 @@ codes! {
     E0312 NonExhaustiveMatch "a `match` that misses some values",
     E0313 InvalidBuiltinArgument "an argument that a built-in function does not take",
     E0314 OutOfBounds "a constant index or range outside its value",
+    W0301 UnusedValue "a value that is computed and then dropped",
 
     // E04xx: references and control flow.
     E0401 NotMutable "a write to something immutable",
@@ -83,7 +84,7 @@ codes! {
     E0504 LimitExceeded "a program past one of the compiler's limits",
     E0505 InvalidProtect "a malformed `protect` option",
     E0506 ProtectUnsupported "`protect`, which is not supported yet",
-    W0501 SecretUnchecked "`secret`, which is not checked yet",
+    E0507 SecretLeak "a secret that decides a branch, an address or a division",
 
     // E06xx: machine files.
     E0601 InvalidMachine "a malformed machine file",

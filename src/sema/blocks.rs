@@ -5,7 +5,7 @@ use super::definitions::{Definition, Home, Syntax};
 use super::draft::{Draft, Shape};
 use super::patterns::bound_names;
 use super::scope::{Meaning, Namespace, Scope};
-use super::tree::{Expr, Kind};
+use super::tree::{BinaryOperator, Expr, Kind};
 use super::{Checked, Checker, Reported, all};
 use crate::data::Type;
 use crate::diagnostics::{Code, Diagnostic, Span};
@@ -44,6 +44,7 @@ impl Checker<'_> {
             let tail = tail.map(|tail| this.settle_boxed(tail, ty)).transpose();
             let (statements, tail): (Vec<Expr>, _) = (statements?.into_iter().flatten().collect(), tail?);
             if tail.is_some() || diverges || ty.is_unit() {
+                statements.iter().filter_map(unused_value).for_each(|warning| _ = this.report(warning));
                 return Ok(Kind::Block(statements, tail));
             }
             let error = Diagnostic::new(
@@ -130,9 +131,24 @@ impl Checker<'_> {
             );
         };
         self.frame.events.push(Event::Jump(None, span));
-        let value = self.settle_boxed(draft, &result)?;
+        let value = self.settle_boxed(draft, &result?)?;
         Ok(Draft::new(Shape::Never, span, |_, _| Ok(Kind::Return(value))))
     }
+}
+
+/// The warning for a statement that only computes, such as `rotl(x, 1);`.
+fn unused_value(statement: &Expr) -> Option<Diagnostic> {
+    use BinaryOperator::{And, Divide, Or, Remainder};
+    let only_computes = match statement.kind {
+        Kind::Binary(operator, ..) => !matches!(operator, And | Or | Divide | Remainder),
+        Kind::Builtin(..) => !statement.ty.is_unit(),
+        _ => false,
+    };
+    only_computes.then(|| {
+        Diagnostic::new(Code::UnusedValue, "this value is not used")
+            .with_label(statement.span, "operators and built-ins give a new value, and change nothing")
+            .with_help("assign it to a variable")
+    })
 }
 
 fn item(statement: &Statement, home: Home) -> Option<Definition> {

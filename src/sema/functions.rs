@@ -12,26 +12,26 @@ use crate::syntax::ast::{self, Block, Function, Test};
 impl Checker<'_> {
     /// An error in the body leaves an instance that callers can still be checked against.
     pub(super) fn function(&mut self, function: &Function, name: String) -> Checked<InstanceId> {
-        let types =
-            all(function.parameters.iter().map(|parameter| self.value_type(passing(&parameter.ty).1)));
+        let types: Vec<_> =
+            function.parameters.iter().map(|parameter| self.value_type(passing(&parameter.ty).1)).collect();
         let result = function.result.as_ref().map_or(Ok(Type::unit()), |ty| self.value_type(ty));
-        let (types, result) = (types?, result?);
         _ = self.distinct(function.parameters.iter().flat_map(|parameter| bound_names(&parameter.pattern)));
-        for (parameter, ty) in function.parameters.iter().zip(types) {
-            self.add_parameter(parameter, ty);
+        for (parameter, ty) in function.parameters.iter().zip(&types) {
+            self.add_parameter(parameter, ty.clone().unwrap_or_else(|_| Type::unit()));
         }
-        let unpacking = all(function
-            .parameters
-            .iter()
-            .enumerate()
-            .map(|(position, parameter)| self.bind(&parameter.pattern, LocalId(position))));
+        let unpacking =
+            all(function.parameters.iter().zip(&types).enumerate().map(|(position, (parameter, ty))| {
+                ty.clone().inspect_err(|_| self.bind_broken(&parameter.pattern))?;
+                self.bind(&parameter.pattern, LocalId(position))
+            }));
+        let body = self.body(&function.body, result.clone());
+        let (_, result) = (all(types)?, result?);
         let parameters =
             self.frame.locals.iter().take(function.parameters.len()).enumerate().map(|(position, local)| {
                 let name = if local.name.is_empty() { format!("_{position}") } else { local.name.clone() };
                 Parameter { name, mode: local.mode, ty: local.ty.clone() }
             });
         let signature = Signature { name, parameters: parameters.collect(), result };
-        let body = self.body(&function.body, &signature.result);
         let body = body.and_then(|body| Ok(body.after(unpacking?.into_iter().flatten().collect())));
         let instance = self.conclude_instance(signature, function.name.span, body);
         Ok(self.add_instance(Instance {
@@ -44,7 +44,7 @@ impl Checker<'_> {
     pub(super) fn test(&mut self, test: &Test) -> InstanceId {
         let signature =
             Signature { name: test.name.text.clone(), parameters: Vec::new(), result: Type::unit() };
-        let body = self.body(&test.body, &signature.result);
+        let body = self.body(&test.body, Ok(Type::unit()));
         let instance = self.conclude_instance(signature, test.name.span, body);
         self.add_instance(Instance { is_test: true, ..instance })
     }
@@ -56,10 +56,10 @@ impl Checker<'_> {
         (local.secret, local.protect) = (parameter.secret, parameter.protect.clone());
     }
 
-    fn body(&mut self, block: &Block, result: &Type) -> Checked<Expr> {
+    fn body(&mut self, block: &Block, result: Checked<Type>) -> Checked<Expr> {
         self.frame.result = Some(result.clone());
         let draft = self.block(block);
-        self.settle(draft, result)
+        self.settle(draft, &result?)
     }
 
     /// Takes the frame's variables, and sums up its calls.

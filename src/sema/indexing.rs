@@ -35,8 +35,10 @@ impl Checker<'_> {
                 let start = start
                     .as_ref()
                     .map_or(Ok(Expr::scalar(Type::Word(32), 0u8, span)), |start| self.bound(start, slicing));
+                // Both bounds of `n..n + 4` are one mistake.
                 let end = end
                     .as_ref()
+                    .filter(|_| start.is_ok())
                     .map(|end| self.bound(end, slicing).map(if *inclusive { End::At } else { End::Before }));
                 (start, end.unwrap_or(Ok(End::Open)))
             }

@@ -27,6 +27,7 @@ mod overlap;
 mod patterns;
 mod places;
 mod scope;
+mod secrets;
 pub(crate) mod tree;
 mod types;
 

@@ -100,7 +100,7 @@ pub(super) struct Frame {
     pub(super) frozen: Vec<Footprint>,
     pub(super) events: Vec<Event>,
     /// What `return` takes; `None` outside a function.
-    pub(super) result: Option<Type>,
+    pub(super) result: Option<Checked<Type>>,
     /// Whether control cannot reach the code that is being checked.
     pub(super) diverges: bool,
     /// Whether this is a value from outside the program, whose structs need no definition.

@@ -91,7 +91,7 @@ pub(super) fn statement_around(
         next = last + 1;
         let is_block_end = lexemes[last].token == CloseBrace
             && matches!(lexemes[next].token, Name | Let | If | For | While | Loop | Match | Return | Hash);
-        if lexemes[last].token == Semicolon || is_block_end {
+        if matches!(lexemes[last].token, Semicolon | BrokenStatement) || is_block_end {
             if next > at {
                 return start..next;
             }

@@ -53,7 +53,7 @@ pub(super) fn lex(file: FileId, text: &str) -> Lexed {
 impl Lexed {
     fn push(&mut self, text: &str, lexeme: Lexeme) {
         if let Some(last) = self.lexemes.last_mut()
-            && lexeme.token == Token::String
+            && text[lexeme.span.bytes()].starts_with(['"', '“', '”'])
             && &text[last.span.bytes()] == "test"
         {
             last.token = Token::Test;

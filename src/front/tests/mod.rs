@@ -1,4 +1,8 @@
+mod expressions;
+mod limits;
+mod mistakes;
 mod programs;
+mod reference;
 
 use std::path::PathBuf;
 

@@ -1,0 +1,352 @@
+//! Follows secrets through one function.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::secrecy::{Secrecy, State};
+use super::{Analysis, Leak, Sink, Step, Summary};
+use crate::data::Type;
+use crate::diagnostics::{Limit, Span};
+use crate::sema::tree::{
+    Argument, BinaryOperator, Builtin, End, Expr, Head, InstanceId, Kind, Local, LocalId, Part, Place, Root,
+};
+
+pub(super) struct Walk<'w, 'a> {
+    analysis: &'w mut Analysis<'a>,
+    locals: &'a [Local],
+    state: State,
+    loops: Vec<OpenLoop<'a>>,
+    /// The state at the top of each loop. Going on from the last visit keeps nested loops from multiplying.
+    tops: FxHashMap<*const Head, State>,
+    returned: Meeting,
+    leaks: Vec<Leak>,
+    leaked_at: FxHashSet<Span>,
+}
+
+/// A point that several paths reach, each with a value.
+#[derive(Default)]
+struct Meeting {
+    state: State,
+    value: Secrecy,
+}
+
+#[derive(Default)]
+struct OpenLoop<'a> {
+    exit: Meeting,
+    latch: State,
+    values: &'a [Expr],
+}
+
+impl Meeting {
+    /// Ends a path here.
+    fn receive(&mut self, state: &mut State, value: &Secrecy) {
+        self.state.absorb(std::mem::take(state));
+        self.value.absorb(value);
+    }
+}
+
+impl<'w, 'a> Walk<'w, 'a> {
+    pub(super) fn summarise(
+        analysis: &'w mut Analysis<'a>,
+        locals: &'a [Local],
+        parameters: Vec<Secrecy>,
+        body: &'a Expr,
+    ) -> Summary {
+        let (loops, tops, returned, leaks, leaked_at) = Default::default();
+        let mut walk =
+            Walk { analysis, locals, state: State::entry(), loops, tops, returned, leaks, leaked_at };
+        let ids = (0..parameters.len()).map(LocalId);
+        ids.clone().zip(parameters).for_each(|(id, secrecy)| walk.state.set(id, secrecy));
+        walk.return_value(body);
+        let Meeting { state, value } = walk.returned;
+        Summary { result: value, parameters: ids.map(|id| state.get(id)).collect(), leaks: walk.leaks }
+    }
+
+    fn expr(&mut self, expr: &'a Expr) -> Secrecy {
+        // A tree and the trees of its callees are on the stack together.
+        if self.analysis.depth > 2 * Limit::TreeHeight.maximum() {
+            self.analysis.passed = Some(Limit::TreeHeight);
+        }
+        if self.analysis.passed.is_some() {
+            return Secrecy::Public;
+        }
+        self.analysis.depth += 1;
+        let secrecy = self.form(expr);
+        self.analysis.depth -= 1;
+        secrecy
+    }
+
+    fn form(&mut self, expr: &'a Expr) -> Secrecy {
+        match &expr.kind {
+            Kind::Read(place) => return self.read(place),
+            Kind::Aggregate(parts) => return self.aggregate(parts, &expr.ty),
+            Kind::Repeat(operand)
+            | Kind::Negate(operand)
+            | Kind::Not(operand)
+            | Kind::Within(operand, _)
+            | Kind::Cast(operand) => {
+                return self.expr(operand);
+            }
+            Kind::Generate(head, element) => return self.iterate(head, |this| this.expr(element)),
+            Kind::Binary(operator, left, right) => return self.binary(*operator, left, right),
+            Kind::Call(callee, arguments) => return self.call(*callee, arguments),
+            Kind::Builtin(builtin, arguments) => return self.builtin(builtin, arguments),
+            Kind::Block(statements, tail) => {
+                statements.iter().for_each(|statement| _ = self.expr(statement));
+                return tail.as_ref().map_or(Secrecy::Public, |tail| self.expr(tail));
+            }
+            Kind::If(branches, otherwise) => return self.conditional(branches, otherwise.as_deref()),
+            Kind::Loop(repeated) => return self.repetition(&repeated.head, &repeated.body, &repeated.values),
+            Kind::Constant(..) | Kind::Imaginary(_) => {}
+            Kind::Length(place) => _ = self.read(place),
+            Kind::CopySlice { destination, source } => {
+                let (_, copied) = (self.read(destination), self.read(source));
+                self.write(destination, &copied);
+            }
+            Kind::Let(local, value) => {
+                let secrecy = self.expr(value);
+                self.define(*local, &secrecy);
+            }
+            Kind::Assign { place, operator, value } => self.assign(place, *operator, value),
+            Kind::Break { outward, value } => {
+                let target = self.loops.len() - 1 - outward;
+                let values = self.loops[target].values;
+                let secrecy = value.map_or(Secrecy::Public, |position| self.expr(&values[position]));
+                self.loops[target].exit.receive(&mut self.state, &secrecy);
+            }
+            Kind::Continue { outward } => {
+                let target = self.loops.len() - 1 - outward;
+                self.loops[target].latch.absorb(std::mem::take(&mut self.state));
+            }
+            Kind::Return(value) => self.return_value(value),
+        }
+        Secrecy::Public
+    }
+
+    fn return_value(&mut self, value: &'a Expr) {
+        let secrecy = self.expr(value);
+        self.returned.receive(&mut self.state, &secrecy);
+    }
+
+    fn require_public(&mut self, expr: &'a Expr, sink: Sink) {
+        let secrecy = self.expr(expr);
+        self.refuse(&secrecy, sink, expr.span);
+    }
+
+    /// Of several operands that leak in one way, the first secret one is reported.
+    fn refuse_any(&mut self, operands: &[(Secrecy, Span)], sink: Sink) {
+        if let Some((secrecy, span)) = operands.iter().find(|(secrecy, _)| secrecy.trail().is_some()) {
+            self.refuse(secrecy, sink, *span);
+        }
+    }
+
+    fn refuse(&mut self, secrecy: &Secrecy, sink: Sink, span: Span) {
+        if let Some(trail) = secrecy.trail() {
+            self.record(Leak { sink, span, trails: vec![(trail, None)] });
+        }
+    }
+
+    fn record(&mut self, leak: Leak) {
+        if self.leaked_at.insert(leak.span) {
+            self.leaks.push(leak);
+        }
+    }
+
+    fn aggregate(&mut self, parts: &'a [(usize, Expr)], ty: &Type) -> Secrecy {
+        let mut whole = Secrecy::Public;
+        for (position, part) in parts {
+            let secrecy = self.expr(part);
+            match ty {
+                Type::Record(record) => *whole.member_mut(*position, record.members.len()) = secrecy,
+                _ => _ = whole.absorb(&secrecy),
+            }
+        }
+        whole
+    }
+
+    fn binary(&mut self, operator: BinaryOperator, left: &'a Expr, right: &'a Expr) -> Secrecy {
+        if matches!(operator, BinaryOperator::And | BinaryOperator::Or) {
+            self.require_public(left, Sink::Branch);
+            let skipping = self.state.clone();
+            let secrecy = self.expr(right);
+            self.state.absorb(skipping);
+            return secrecy;
+        }
+        let operands = [(self.expr(left), left.span), (self.expr(right), right.span)];
+        self.combine(operator, &operands)
+    }
+
+    fn combine(&mut self, operator: BinaryOperator, operands: &[(Secrecy, Span); 2]) -> Secrecy {
+        if matches!(operator, BinaryOperator::Divide | BinaryOperator::Remainder) {
+            self.refuse_any(operands, Sink::Division);
+            return Secrecy::Public;
+        }
+        operands[0].0.whole().with(&operands[1].0.whole())
+    }
+
+    fn builtin(&mut self, builtin: &Builtin, arguments: &'a [Expr]) -> Secrecy {
+        let operands: Vec<_> =
+            arguments.iter().map(|argument| (self.expr(argument), argument.span)).collect();
+        match builtin {
+            Builtin::Assert | Builtin::AssertEqual => self.refuse_any(&operands, Sink::Assertion),
+            Builtin::Declassify => {}
+            _ => return operands.iter().fold(Secrecy::Public, |all, (operand, _)| all.with(operand)),
+        }
+        Secrecy::Public
+    }
+
+    fn call(&mut self, callee: InstanceId, arguments: &'a [Argument]) -> Secrecy {
+        let mut given = vec![(Secrecy::Public, Span::default()); arguments.len()];
+        let mut order: Vec<_> = arguments.iter().enumerate().collect();
+        order.sort_by_key(|(_, argument)| matches!(argument, Argument::Reference(_)));
+        for (position, argument) in order {
+            given[position] = match argument {
+                Argument::Value(value) => (self.expr(value), value.span),
+                Argument::Reference(place) => (self.read(place), place.span),
+            };
+        }
+        let (given, spans): (Vec<_>, Vec<_>) = given.into_iter().unzip();
+        let Some(summary) = self.analysis.summary(callee, &given) else { return Secrecy::Public };
+        for leak in &summary.leaks {
+            let origin = self.analysis.steps[leak.trails[0].0.0].origin;
+            let outer = given[origin].trail().map(|trail| (trail, Some(spans[origin])));
+            self.record(Leak { trails: outer.into_iter().chain(leak.trails.clone()).collect(), ..*leak });
+        }
+        // What comes out goes on from the trail of the argument that it was computed from.
+        let outside = |this: &Self, inner: &Secrecy| {
+            inner.map(&mut |trail| given[this.analysis.steps[trail.0].origin].trail().unwrap_or(trail))
+        };
+        let parameters = &self.analysis.instances[callee.0].signature.parameters;
+        for ((argument, parameter), after) in arguments.iter().zip(parameters).zip(&summary.parameters) {
+            if let (Argument::Reference(place), true) = (argument, parameter.mode.is_mutable()) {
+                self.write(place, &outside(self, after));
+            }
+        }
+        outside(self, &summary.result)
+    }
+
+    fn conditional(&mut self, branches: &'a [(Expr, Expr)], otherwise: Option<&'a Expr>) -> Secrecy {
+        let mut end = Meeting::default();
+        for (condition, body) in branches {
+            self.require_public(condition, Sink::Branch);
+            let (skipping, value) = (self.state.clone(), self.expr(body));
+            end.receive(&mut self.state, &value);
+            self.state = skipping;
+        }
+        let value = otherwise.map_or(Secrecy::Public, |body| self.expr(body));
+        self.state.absorb(end.state);
+        value.with(&end.value)
+    }
+
+    fn repetition(&mut self, head: &'a Head, body: &'a Expr, values: &'a [Expr]) -> Secrecy {
+        let mut exit = Meeting::default();
+        self.iterate(head, |this| {
+            this.loops.push(OpenLoop { values, ..OpenLoop::default() });
+            this.expr(body);
+            let mut open = this.loops.pop().unwrap_or_default();
+            exit.receive(&mut open.exit.state, &open.exit.value);
+            this.state.absorb(open.latch);
+            Secrecy::Public
+        });
+        self.state.absorb(exit.state);
+        exit.value
+    }
+
+    /// Goes round until the state at the top settles, and leaves the state in which the head ends the loop.
+    fn iterate(&mut self, head: &'a Head, mut trip: impl FnMut(&mut Self) -> Secrecy) -> Secrecy {
+        let element = match head {
+            Head::Elements(_, place) => self.read(place),
+            Head::Range(_, range) => {
+                let bounds = [&range.start, &range.end].into_iter().chain(&range.step);
+                let bounds: Vec<_> = bounds.map(|bound| (self.expr(bound), bound.span)).collect();
+                self.refuse_any(&bounds, Sink::LoopBound);
+                Secrecy::Public
+            }
+            Head::Forever | Head::While(_) => Secrecy::Public,
+        };
+        let mut top = self.tops.remove(&std::ptr::from_ref(head)).unwrap_or_default();
+        top.absorb(std::mem::take(&mut self.state));
+        loop {
+            self.state = top.clone();
+            if let Head::While(condition) = head {
+                self.require_public(condition, Sink::LoopBound);
+            }
+            let ending = if matches!(head, Head::Forever) { State::default() } else { self.state.clone() };
+            if let Head::Elements(local, _) | Head::Range(local, _) = head {
+                self.define(*local, &element);
+            }
+            let value = trip(self);
+            if !top.absorb(std::mem::replace(&mut self.state, ending)) {
+                self.tops.insert(head, top);
+                return value;
+            }
+        }
+    }
+
+    fn read(&mut self, place: &'a Place) -> Secrecy {
+        let root = match &place.root {
+            Root::Temporary(value) => self.expr(value),
+            Root::Local(_) => Secrecy::Public,
+        };
+        for step in &place.steps {
+            match &step.part {
+                Part::Member(_) | Part::Complex { .. } => {}
+                Part::Element(start)
+                | Part::Window { start, .. }
+                | Part::Bits { start, .. }
+                | Part::Range { start, end: End::Open } => {
+                    self.require_public(start, Sink::Index);
+                }
+                Part::Range { start, end: End::Before(end) | End::At(end) | End::Length(end) } => {
+                    let bounds = [start, end].map(|bound| (self.expr(bound), bound.span));
+                    self.refuse_any(&bounds, Sink::Index);
+                }
+            }
+        }
+        let root = place.local().map_or(root, |local| self.state.get(local));
+        place.steps.iter().fold(root, |whole, step| {
+            if let Part::Member(position) = step.part { whole.member(position) } else { whole }
+        })
+    }
+
+    fn assign(&mut self, place: &'a Place, operator: Option<BinaryOperator>, value: &'a Expr) {
+        let (given, current) = (self.expr(value), self.read(place));
+        let secrecy = match operator {
+            Some(operator) => self.combine(operator, &[(current, place.span), (given, value.span)]),
+            None => given,
+        };
+        self.write(place, &secrecy);
+    }
+
+    /// A write to a part of an array or of a scalar leaves the rest as secret as it was.
+    fn write(&mut self, place: &Place, secrecy: &Secrecy) {
+        let Some(local) = place.local() else { return };
+        let secrecy = self.reaching(local, place.span, secrecy);
+        let mut whole = self.state.get(local);
+        let (mut part, mut ty, mut is_replaced) = (&mut whole, &self.locals[local.0].ty, true);
+        for step in &place.steps {
+            match (&step.part, ty) {
+                (Part::Member(position), Type::Record(record)) => {
+                    part = part.member_mut(*position, record.members.len())
+                }
+                _ => is_replaced = false,
+            }
+            ty = &step.ty;
+        }
+        *part = if is_replaced { secrecy } else { std::mem::take(part).with(&secrecy) };
+        self.state.set(local, whole);
+    }
+
+    fn define(&mut self, local: LocalId, secrecy: &Secrecy) {
+        let secrecy = self.reaching(local, self.locals[local.0].span, secrecy);
+        self.state.set(local, secrecy);
+    }
+
+    /// Adds a variable to each trail, unless it has no name or the trail already ends in it.
+    fn reaching(&mut self, local: LocalId, span: Span, secrecy: &Secrecy) -> Secrecy {
+        let name = self.locals[local.0].name.as_str();
+        secrecy.map(&mut |trail| match self.analysis.steps[trail.0] {
+            Step { name: last, .. } if name.is_empty() || name == last => trail,
+            Step { origin, .. } => self.analysis.add(Step { previous: Some(trail), origin, name, span }),
+        })
+    }
+}
