@@ -5,21 +5,18 @@ use serde_json::json;
 use super::console::Console;
 use super::files;
 use super::options::{Build, Emit};
+use crate::backend;
 use crate::diagnostics::Sources;
 use crate::driver::{Errors, Size, Target};
-use crate::{backend, opt};
 
 pub fn build(options: &Build, console: Console, sources: &mut Sources) -> Result<(), Errors> {
     let output = options.output.as_deref().filter(|path| path.as_os_str() != "-");
     if let Some(output) = output {
         files::protect_input(&options.kernel.file, output)?;
     }
-    let (_, mut module, target) = options.kernel.open(&options.compiler.target, console, sources)?;
+    let (_, module, target) = options.kernel.open(&options.compiler.target, console, sources)?;
     let (text, mut summary) = match (&target, options.emit) {
-        (Target::Interpreter, Emit::Ir) => {
-            opt::optimize(&mut module, &opt::Costs::default());
-            (module.to_string(), json!({}))
-        }
+        (Target::Interpreter, Emit::Ir) => (module.to_string(), json!({})),
         (_, emit) => {
             let machine = target.machine("anything but `--emit ir`")?;
             let built = backend::compile(&module, machine, sources, &options.compiler.backend())?;

@@ -231,7 +231,7 @@ impl Compiler {
 pub enum Emit {
     /// Assembly, which `cdsl sim` runs
     Asm,
-    /// The optimised intermediate representation
+    /// The intermediate representation: optimised, unless the target is interp
     Ir,
     /// The data-flow graphs, for Graphviz
     Dfg,

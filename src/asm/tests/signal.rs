@@ -9,8 +9,11 @@ fn dsp4() -> Machine {
     Machine::for_test("dsp4", &[])
 }
 
-/// A bundle of `count` instructions, each made from its number, that halts.
-fn bundle(count: u32, instruction: impl Fn(u32) -> String) -> String {
+/// Makes an instruction from its number.
+type Numbered<'a> = &'a dyn Fn(u32) -> String;
+
+/// A bundle of `count` instructions that halts.
+fn bundle(count: u32, instruction: Numbered) -> String {
     format!("{{ {}\nhalt }}", (0..count).map(instruction).collect::<Vec<_>>().join("\n"))
 }
 
@@ -45,7 +48,7 @@ fn clusters_and_pairs() {
 #[test]
 fn each_limit_is_reached_and_not_passed() {
     let names = ["X", "Y", "Z", "T"];
-    let cases: [(u32, &str, &dyn Fn(u32) -> String); 9] = [
+    let cases: [(u32, &str, Numbered); 9] = [
         (8, "8 `alu` units", &|n| format!("X: MOV X.drf.{n} = 0")),
         (4, "8 `alu` units", &|n| format!("X: CADD {0} = {0}, {0}", pair(n))),
         (1, "4 `mul` units", &|n| format!("X: CMUL {0} = {0}, {0}", pair(n))),
@@ -66,9 +69,9 @@ fn each_limit_is_reached_and_not_passed() {
 #[test]
 fn a_simd_instruction_counts_once_however_it_is_written() {
     let machine = dsp4();
-    let together = bundle(8, |n| format!("X+Y+Z+T: MOV drf.{n} = 7"));
+    let together = bundle(8, &|n| format!("X+Y+Z+T: MOV drf.{n} = 7"));
     let apart =
-        bundle(32, |n| format!("{0}: MOV {0}.drf.{1} = 7", ["X", "Y", "Z", "T"][n as usize / 8], n % 8));
+        bundle(32, &|n| format!("{0}: MOV {0}.drf.{1} = 7", ["X", "Y", "Z", "T"][n as usize / 8], n % 8));
     let [together, apart] = [together, apart].map(|body| assemble(&machine, &body).unwrap());
     assert_eq!(
         (together.instruction_count(&machine), apart.to_text(&machine)),

@@ -37,11 +37,12 @@ struct Reader {
 }
 
 pub fn records(text: &str, file: FileId) -> Result<Vec<Record>, Diagnostic> {
+    let lines = text.split_inclusive(['\n', '\r']);
     // Between its records, an eSTREAM file has prose.
-    let has_prose = text.lines().any(|line| estream_set(line.trim()).is_some());
+    let has_prose = lines.clone().any(|line| estream_set(line.trim()).is_some());
     let mut reader = Reader::default();
     let mut end = 0;
-    for whole in text.split_inclusive('\n') {
+    for whole in lines {
         let start = end + whole.len() - whole.trim_start().len();
         end += whole.len();
         let span = Span::new(file, start..start + whole.trim().len());
