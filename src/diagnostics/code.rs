@@ -141,3 +141,9 @@ impl Code {
         if self.number().starts_with('W') { Severity::Warning } else { Severity::Error }
     }
 }
+
+#[test]
+fn no_two_codes_share_a_number() {
+    let numbers: std::collections::BTreeSet<_> = Code::ALL.iter().map(|code| code.number()).collect();
+    assert_eq!(numbers.len(), Code::ALL.len());
+}

@@ -1,10 +1,11 @@
 //! A diagnostic as text for a terminal.
 
+use std::fmt;
 use std::ops::Range;
 
-use ariadne::{Color, Config, Fmt, Report, ReportKind};
+use ariadne::{Cache, Color, Config, Fmt, Report, ReportKind, Source};
 
-use super::{Diagnostic, Help, Label, Severity, Sources, Span};
+use super::{Diagnostic, FileId, Help, Label, Severity, Sources, Span};
 
 /// A longer line, such as a generated table, is named by its position instead of being quoted.
 const LONGEST_QUOTED_LINE: usize = 400;
@@ -63,19 +64,31 @@ fn quote(labels: &[&Label], sources: &Sources, colour: Colour, accent: Color) ->
                 .with_color(if index == 0 { accent } else { Color::Blue })
         }))
         .finish();
-    let files = labels.iter().map(|label| label.span.file);
-    let cache = ariadne::sources(files.map(|file| (sources.name(file).to_owned(), sources.text(file))));
     let mut bytes = Vec::new();
-    report.write(cache, &mut bytes).expect("writing to memory cannot fail");
+    report.write(sources, &mut bytes).expect("writing to memory cannot fail");
     // The first line is ariadne's own heading.
     String::from_utf8_lossy(&bytes).lines().skip(1).flat_map(|line| [line.trim_end(), "\n"]).collect()
 }
 
 /// A span counted in characters: with byte offsets, ariadne misplaces labels in a second file.
-fn characters(sources: &Sources, span: Span) -> (String, Range<usize>) {
+fn characters(sources: &Sources, span: Span) -> (FileId, Range<usize>) {
     let text = sources.text(span.file);
-    let start = text[..text.floor_char_boundary(span.start as usize)].chars().count();
-    (sources.name(span.file).to_owned(), start..start + sources.snippet(span).chars().count())
+    let byte = text.floor_char_boundary(span.start as usize);
+    let line = sources.quotable(span.file).get_byte_line(byte);
+    let start = line.map_or(0, |(line, _, column)| line.offset() + text[byte - column..byte].chars().count());
+    (span.file, start..start + sources.snippet(span).chars().count())
+}
+
+impl Cache<FileId> for &Sources {
+    type Storage = String;
+
+    fn fetch(&mut self, file: &FileId) -> Result<&Source, impl fmt::Debug> {
+        Ok::<_, ()>(self.quotable(*file))
+    }
+
+    fn display<'a>(&self, file: &'a FileId) -> Option<impl fmt::Display + 'a> {
+        Some(self.name(*file).to_owned())
+    }
 }
 
 /// The line of a fix, as it reads once the fix is applied.

@@ -15,6 +15,7 @@ struct SourceFile {
     name: String,
     text: String,
     line_starts: OnceLock<Vec<usize>>,
+    quotable: OnceLock<ariadne::Source>,
 }
 
 /// A place in a text as an editor shows it: both count from 1, and columns count characters.
@@ -29,7 +30,12 @@ impl Sources {
     /// Spans refer to that cleaned text, so parse what [`Sources::text`] returns.
     pub(crate) fn add(&mut self, name: impl Into<String>, text: &str) -> FileId {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
-        self.files.push(SourceFile { name: name.into(), text, line_starts: OnceLock::new() });
+        self.files.push(SourceFile {
+            name: name.into(),
+            text,
+            line_starts: OnceLock::new(),
+            quotable: OnceLock::new(),
+        });
         FileId(self.files.len() as u32 - 1)
     }
 
@@ -85,6 +91,12 @@ impl Sources {
         let start = line_start + offset;
         let word = file.text[start..].split(|next| !unicode_ident::is_xid_continue(next)).next()?;
         Some(Span::new(FileId(index as u32), start..start + word.len().max(first.len_utf8())))
+    }
+
+    /// The text as ariadne indexes it, which is done once however many diagnostics quote it.
+    pub(super) fn quotable(&self, file: FileId) -> &ariadne::Source {
+        let file = self.file(file);
+        file.quotable.get_or_init(|| file.text.clone().into())
     }
 
     fn file(&self, file: FileId) -> &SourceFile {

@@ -163,7 +163,8 @@ impl Interpreter<'_> {
             instruction.arguments.iter().map(|value| &values[value.index()]).collect();
         let argument_type =
             |position: usize| instruction.arguments.get(position).map_or(*ty, |&value| function[value].ty);
-        self.spend(weight(op, ty.bits().max(argument_type(0).bits()), ty.field().is_some()), *span)?;
+        let field = ty.field().map(|field| &*self.code.fields[field.index()]);
+        self.spend(weight(op, ty.bits().max(argument_type(0).bits()), field), *span)?;
         match (op, &arguments[..]) {
             (Op::Load, &[from]) => {
                 return Ok(UBig::from_le_bytes(&self.memory[address(from)..][..ty.size() as usize]));
@@ -221,6 +222,7 @@ impl Interpreter<'_> {
         if size > MEMORY_LIMIT - address as u64 {
             return Err(Stopped::OutOfMemory { span });
         }
+        self.spend(size / 64, span)?;
         self.memory.resize(address + size as usize, 0);
         Ok(address)
     }
@@ -241,14 +243,20 @@ fn address(value: &UBig) -> usize {
 }
 
 /// Roughly how many simple operations take as long as this one.
-fn weight(op: &Op, bits: u32, in_field: bool) -> u64 {
+fn weight(op: &Op, bits: u32, field: Option<&Field>) -> u64 {
     let (bits, words) = (u64::from(bits), u64::from(bits.div_ceil(128).max(1)));
-    let product = if in_field { bits / 8 + 1 } else { words };
+    let carryless = bits * words / 2 + 1;
+    let product = match field {
+        Some(Field::Binary(_)) => carryless,
+        Some(Field::Prime(_)) => bits / 8 + 1,
+        None => words,
+    };
     match op {
         Op::Inverse => 2 * bits * product,
         Op::Power(exponent) => 2 * u64::from(bits::length(exponent)) * product + 1,
         Op::Multiply | Op::ToField => product,
-        Op::CarrylessMultiply | Op::Sbox(_) | Op::Matrix(_) => bits / 8 + 1,
+        Op::CarrylessMultiply => carryless,
+        Op::Sbox(_) | Op::Matrix(_) => bits / 8 + 1,
         Op::Gather(gather) => gather.runs().len().div_ceil(2) as u64,
         _ => words,
     }

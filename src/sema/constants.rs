@@ -10,7 +10,7 @@ use dashu_int::UBig;
 use super::draft::{Draft, Shape};
 use super::modules::ModuleId;
 use super::scope::{Frame, Scope};
-use super::tree::{Expr, Inline, InstanceId, Kind, LocalId};
+use super::tree::{Expr, Inline, InstanceId, Kind, LocalId, Part, Place, Root, part_of};
 use super::{Checked, Checker, Reported, Wanted};
 use crate::data::{Type, Value};
 use crate::diagnostics::{Code, Diagnostic, Limit, Span};
@@ -111,8 +111,8 @@ impl Checker<'_> {
 
     /// The value of an expression that has been closed.
     pub(super) fn evaluate(&mut self, expr: &Expr) -> Checked<Arc<Value>> {
-        if let Kind::Constant(value, _) = &expr.kind {
-            return Ok(value.clone());
+        if let Some(value) = known_value(expr) {
+            return Ok(value);
         }
         let outcome = self.evaluator.evaluate(&self.definitions.instances, &self.frame.locals, expr);
         outcome.map(Arc::new).map_err(|error| error.map_or(Reported, |error| self.report(error)))
@@ -162,5 +162,26 @@ impl Checker<'_> {
             _ => self.resolve(&draft.shape, expr.span)?,
         };
         self.evaluate_as(draft, &ty).map(Arc::unwrap_or_clone)
+    }
+}
+
+/// A constant or an entry of one, for which the evaluator need not load a whole table.
+fn known_value(expr: &Expr) -> Option<Arc<Value>> {
+    match &expr.kind {
+        Kind::Constant(value, _) => Some(value.clone()),
+        Kind::Read(Place { root: Root::Temporary(root), steps, .. }) => {
+            let whole = known_value(root)?;
+            let (_, offset) = steps.iter().try_fold((&whole.ty, 0), |(ty, offset), step| {
+                let position = match &step.part {
+                    Part::Member(position) => *position,
+                    Part::Element(index) => index.raw()?.try_into().ok()?,
+                    _ => return None,
+                };
+                part_of(ty, position).map(|(part, further)| (part, offset + further as usize))
+            })?;
+            let bytes = whole.bytes[offset..][..expr.ty.size() as usize].to_vec();
+            Some(Arc::new(Value { ty: expr.ty.clone(), bytes }))
+        }
+        _ => None,
     }
 }

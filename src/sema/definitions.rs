@@ -119,8 +119,7 @@ impl Checker<'_> {
                 continue;
             }
             let Some(instance) = self.check_definition(&definition).filter(|_| is_root) else { continue };
-            let Name { text, span } = definition.syntax.name();
-            let entry = Entry { name: text.clone(), span: *span, instance };
+            let entry = Entry { name: definition.syntax.name().text.clone(), instance };
             match definition.syntax {
                 Syntax::Test(_) => self.definitions.tests.push(entry),
                 _ if definition.public => self.definitions.kernels.push(entry),

@@ -146,7 +146,7 @@ impl Checker<'_> {
             let range = methods.into_iter().rev().try_fold(range, |range, (method, arguments, span)| {
                 self.adapt(range, method, arguments, span)
             })?;
-            return Ok(Head::Range(self.add_local(range.start.ty.clone(), variable), range));
+            return Ok(Head::Range(self.add_local(range.start.ty.clone(), variable), Box::new(range)));
         }
         let place = match borrowed(source) {
             Some((true, _)) => {

@@ -46,8 +46,7 @@ use scope::Frame;
 #[derive(Clone, Debug)]
 pub(crate) struct Entry {
     pub(crate) name: String,
-    /// Of the name.
-    pub(crate) span: Span,
+
     pub(crate) instance: tree::InstanceId,
 }
 

@@ -19,6 +19,9 @@ use crate::data::{Mode, Type, Value};
 use crate::diagnostics::{Code, Diagnostic, Span};
 use crate::syntax::ast::{GenericParameter, Name, Path};
 
+/// A suggestion compares a name with all the others, which is too slow to do for thousands of errors.
+const MOST_SUGGESTIONS: usize = 100;
+
 /// As in Rust, a type or a module does not clash with a value of the same name.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Namespace {
@@ -211,6 +214,9 @@ impl Checker<'_> {
         }
         let error = Diagnostic::new(Code::UnknownName, format!("cannot find the {wanted} `{}`", name.text))
             .with_label(name.span, "not defined here");
+        if self.diagnostics.len() > MOST_SUGGESTIONS {
+            return error;
+        }
         let is_sized =
             |letter: char| name.text.strip_prefix(letter).is_some_and(|width| width.parse::<u64>().is_ok());
         match (namespace, name.text.as_str()) {

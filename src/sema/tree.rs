@@ -181,7 +181,7 @@ pub(crate) enum Unroll {
 pub(crate) enum Head {
     Forever,
     While(Expr),
-    Range(LocalId, Range),
+    Range(LocalId, Box<Range>),
     Elements(LocalId, Place),
 }
 

@@ -7,6 +7,10 @@ use dashu_int::UBig;
 use crate::diagnostics::Span;
 
 #[derive(Debug, Default)]
+#[cfg_attr(
+    not(test),
+    expect(dead_code, reason = "compiling needs only the items; the comments are for tools")
+)]
 pub(crate) struct File {
     pub(crate) items: Vec<Item>,
     /// Every comment, in order.

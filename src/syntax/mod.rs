@@ -13,6 +13,10 @@ mod operators;
 mod parser;
 mod token;
 
-lalrpop_util::lalrpop_mod!(grammar, "/cdsl.rs");
+lalrpop_util::lalrpop_mod!(
+    #[expect(clippy::type_complexity, reason = "the generator spells out the tuples of the grammar")]
+    grammar,
+    "/cdsl.rs"
+);
 
 pub(crate) use parser::{parse_expression, parse_file};

@@ -156,3 +156,17 @@ fn documentation(comments: &[Span], text: &str, marker: &str) -> String {
     let lines = lines.filter(|line| !line.starts_with('/'));
     lines.map(|line| line.strip_prefix(' ').unwrap_or(line)).collect::<Vec<_>>().join("\n")
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn comments_and_documentation_are_kept() {
+        let text = "//! The file.\n\n/// One,\n/// two.\nfn f() { /* a /* b */ */ }\n// Plain.\nfn g() {}";
+        let file = parse_file(FileId(0), text, &mut Vec::new());
+        assert_eq!(file.documentation, "The file.");
+        assert_eq!([&file.items[0].documentation, &file.items[1].documentation], ["One,\ntwo.", ""]);
+        assert_eq!(&text[file.comments[3].bytes()], "/* a /* b */ */");
+    }
+}
