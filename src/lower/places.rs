@@ -234,6 +234,6 @@ impl<'a> Lowerer<'a> {
 
     /// A constant start may still be out of range, after a trap that always fires.
     fn fixed_start(&self, word: Value, start: Value, length: u32) -> Option<u32> {
-        self.function().small_constant(start).filter(|&start| start <= self.bits(word) - length)
+        self.function().small_constant(start).filter(|&start| start.saturating_add(length) <= self.bits(word))
     }
 }

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::functions::calls_too_deep;
 use super::generics::Generic;
 use super::modules::{Module, ModuleId};
 use super::scope::{Frame, Namespace, Scope};
 use super::tree::{Instance, InstanceId};
-use super::{Checked, Checker, Entry, Reported};
+use super::{Checked, Checker, Entry};
 use crate::data::{Field, Type, Value};
 use crate::diagnostics::{Code, Diagnostic, Limit, Span};
 use crate::syntax::ast::{Alias, Constant, Function, GenericParameter, Name, Struct, Test};
@@ -248,20 +249,24 @@ impl Checker<'_> {
         Ok(outcome)
     }
 
-    /// Refuses a definition that waits for itself, or one instance too many.
+    /// Refuses a definition that waits for itself, one call too deep, or one instance too many.
     fn admit(&mut self, next: &Active) -> Checked<()> {
         if let Some(first) = self.active.iter().position(|active| active.defined_at == next.defined_at) {
             return self.fail(cycle(&self.active[first..], next));
+        }
+        if self.active.iter().rev().take_while(|active| active.is_function).count() > Limit::Nesting.maximum()
+            && next.is_function
+        {
+            return self.fail(calls_too_deep(next.used_at));
         }
         if !next.is_generic {
             return Ok(());
         }
         self.definitions.generic_instances += 1;
-        match self.definitions.generic_instances.checked_sub(Limit::GenericInstances.maximum() + 1) {
-            None => Ok(()),
-            Some(0) => self.fail(Limit::GenericInstances.exceeded(next.used_at)),
-            Some(_) => Err(Reported),
+        if self.definitions.generic_instances > Limit::GenericInstances.maximum() {
+            return self.fail(Limit::GenericInstances.exceeded(next.used_at));
         }
+        Ok(())
     }
 
     /// Does `work` with the names that `definition` sees, and as many of its generic parameters as are given.

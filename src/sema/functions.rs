@@ -75,9 +75,7 @@ impl Checker<'_> {
                     if callee.body.is_none() {
                         body = None;
                     } else if call_depth > Limit::Nesting.maximum() && body.take().is_some() {
-                        self.report(
-                            Limit::Nesting.exceeded(call).with_note("each call within a call is a level"),
-                        );
+                        self.report(calls_too_deep(call));
                     }
                 }
                 _ => {}
@@ -119,6 +117,10 @@ impl Checker<'_> {
             .with_help("compute the values in a `const`");
         self.report(error);
     }
+}
+
+pub(super) fn calls_too_deep(call: Span) -> Diagnostic {
+    Limit::Nesting.exceeded(call).with_note("each call within a call is a level")
 }
 
 /// Whether a parameter or variable may be written to.

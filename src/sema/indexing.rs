@@ -5,7 +5,7 @@ use dashu_int::UBig;
 use super::places::Slicing;
 use super::tree::{End, Expr, Part, Place};
 use super::{Checked, Checker};
-use crate::data::Type;
+use crate::data::{Type, bits};
 use crate::diagnostics::{Code, Diagnostic, Span, counted};
 use crate::syntax::ast::{self, Index};
 
@@ -46,7 +46,7 @@ impl Checker<'_> {
                 (self.position(start, "a range's start"), self.bound(length, slicing).map(End::Length))
             }
         };
-        self.range(base?, start?, end?, span)
+        self.range(base?, start?, end?, slicing, span)
     }
 
     /// An index, which is evaluated now if it is a constant expression.
@@ -116,42 +116,58 @@ impl Checker<'_> {
         })
     }
 
-    fn range(&mut self, base: Place, start: Expr, end: End, span: Span) -> Checked<Place> {
+    fn range(&mut self, base: Place, start: Expr, end: End, slicing: Slicing, span: Span) -> Checked<Place> {
         let sequence = self.sequence(&base)?;
-        let first = start.raw();
-        let least_start = first.clone().unwrap_or_default();
-        let stop = match &end {
-            End::Open => sequence.length.map(UBig::from),
-            End::Before(end) => end.raw(),
-            End::At(last) => last.raw().map(|last| last + 1u8),
-            End::Length(length) => length.raw().map(|length| length + &least_start),
+        // With a run-time bound, a range that can never fit is left to trap: it may be in a loop of no trips.
+        let length = match (start.raw(), &end) {
+            (Some(first), _) => self.constant_range(&sequence, first, &end, slicing, span)?,
+            (None, End::Length(length)) => length.raw(),
+            (None, _) => None,
         };
-        self.within_bounds(&sequence, &least_start, &format!("the start {least_start}"), start.span)?;
-        if let Some(stop) = &stop {
-            self.within_bounds(&sequence, stop, &format!("a range that ends at {stop}"), span)?;
-            if *stop < least_start {
-                let label = format!("it goes from {least_start} back to {stop}");
-                return self.refuse(Code::OutOfBounds, "this range ends before it starts", span, label);
-            }
-        }
-        let is_fixed = first.is_some() || matches!(end, End::Length(_));
-        let length = stop
-            .filter(|_| is_fixed)
-            .map(|stop| self.limited_length(&(stop - least_start), span))
-            .transpose()?;
         match (sequence.element, length) {
             (Some(element), Some(length)) => {
+                let length = self.limited_length(&length, span)?;
                 let ty = self.within_limits(Type::array(element, length), span)?;
                 Ok(base.then(Part::Window { start, length }, ty, span))
             }
             (Some(element), None) => Ok(base.then(Part::Range { start, end }, element, span)),
-            (None, Some(length @ 1..)) => {
-                Ok(base.then(Part::Bits { start, length }, Type::Word(length), span))
-            }
-            (None, _) => {
-                self.refuse(Code::InvalidRange, "this range has no bits", span, "a word has one bit or more")
+            (None, length) => {
+                let length = length.map_or(0, |length| bits::clamp(&length, u32::MAX));
+                Ok(base.then(Part::Bits { start, length }, self.word_of(length.into(), span)?, span))
             }
         }
+    }
+
+    /// The length of a range that starts at `first`, if its end is known too.
+    fn constant_range(
+        &mut self,
+        sequence: &Sequence,
+        first: UBig,
+        end: &End,
+        slicing: Slicing,
+        span: Span,
+    ) -> Checked<Option<UBig>> {
+        let stop = match end {
+            End::Open => sequence.length.map(UBig::from),
+            End::Before(end) => end.raw(),
+            End::At(last) => last.raw().map(|last| last + 1u8),
+            End::Length(length) => length.raw().map(|length| length + &first),
+        };
+        let Some(stop) = stop else { return Ok(None) };
+        self.within_bounds(sequence, &first, &format!("a range that starts at {first}"), span)?;
+        self.within_bounds(sequence, &stop, &format!("a range that ends at {stop}"), span)?;
+        if first <= stop {
+            return Ok(Some(stop - first));
+        }
+        if sequence.length.is_none() && slicing == Slicing::Allowed {
+            return Ok(None);
+        }
+        self.refuse(
+            Code::OutOfBounds,
+            "this range ends before it starts",
+            span,
+            format!("it goes from {first} back to {stop}"),
+        )
     }
 
     /// Refuses `what`, which needs `needed` elements or bits, if there are known to be fewer.

@@ -144,7 +144,10 @@ impl<'a> Checker<'a> {
 
     /// Records a diagnostic, with the uses of generic definitions that led to it.
     fn report(&mut self, mut diagnostic: Diagnostic) -> Reported {
-        if self.reported.insert((diagnostic.code, diagnostic.span())) {
+        // What follows a limit tends to pass it again.
+        let is_repeated_limit = diagnostic.code == Code::LimitExceeded
+            && self.diagnostics.iter().any(|earlier| earlier.message == diagnostic.message);
+        if !is_repeated_limit && self.reported.insert((diagnostic.code, diagnostic.span())) {
             let generic: Vec<_> = self.active.iter().rev().take_while(|active| active.is_generic).collect();
             let outermost = generic.last().filter(|_| generic.len() > 2);
             for active in generic.iter().take(2).chain(outermost) {

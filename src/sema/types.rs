@@ -140,6 +140,14 @@ impl Checker<'_> {
         }
     }
 
+    pub(super) fn word_of(&mut self, width: u64, span: Span) -> Checked<Type> {
+        if (1..=WIDEST_WORD.into()).contains(&width) {
+            return Ok(Type::Word(width as u32));
+        }
+        let message = format!("a word has from 1 to {WIDEST_WORD} bits");
+        self.refuse(Code::InvalidType, message, span, format!("this would make a word of {width}"))
+    }
+
     pub(super) fn within_limits(&mut self, ty: Type, span: Span) -> Checked<Type> {
         let mut nodes = 0;
         let passed = match count_elements(&ty, 0, &mut nodes) {

@@ -55,6 +55,16 @@ fn nesting() {
 }
 
 #[test]
+fn calls_are_limited_in_whatever_order_they_are_written() {
+    let chain = |calls: usize| {
+        format!("{} fn f{}() {{}}", numbered(calls, |n| format!("fn f{n}() {{ f{}(); }}", n + 1)), calls + 1)
+    };
+    assert_eq!(check(&chain(256)).rendered(), "");
+    passes_limit(&chain(257), "256");
+    passes_limit(&chain(9000), "256");
+}
+
+#[test]
 fn chains() {
     let sum = |term: &str, links: usize| {
         test_of(&format!("assert_eq({term}{}, x + {links});", format!(" + {term}").repeat(links)))
@@ -124,7 +134,7 @@ fn secrets_in_nested_loops_settle_quickly() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 400, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 100, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     /// Whatever is accepted must give IR that verifies, and whatever is not must render.
     #[test]

@@ -53,6 +53,8 @@ fn a_trap_names_its_cause_and_its_place() {
         ("xs[n];", "bounds at `xs[n]`"),
         ("xs[id(0x1_00000000u64)];", "bounds at `xs[id(0x1_00000000u64)]`"),
         ("xs[id(0xffffffffu32) +: 2];", "bounds at `xs[id(0xffffffffu32) +: 2]`"),
+        ("xs[n - 4 +: 5];", "bounds at `xs[n - 4 +: 5]`"),
+        ("n[id(0u8) +: 33] = 0;", "bounds at `n[id(0u8) +: 33]`"),
         ("n[8 * n +: 2] = 0;", "bounds at `n[8 * n +: 2]`"),
         ("take(&xs[n..2]);", "bounds at `xs[n..2]`"),
         ("take(&xs[..=n]);", "bounds at `xs[..=n]`"),

@@ -4,11 +4,11 @@ use dashu_int::UBig;
 
 use super::Call;
 use crate::data::{Type, bits};
-use crate::diagnostics::{Code, Diagnostic, Span};
+use crate::diagnostics::{Code, Diagnostic};
 use crate::sema::aggregates::array_of;
 use crate::sema::draft::{Draft, Shape};
 use crate::sema::tree::{Builtin, Expr, Kind};
-use crate::sema::types::{Class, WIDEST_WORD};
+use crate::sema::types::Class;
 use crate::sema::{Checked, Checker, Reported, all};
 use crate::syntax::ast;
 
@@ -165,14 +165,6 @@ impl Checker<'_> {
                 )
             }
         }
-    }
-
-    pub(super) fn word_of(&mut self, width: u64, span: Span) -> Checked<Type> {
-        if (1..=WIDEST_WORD.into()).contains(&width) {
-            return Ok(Type::Word(width as u32));
-        }
-        let message = format!("a word has from 1 to {WIDEST_WORD} bits");
-        self.refuse(Code::InvalidType, message, span, format!("this would make a word of {width}"))
     }
 }
 
