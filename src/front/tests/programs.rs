@@ -76,3 +76,32 @@ fn a_trap_names_its_cause_and_its_place() {
         check(&text).run_tests().into_iter().map(|(_, trap)| trap.unwrap_or_default()).collect();
     assert_eq!(traps, cases.map(|(_, trap)| trap));
 }
+
+/// Each form of range, with constant and with run-time bounds at the ends of a type, against Rust's.
+#[test]
+fn ranges_agree_with_rust() {
+    let mut tests = String::new();
+    for (ty, points) in [("i8", [-128, -127, 126, 127]), ("u3", [0, 1, 6, 7])] {
+        for (start, end) in points.into_iter().flat_map(|start| points.map(|end| (start, end))) {
+            for (dots, range) in [("..", start..end), ("..=", start..end + 1)] {
+                let forms: [(&str, Vec<i32>); 5] = [
+                    ("", range.clone().collect()),
+                    (".rev()", range.clone().rev().collect()),
+                    (".step_by(3)", range.clone().step_by(3).collect()),
+                    (".rev().step_by(200)", range.clone().rev().step_by(200).collect()),
+                    (".step_by(5).rev()", range.step_by(5).rev().collect()),
+                ];
+                for ((form, values), hide) in forms.iter().flat_map(|form| [(form, ""), (form, "id")]) {
+                    let head = format!("({hide}({start}{ty}){dots}{hide}({end}{ty})){form}");
+                    let digest = values
+                        .iter()
+                        .fold(1i32, |digest, value| digest.wrapping_mul(31).wrapping_add(*value));
+                    tests += &format!(
+                        "test \"{head}\" {{ let mut d = 1i32; for i in {head} {{ d = d * 31 + i as i32; }} assert_eq(d, {digest}); }}"
+                    );
+                }
+            }
+        }
+    }
+    assert_eq!(check(&format!("fn id<T>(x: T) -> T {{ x }} {tests}")).pass_tests(), 640);
+}
