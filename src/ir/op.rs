@@ -100,6 +100,9 @@ pub enum Op {
     /// Its argument, no longer secret.
     Declassify,
 
+    /// An operation of the target machine, by its number in the back end's catalog.
+    Native(u32),
+
     /// `(pointer, 32-bit count of bytes)`.
     Offset,
     /// `(pointer)`.

@@ -1,0 +1,135 @@
+//! The machine's operations by meaning, and the configured uses that a program makes of them.
+
+use std::cmp::Reverse;
+use std::hash::Hash;
+use std::ops::Index;
+
+use rustc_hash::FxHashMap;
+
+use crate::ir::handle;
+use crate::machine::{FileId, Machine, Meaning, OperationId, Page};
+
+handle!(ConfigurationId);
+
+/// The pages that one operation needs, one for each cluster that it takes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Configuration {
+    pub unit: crate::machine::UnitId,
+    pub pages: Vec<Page>,
+}
+
+/// A machine operation with all but its operands chosen.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Opcode {
+    pub operation: OperationId,
+    pub literal: Option<u8>,
+    pub configuration: Option<ConfigurationId>,
+}
+
+impl From<OperationId> for Opcode {
+    fn from(operation: OperationId) -> Opcode {
+        Opcode { operation, literal: None, configuration: None }
+    }
+}
+
+/// What an [`crate::ir::Op::Native`] stands for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Native {
+    pub opcode: Opcode,
+    /// The only bits of each source that matter, if not all do.
+    pub reads: Option<u32>,
+}
+
+#[derive(Clone)]
+pub struct Catalog<'m> {
+    pub machine: &'m Machine,
+    pub configurations: Interned<Configuration>,
+    pub natives: Interned<Native>,
+    plain: FxHashMap<Meaning, OperationId>,
+}
+
+impl<'m> Catalog<'m> {
+    pub fn new(machine: &'m Machine) -> Self {
+        // Of several with one meaning, take the one that the fewest rules hem in.
+        let freedom = |&id: &OperationId| {
+            let operation = &machine[id];
+            let operands = || operation.sources.iter().chain([&operation.result]);
+            let serves_data = operands().all(|operand| operand.files.contains(FileId::DATA));
+            let files: u32 = operands().map(|operand| operand.files.0.count_ones()).sum();
+            (serves_data, operation.groups.len(), files, Reverse(machine.latency(id)), Reverse(id))
+        };
+        let meanings = machine.operations.iter().map(|operation| operation.meaning);
+        let plain = meanings
+            .filter_map(|meaning| Some((meaning, machine.operations_for(meaning).max_by_key(freedom)?)))
+            .collect();
+        Catalog { machine, configurations: Interned::default(), natives: Interned::default(), plain }
+    }
+
+    pub fn find(&self, meaning: Meaning) -> Option<OperationId> {
+        self.plain.get(&meaning).copied()
+    }
+
+    pub fn has(&self, meaning: Meaning) -> bool {
+        self.plain.contains_key(&meaning)
+    }
+
+    /// One of the operations without which no machine loads.
+    pub fn required(&self, meaning: Meaning) -> OperationId {
+        self.plain[&meaning]
+    }
+
+    pub fn load_word(&self) -> OperationId {
+        self.required(Meaning::Load { bytes: self.machine.word_bytes() as u8 })
+    }
+
+    pub fn store_word(&self) -> OperationId {
+        self.required(Meaning::Store { bytes: self.machine.word_bytes() as u8 })
+    }
+
+    pub fn configured(&mut self, operation: OperationId, pages: Vec<Page>) -> Opcode {
+        let configuration = Configuration { unit: self.machine[operation].unit, pages };
+        Opcode { configuration: Some(ConfigurationId(self.configurations.add(configuration))), ..operation.into() }
+    }
+
+    /// The form of an operation that also XORs a source into its result, and can use the same pages.
+    pub fn xor_form(&self, plain: OperationId) -> Option<OperationId> {
+        let plain = &self.machine[plain];
+        self.machine.operation_ids().filter(|_| !plain.xors_last_source).find(|&id| {
+            let other = &self.machine[id];
+            other.xors_last_source && (other.meaning, other.unit) == (plain.meaning, plain.unit)
+        })
+    }
+}
+
+/// Distinct items, numbered in order of arrival.
+#[derive(Clone)]
+pub struct Interned<T> {
+    items: Vec<T>,
+    numbers: FxHashMap<T, u32>,
+}
+
+impl<T> Default for Interned<T> {
+    fn default() -> Self {
+        Interned { items: Vec::new(), numbers: FxHashMap::default() }
+    }
+}
+
+impl<T: Clone + Eq + Hash> Interned<T> {
+    pub fn add(&mut self, item: T) -> u32 {
+        *self.numbers.entry(item).or_insert_with_key(|item| {
+            self.items.push(item.clone());
+            self.items.len() as u32 - 1
+        })
+    }
+
+    pub fn into_items(self) -> Vec<T> {
+        self.items
+    }
+}
+
+impl<T> Index<u32> for Interned<T> {
+    type Output = T;
+    fn index(&self, number: u32) -> &T {
+        &self.items[number as usize]
+    }
+}

@@ -1,0 +1,45 @@
+//! Static data memory. With no recursion, everything has one address.
+
+use dashu_int::UBig;
+use rustc_hash::FxHashMap;
+
+use crate::asm::Constant;
+use crate::data::bits;
+
+#[derive(Clone, Default)]
+pub struct Memory {
+    pub constants: Vec<Constant>,
+    end: u64,
+    pooled: FxHashMap<Vec<u8>, u32>,
+}
+
+impl Memory {
+    /// The bytes taken so far. Addresses mean nothing once it is past the machine's memory.
+    pub fn end(&self) -> u64 {
+        self.end
+    }
+
+    pub fn reserve(&mut self, bytes: u64) -> u32 {
+        let start = self.end.next_multiple_of(bytes.clamp(1, 8).next_power_of_two());
+        self.end = start + bytes;
+        start as u32
+    }
+
+    pub fn constant(&mut self, bytes: &[u8]) -> u32 {
+        if let Some(&address) = self.pooled.get(bytes) {
+            return address;
+        }
+        let address = self.reserve(bytes.len() as u64);
+        self.pooled.insert(bytes.to_vec(), address);
+        if !bytes.is_empty() {
+            self.constants.push(Constant { address, bytes: bytes.to_vec() });
+        }
+        address
+    }
+
+    pub fn constant_word(&mut self, value: &UBig, word_bytes: u32) -> u32 {
+        let mut bytes = vec![0; word_bytes as usize];
+        bits::write_le(value, &mut bytes);
+        self.constant(&bytes)
+    }
+}
