@@ -20,6 +20,7 @@
 
 mod api;
 mod asm;
+mod backend;
 #[doc(hidden)]
 pub mod cli;
 mod data;
@@ -35,7 +36,3 @@ mod sim;
 mod syntax;
 
 pub use api::{Error, Kernel, Run, build, check};
-
-// To join the back end: replace these two items by `mod backend;`, and delete the file.
-mod no_backend;
-use no_backend as backend;

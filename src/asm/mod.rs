@@ -2,6 +2,7 @@
 //!
 //! Nothing here knows the back end, whose output it judges.
 
+pub mod assignment;
 mod check;
 mod parse;
 mod place;

@@ -88,7 +88,10 @@ impl<'m> Catalog<'m> {
 
     pub fn configured(&mut self, operation: OperationId, pages: Vec<Page>) -> Opcode {
         let configuration = Configuration { unit: self.machine[operation].unit, pages };
-        Opcode { configuration: Some(ConfigurationId(self.configurations.add(configuration))), ..operation.into() }
+        Opcode {
+            configuration: Some(ConfigurationId(self.configurations.add(configuration))),
+            ..operation.into()
+        }
     }
 
     /// The form of an operation that also XORs a source into its result, and can use the same pages.

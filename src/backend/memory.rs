@@ -25,6 +25,11 @@ impl Memory {
         start as u32
     }
 
+    /// Takes the next bytes, wherever they start.
+    pub fn skip(&mut self, bytes: u32) {
+        self.end += u64::from(bytes);
+    }
+
     pub fn constant(&mut self, bytes: &[u8]) -> u32 {
         if let Some(&address) = self.pooled.get(bytes) {
             return address;

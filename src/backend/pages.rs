@@ -74,7 +74,9 @@ impl Pages {
         for (id, sites) in &self.sites {
             let configuration = &catalog.configurations[id.0];
             for site in sites {
-                for ((cluster, &number), page) in site.group.clusters().zip(&site.numbers).zip(&configuration.pages) {
+                for ((cluster, &number), page) in
+                    site.group.clusters().zip(&site.numbers).zip(&configuration.pages)
+                {
                     contents.insert(PageSlot { cluster, unit: configuration.unit, number }, page.clone());
                 }
             }
@@ -89,7 +91,8 @@ impl Pages {
             group.clusters().map(|cluster| self.taken.get(&(unit, cluster)).copied().unwrap_or(0)).max()
         };
         let lacking = operation.groups.iter().copied().filter(|&group| {
-            fullest(group) < Some(catalog.machine[unit].pages) && self.sites(id).iter().all(|site| site.group != group)
+            fullest(group) < Some(catalog.machine[unit].pages)
+                && self.sites(id).iter().all(|site| site.group != group)
         });
         let Some(group) = lacking.min_by_key(|&group| fullest(group)) else { return false };
         let numbers = group.clusters().map(|cluster| {

@@ -15,6 +15,7 @@ pub(crate) enum Limit {
     TypeNodes,
     GenericInstances,
     EvaluationSteps,
+    Operations,
 }
 
 impl Limit {
@@ -28,6 +29,7 @@ impl Limit {
             Limit::TypeNodes => 65_536,
             Limit::GenericInstances => 10_000,
             Limit::EvaluationSteps => 100_000_000,
+            Limit::Operations => 1_000_000,
         }
     }
 
@@ -48,6 +50,9 @@ impl Limit {
             Limit::TypeNodes => format!("this type has more than the limit of {maximum} nodes"),
             Limit::GenericInstances => {
                 format!("the program needs more than the limit of {maximum} generic instances")
+            }
+            Limit::Operations => {
+                format!("this attribute forces more than the limit of {maximum} (10^6) operations")
             }
             Limit::EvaluationSteps => {
                 format!("compile-time evaluation passed the limit of {maximum} (10^8) steps")

@@ -2,7 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Costs, OPERATION_LIMIT, TooLarge};
+use super::{Costs, OPERATION_LIMIT};
+use crate::diagnostics::{Diagnostic, Limit};
 use crate::ir::{BlockId, Edge, Exit, Function, FunctionId, Inlining, Op, Value};
 
 /// A callee that costs no more than this is about as cheap as its call.
@@ -22,7 +23,7 @@ pub fn inline(
     functions: &[Function],
     summaries: &[Summary],
     costs: &Costs,
-) -> Result<(), TooLarge> {
+) -> Result<(), Diagnostic> {
     let mut cost = costs.of_function(caller);
     let mut replacements = FxHashMap::default();
     for mut block in caller.block_ids() {
@@ -42,7 +43,7 @@ pub fn inline(
             if caller.instructions.len() + functions[callee].instructions.len() > OPERATION_LIMIT
                 && functions[callee].inlining == Inlining::Always
             {
-                return Err(TooLarge { span: caller[value].span });
+                return Err(Limit::Operations.exceeded(caller[value].span));
             }
             block = splice(caller, block, value, &functions[callee]);
             while let Some(result) = body.next_if(|&next| matches!(caller[next].op, Op::Result(_))) {

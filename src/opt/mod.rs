@@ -25,17 +25,11 @@ pub use rewrite::{Parts, Translation, rewrite};
 pub use simplify::{Globals, Simplifier, possible_bits};
 
 use crate::data::bits;
-use crate::diagnostics::Span;
+use crate::diagnostics::{Diagnostic, Limit};
 use crate::ir::{Function, Module, Op, Value};
 
 /// The most operations that unrolling and inlining may leave in one function.
-pub const OPERATION_LIMIT: usize = 1_000_000;
-
-/// An attribute at `span` forced more operations than [`OPERATION_LIMIT`].
-#[derive(Debug)]
-pub struct TooLarge {
-    pub span: Span,
-}
+const OPERATION_LIMIT: usize = Limit::Operations.maximum();
 
 /// What the passes need to know of a target.
 #[derive(Clone, Copy, Debug)]
@@ -90,7 +84,7 @@ impl Costs {
 }
 
 /// Optimises each function that the entry reaches, callees first.
-pub fn optimize(module: &mut Module, costs: &Costs) -> Result<(), TooLarge> {
+pub fn optimize(module: &mut Module, costs: &Costs) -> Result<(), Diagnostic> {
     let (globals, order) = (Globals::of(module), module.callees_first());
     let mut summaries = vec![inline::Summary::default(); module.functions.len()];
     for callee in order.iter().flat_map(|&id| module.function(id).callees()) {

@@ -6,7 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::duplicate::{close_regions, copy_blocks, redirect};
 use super::simplify::Globals;
-use super::{Costs, OPERATION_LIMIT, TooLarge};
+use super::{Costs, OPERATION_LIMIT};
+use crate::diagnostics::{Diagnostic, Limit};
 use crate::ir::{Address, BlockId, Exit, Flow, Function, Loop, Op, Unrolling, Value, evaluate};
 
 /// No loop is unrolled more often than this unless it asks.
@@ -20,7 +21,7 @@ enum Plan {
 }
 
 /// Unrolls the innermost loops that are worth it, and says whether there were any.
-pub fn unroll(function: &mut Function, globals: &Globals, costs: &Costs) -> Result<bool, TooLarge> {
+pub fn unroll(function: &mut Function, globals: &Globals, costs: &Costs) -> Result<bool, Diagnostic> {
     let flow = Flow::of(function);
     let mut waiting = vec![false; flow.loops.len()];
     let mut plans = Vec::new();
@@ -38,7 +39,7 @@ pub fn unroll(function: &mut Function, globals: &Globals, costs: &Costs) -> Resu
                 plans.push((candidate, plan));
                 waiting[index] = true;
             } else if header.unrolling != Unrolling::Automatic {
-                return Err(TooLarge { span: header.exit_span });
+                return Err(Limit::Operations.exceeded(header.exit_span));
             }
         }
         if let Some(parent) = candidate.parent {

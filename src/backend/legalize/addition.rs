@@ -60,8 +60,11 @@ impl Expander<'_, '_, '_, '_> {
             return vec![self.new.binary(op.clone(), a[0], b[0])];
         };
         let zero = self.zero(self.word_bits());
-        let padded = |side: &[Value]| (0..words).map(|word| side.get(word).copied().unwrap_or(zero)).collect::<Vec<_>>();
-        let result = self.native(opcode, None, &[padded(a), padded(b)].concat(), words as u32 * self.word_bits());
+        let padded = |side: &[Value]| {
+            (0..words).map(|word| side.get(word).copied().unwrap_or(zero)).collect::<Vec<_>>()
+        };
+        let result =
+            self.native(opcode, None, &[padded(a), padded(b)].concat(), words as u32 * self.word_bits());
         self.words(result)[..a.len()].to_vec()
     }
 
@@ -89,7 +92,8 @@ impl Expander<'_, '_, '_, '_> {
         let (width, word) = (self.bits(a), self.word_bits());
         let has_signed = self.has(Meaning::Compare(machine::Comparison::Lts));
         if comparison.is_signed() && (width != word || !has_signed) {
-            let [a, b] = [a, b].map(|side| self.binary_constant(Op::Xor, side, UBig::ONE << (width as usize - 1)));
+            let [a, b] =
+                [a, b].map(|side| self.binary_constant(Op::Xor, side, UBig::ONE << (width as usize - 1)));
             let unsigned = if comparison.is_reflexive() { Comparison::LessOrEqual } else { Comparison::Less };
             return self.compare(unsigned, a, b);
         }
@@ -108,7 +112,8 @@ impl Expander<'_, '_, '_, '_> {
         let [low_a, low_b] = [a, b].map(|side| self.extract(side, 0, low_bits));
         let [high_a, high_b] = [a, b].map(|side| self.extract(side, low_bits, width - low_bits));
         let low = self.compare(comparison, low_a, low_b);
-        let (below, equal) = (self.compare(Comparison::Less, high_a, high_b), self.compare(Comparison::Equal, high_a, high_b));
+        let (below, equal) =
+            (self.compare(Comparison::Less, high_a, high_b), self.compare(Comparison::Equal, high_a, high_b));
         let decided_low = self.binary(Op::And, equal, low);
         self.binary(Op::Or, below, decided_low)
     }

@@ -38,7 +38,10 @@ impl Expander<'_, '_, '_, '_> {
             return (self.zero(width), a);
         }
         if divisor.is_power_of_two() {
-            return (self.shifted(a, 1 - i64::from(length), width), self.binary_constant(Op::And, a, divisor - 1u8));
+            return (
+                self.shifted(a, 1 - i64::from(length), width),
+                self.binary_constant(Op::And, a, divisor - 1u8),
+            );
         }
         let significant = self.significant(a);
         let reciprocal = |precision: u32| (UBig::ONE << precision as usize) / divisor + 1u8;
@@ -64,7 +67,8 @@ impl Expander<'_, '_, '_, '_> {
             let top = this.extract(carried[0], trips - 1, 1);
             // The remainder is at most the bits taken so far, so it cannot outgrow the word.
             let raised = this.assemble(&[top, carried[1]], width);
-            let (fits, lowered) = (this.compare(Comparison::LessOrEqual, b, raised), this.binary(Op::Subtract, raised, b));
+            let (fits, lowered) =
+                (this.compare(Comparison::LessOrEqual, b, raised), this.binary(Op::Subtract, raised, b));
             vec![this.assemble(&[fits, carried[0]], trips), this.select(fits, lowered, raised)]
         });
         (self.resize(last[0], width), last[1])

@@ -11,7 +11,9 @@ use super::fields::Subroutine;
 use crate::backend::catalog::{Catalog, ConfigurationId, Native, Opcode};
 use crate::data::bits;
 use crate::diagnostics::Span;
-use crate::ir::{BlockId, Builder, Comparison, Data, Exit, Function, FunctionId, Module, Op, Run, Type, Value};
+use crate::ir::{
+    BlockId, Builder, Comparison, Data, Exit, Function, FunctionId, Module, Op, Run, Type, Value,
+};
 use crate::machine::{Meaning, Page};
 use crate::opt::{Parts, Simplifier};
 
@@ -34,7 +36,11 @@ pub struct Shared<'a, 'm> {
 }
 
 impl<'a, 'm> Shared<'a, 'm> {
-    pub fn new(catalog: &'a mut Catalog<'m>, refused: &'a FxHashSet<ConfigurationId>, module: &Module) -> Self {
+    pub fn new(
+        catalog: &'a mut Catalog<'m>,
+        refused: &'a FxHashSet<ConfigurationId>,
+        module: &Module,
+    ) -> Self {
         Shared {
             catalog,
             refused,
@@ -90,8 +96,12 @@ impl Builder for Expander<'_, '_, '_, '_> {
         }
         match (&op, arguments) {
             (Op::Gather(gather), _) => self.rearrange(gather.runs_of(arguments).collect()),
-            (Op::And | Op::Or | Op::Xor, &[a, b]) => self.word_by_word(a, b, |this, a, b| this.new.binary(op.clone(), a, b)),
-            (Op::Select, &[condition, a, b]) => self.word_by_word(a, b, |this, a, b| this.select_word(condition, a, b)),
+            (Op::And | Op::Or | Op::Xor, &[a, b]) => {
+                self.word_by_word(a, b, |this, a, b| this.new.binary(op.clone(), a, b))
+            }
+            (Op::Select, &[condition, a, b]) => {
+                self.word_by_word(a, b, |this, a, b| this.select_word(condition, a, b))
+            }
             (Op::Add | Op::Subtract, &[a, b]) => self.add_or_subtract(&op, a, b),
             (Op::Compare(comparison), &[a, b]) => self.compare_words(*comparison, a, b),
             (Op::Multiply | Op::MultiplyWide, &[a, b]) => self.product(a, b, ty.bits()),
@@ -145,7 +155,9 @@ impl Expander<'_, '_, '_, '_> {
         if self.bits(value) <= self.word_bits() {
             return smallvec![value];
         }
-        pieces(self.bits(value), self.word_bits()).map(|(from, length)| self.extract(value, from, length)).collect()
+        pieces(self.bits(value), self.word_bits())
+            .map(|(from, length)| self.extract(value, from, length))
+            .collect()
     }
 
     /// `value` in pieces of `size` bits, the last extended with zeros.
@@ -177,7 +189,8 @@ impl Expander<'_, '_, '_, '_> {
     pub fn combine(&mut self, op: &Op, mut operands: Vec<Value>, bits: u32) -> Value {
         operands.retain(|&operand| self.significant(operand) > 0);
         while operands.len() > 1 {
-            let pair = |pair: &[Value]| if let &[a, b] = pair { self.binary(op.clone(), a, b) } else { pair[0] };
+            let pair =
+                |pair: &[Value]| if let &[a, b] = pair { self.binary(op.clone(), a, b) } else { pair[0] };
             operands = operands.chunks(2).map(pair).collect();
         }
         operands.pop().unwrap_or_else(|| self.zero(bits))
@@ -186,7 +199,8 @@ impl Expander<'_, '_, '_, '_> {
     /// The operation with this meaning and this page, if the machine has it and a page is left.
     pub fn opcode(&mut self, meaning: Meaning, page: Option<Page>) -> Option<Opcode> {
         let operation = self.shared.catalog.find(meaning)?;
-        let opcode = page.map_or(operation.into(), |page| self.shared.catalog.configured(operation, vec![page]));
+        let opcode =
+            page.map_or(operation.into(), |page| self.shared.catalog.configured(operation, vec![page]));
         opcode.configuration.is_none_or(|id| !self.shared.refused.contains(&id)).then_some(opcode)
     }
 
@@ -242,13 +256,21 @@ impl Expander<'_, '_, '_, '_> {
     }
 
     fn rearrange(&mut self, runs: Vec<Run<Value>>) -> Value {
-        let is_wide = |run: &Run<Value>| run.source.is_some_and(|source| self.bits(source) > self.word_bits());
-        let opened = runs.into_iter().flat_map(|run| if is_wide(&run) { self.function().origins(run) } else { vec![run] });
+        let is_wide =
+            |run: &Run<Value>| run.source.is_some_and(|source| self.bits(source) > self.word_bits());
+        let opened = runs
+            .into_iter()
+            .flat_map(|run| if is_wide(&run) { self.function().origins(run) } else { vec![run] });
         let opened: Vec<_> = opened.collect();
         self.new.gather(opened)
     }
 
-    fn word_by_word(&mut self, a: Value, b: Value, apply: impl Fn(&mut Self, Value, Value) -> Value) -> Value {
+    fn word_by_word(
+        &mut self,
+        a: Value,
+        b: Value,
+        apply: impl Fn(&mut Self, Value, Value) -> Value,
+    ) -> Value {
         let pairs = self.words(a).into_iter().zip(self.words(b));
         let words: Vec<Value> = pairs.map(|(a, b)| apply(self, a, b)).collect();
         self.assemble(&words, self.bits(a))

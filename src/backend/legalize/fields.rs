@@ -81,7 +81,8 @@ impl Expander<'_, '_, '_, '_> {
             (Field::Prime(prime), FieldOperation::Sub) => {
                 let [a, b] = [a, b].map(|side| self.resize(side, width + 1));
                 let difference = self.binary(Op::Subtract, a, b);
-                let (is_negative, difference) = (self.extract(difference, width, 1), self.resize(difference, width));
+                let (is_negative, difference) =
+                    (self.extract(difference, width, 1), self.resize(difference, width));
                 let raised = self.binary_constant(Op::Add, difference, prime.clone());
                 self.select(is_negative, raised, difference)
             }
@@ -93,13 +94,20 @@ impl Expander<'_, '_, '_, '_> {
         self.resize(result, width)
     }
 
-    fn on_field_unit(&mut self, operation: FieldOperation, field: &Field, a: Value, b: Value) -> Option<Value> {
+    fn on_field_unit(
+        &mut self,
+        operation: FieldOperation,
+        field: &Field,
+        a: Value,
+        b: Value,
+    ) -> Option<Value> {
         if field.bits() > self.word_bits() {
             return None;
         }
         let page = || Some(Page::Field(field.clone()));
         if operation == FieldOperation::Square {
-            let squarer = matches!(field, Field::Binary(_)).then(|| self.opcode(Meaning::Field(operation), page()));
+            let squarer =
+                matches!(field, Field::Binary(_)).then(|| self.opcode(Meaning::Field(operation), page()));
             return match squarer.flatten() {
                 Some(opcode) => Some(self.native(opcode, None, &[a], field.bits())),
                 None => self.on_field_unit(FieldOperation::Mul, field, a, b),
@@ -139,12 +147,13 @@ impl Expander<'_, '_, '_, '_> {
         if 2 * bits::length(&shortfall) + 3 <= width {
             // 2^width equals the shortfall, and folding the high part down twice leaves less than twice the prime.
             let factor = self.number(&shortfall);
-            let folded = [width + bits::length(&shortfall) + 1, width + 1].into_iter().fold(product, |value, bits| {
-                let high = self.extract(value, width, self.bits(value) - width);
-                let (low, high) = (self.resize(value, width), self.product(high, factor, bits));
-                let low = self.resize(low, bits);
-                self.binary(Op::Add, low, high)
-            });
+            let folded =
+                [width + bits::length(&shortfall) + 1, width + 1].into_iter().fold(product, |value, bits| {
+                    let high = self.extract(value, width, self.bits(value) - width);
+                    let (low, high) = (self.resize(value, width), self.product(high, factor, bits));
+                    let low = self.resize(low, bits);
+                    self.binary(Op::Add, low, high)
+                });
             return self.reduce_once(folded, prime);
         }
         // The estimate of the quotient is at most two too small.

@@ -14,7 +14,11 @@ impl Expander<'_, '_, '_, '_> {
     /// The widest access that divides `bytes`.
     fn piece_size(&self, bytes: u32) -> u32 {
         let moves = |bytes| self.has(Meaning::Load { bytes }) && self.has(Meaning::Store { bytes });
-        [32, 16, 8, 4, 2].into_iter().find(|&size| bytes.is_multiple_of(size.into()) && moves(size)).unwrap_or(1).into()
+        [32, 16, 8, 4, 2]
+            .into_iter()
+            .find(|&size| bytes.is_multiple_of(size.into()) && moves(size))
+            .unwrap_or(1)
+            .into()
     }
 
     pub fn load_pieces(&mut self, pointer: Value, ty: Type) -> Value {
@@ -95,13 +99,21 @@ impl Expander<'_, '_, '_, '_> {
     }
 
     /// Covers `bytes` with stretches of pieces of `size`, giving `visit` the offset and the pieces of each.
-    fn each_stretch(&mut self, bytes: Value, size: u32, downwards: Option<Value>, visit: impl Fn(&mut Expander, Value, u32)) {
+    fn each_stretch(
+        &mut self,
+        bytes: Value,
+        size: u32,
+        downwards: Option<Value>,
+        visit: impl Fn(&mut Expander, Value, u32),
+    ) {
         let zero = self.index(0);
         let total = self.function().small_constant(bytes).map(|bytes| bytes / size);
         if let Some(total @ ..=STRAIGHT) = total {
             return visit(self, zero, total);
         }
-        let count = total.and_then(|total| (1..=UNROLLED).rev().find(|&count| total.is_multiple_of(count))).unwrap_or(1);
+        let count = total
+            .and_then(|total| (1..=UNROLLED).rev().find(|&count| total.is_multiple_of(count)))
+            .unwrap_or(1);
         let any = self.compare(Comparison::NotEqual, bytes, zero);
         self.when(any, |this| {
             this.repeat(&[zero], |this, done| {

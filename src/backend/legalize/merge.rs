@@ -32,7 +32,8 @@ pub fn merge_accesses(function: &mut Function, globals: &Globals) {
         }
         changed |= !replacements.is_empty();
         let body = std::mem::take(&mut function[block].body).into_iter();
-        function[block].body = body.flat_map(|value| replacements.remove(&value).unwrap_or(vec![value])).collect();
+        function[block].body =
+            body.flat_map(|value| replacements.remove(&value).unwrap_or(vec![value])).collect();
     }
     if changed {
         opt::tidy(function, globals);
@@ -59,7 +60,9 @@ fn groups(function: &Function, block: BlockId, is_computed_with: &[bool]) -> Vec
                     let overlaps = |(&at, &store): (&u32, &Value)| {
                         at >= address.constant || function[function[store].arguments[1]].ty.size() > 1
                     };
-                    address.base == *base && address.constant.checked_add(size).is_some() && !waiting.range(near).any(overlaps)
+                    address.base == *base
+                        && address.constant.checked_add(size).is_some()
+                        && !waiting.range(near).any(overlaps)
                 })
             };
             if stores.get(&root).is_some_and(|waiting| !is_apart(waiting)) {
@@ -132,5 +135,8 @@ fn merge(function: &mut Function, block: BlockId, members: &[Value]) -> Vec<(Val
     let ty = Type::word(gather.bits());
     let word = function.define(Op::Gather(gather), &arguments, ty, lowest.span);
     let store = function.define(Op::Store, &[pointer, word], Type::VOID, lowest.span);
-    members.iter().map(|&member| (member, if member == last { vec![pointer, word, store] } else { Vec::new() })).collect()
+    members
+        .iter()
+        .map(|&member| (member, if member == last { vec![pointer, word, store] } else { Vec::new() }))
+        .collect()
 }

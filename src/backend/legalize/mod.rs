@@ -30,7 +30,11 @@ use crate::opt::{self, Costs, Globals, Parts, Simplifier, Translation};
 const TABLE_SAVING: u32 = 16;
 
 /// The legal module, and the pages that its tables and moduli have been given.
-pub fn legalize(module: &Module, catalog: &mut Catalog, costs: &Costs) -> Result<(Module, Pages), Diagnostic> {
+pub fn legalize(
+    module: &Module,
+    catalog: &mut Catalog,
+    costs: &Costs,
+) -> Result<(Module, Pages), Diagnostic> {
     let mut prepared = module.clone();
     pass_through_memory(&mut prepared);
     let globals = Globals::of(&prepared);
@@ -76,9 +80,14 @@ fn expand(mut module: Module, mut shared: Shared, costs: &Costs) -> Result<Modul
 }
 
 fn no_floating_point(span: Span, machine: &str) -> Diagnostic {
-    Diagnostic::new(Code::NoFloatingPoint, format!("`{machine}` has no unit for this floating-point operation"))
-        .with_label(span, "this needs one")
-        .with_help("use `--target dsp4`, which has `f32` and `complex`, or `--target interp`, which has `f64` too")
+    Diagnostic::new(
+        Code::NoFloatingPoint,
+        format!("`{machine}` has no unit for this floating-point operation"),
+    )
+    .with_label(span, "this needs one")
+    .with_help(
+        "use `--target dsp4`, which has `f32` and `complex`, or `--target interp`, which has `f64` too",
+    )
 }
 
 fn wishes(module: &Module, catalog: &Catalog) -> Wishes {
@@ -144,7 +153,13 @@ impl Translation for Shared<'_, '_> {
         self.limb_types(as_word(ty))
     }
 
-    fn instruction(&mut self, new: &mut Simplifier, old: &Function, value: Value, arguments: &[&[Value]]) -> Parts {
+    fn instruction(
+        &mut self,
+        new: &mut Simplifier,
+        old: &Function,
+        value: Value,
+        arguments: &[&[Value]],
+    ) -> Parts {
         let (op, ty) = (&old[value].op, old[value].ty);
         let mut expander = Expander { new, shared: self };
         match op {
@@ -155,13 +170,16 @@ impl Translation for Shared<'_, '_> {
                 let earlier = &expander.shared.results[callee.index()][..*position as usize];
                 let first = earlier.iter().map(|&ty| expander.shared.types(ty).len() as u32).sum();
                 let parts = (first..).zip(expander.shared.types(ty));
-                return parts.map(|(position, ty)| expander.new.emit(Op::Result(position), arguments[0], ty)).collect();
+                return parts
+                    .map(|(position, ty)| expander.new.emit(Op::Result(position), arguments[0], ty))
+                    .collect();
             }
             _ => {}
         }
         let whole: Vec<Value> = arguments.iter().map(|limbs| expander.whole(limbs)).collect();
         let only_moves = matches!(op, Op::Constant(_) | Op::Load | Op::Store | Op::Fill | Op::Select);
-        let has_floats = ty.is_float() || old[value].arguments.iter().any(|&argument| old[argument].ty.is_float());
+        let has_floats =
+            ty.is_float() || old[value].arguments.iter().any(|&argument| old[argument].ty.is_float());
         let result = match (op, ty.field()) {
             (Op::Declassify | Op::FromField, _) => whole[0],
             _ if only_moves => expander.emit(op.clone(), &whole, as_word(ty)),

@@ -52,7 +52,8 @@ impl Expander<'_, '_, '_, '_> {
         let width = bits.min(a_bits + b_bits);
         let (a, b) = (self.resize(a, a_bits), self.resize(b, b_bits));
         let has = |part| self.has(carries.multiplier(part));
-        let has_multiplier = has(Product::Full) || has(Product::Low) && (width <= DIGIT || has(Product::High));
+        let has_multiplier =
+            has(Product::Full) || has(Product::Low) && (width <= DIGIT || has(Product::High));
         let shifts = match carries {
             _ if !has_multiplier => MOST_SHIFTS,
             Carries::Yes if width <= DIGIT => 1,

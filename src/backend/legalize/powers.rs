@@ -53,12 +53,14 @@ impl Chain {
         let mut odd_powers = vec![0];
         if size > 1 {
             let square = chain.step(0, 1, None);
-            (1..1 << (size - 1)).for_each(|odd| odd_powers.push(chain.step(odd_powers[odd - 1], 0, Some(square))));
+            (1..1 << (size - 1))
+                .for_each(|odd| odd_powers.push(chain.step(odd_powers[odd - 1], 0, Some(square))));
         }
         let (mut rest, mut digits) = (exponent.clone(), Vec::new());
         while !rest.is_zero() {
             let length = bits::length(&rest);
-            let position = (length.saturating_sub(size)..length).find(|&bit| rest.bit(bit as usize)).unwrap_or(0);
+            let position =
+                (length.saturating_sub(size)..length).find(|&bit| rest.bit(bit as usize)).unwrap_or(0);
             digits.push((position, odd_powers[bits::low_u64(&(&rest >> position as usize)) as usize / 2]));
             rest = bits::truncate(rest, position);
         }
@@ -96,7 +98,8 @@ impl Expander<'_, '_, '_, '_> {
         // Every element but zero has the power 1 at one less than the field's order.
         let exponent = (exponent - 1u8) % (self.field(field).order() - 1u8) + 1u8;
         let chains = (1..=5).map(|size| Chain::by_windows(&exponent, size));
-        let chain = chains.fold(Chain::by_runs(&exponent), |best, other| std::cmp::min_by_key(best, other, Chain::cost));
+        let chain = chains
+            .fold(Chain::by_runs(&exponent), |best, other| std::cmp::min_by_key(best, other, Chain::cost));
         let mut powers = vec![base];
         for Step { from, squarings, factor } in chain.0 {
             let squared = self.square_repeatedly(field, powers[from], squarings);
@@ -106,12 +109,15 @@ impl Expander<'_, '_, '_, '_> {
     }
 
     fn square_repeatedly(&mut self, field: FieldId, value: Value, count: u32) -> Value {
-        let straight = |this: &mut Expander, value, count| (0..count).fold(value, |value, _| this.field_product(field, value, value));
+        let straight = |this: &mut Expander, value, count| {
+            (0..count).fold(value, |value, _| this.field_product(field, value, value))
+        };
         if count <= STRAIGHT_SQUARINGS {
             return straight(self, value, count);
         }
         let each = if self.bits(value) <= self.word_bits() { SQUARINGS_A_TRIP } else { 1 };
-        let value = self.repeat_times(count / each, &[value], |this, carried| vec![straight(this, carried[0], each)])[0];
+        let value = self
+            .repeat_times(count / each, &[value], |this, carried| vec![straight(this, carried[0], each)])[0];
         straight(self, value, count % each)
     }
 }

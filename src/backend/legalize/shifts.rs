@@ -15,7 +15,8 @@ impl Expander<'_, '_, '_, '_> {
             match op {
                 Op::ShiftLeft => return self.shifted(value, known.into(), width),
                 Op::ShiftRight => return self.shifted(value, -i64::from(known), width),
-                _ if width == word && self.has(Meaning::Shift { kind: ShiftKind::RightSigned, words: 1 }) => {}
+                _ if width == word && self.has(Meaning::Shift { kind: ShiftKind::RightSigned, words: 1 }) => {
+                }
                 _ => {
                     let from = known.min(width - 1);
                     let kept = self.extract(value, from, width - from);
@@ -38,15 +39,21 @@ impl Expander<'_, '_, '_, '_> {
 
     pub fn rotate(&mut self, op: &Op, value: Value, count: Value) -> Value {
         let (width, word) = (self.bits(value), self.word_bits());
-        let count = if width.is_power_of_two() { self.resize(count, word) } else { self.remainder(count, &width.into(), word) };
+        let count = if width.is_power_of_two() {
+            self.resize(count, word)
+        } else {
+            self.remainder(count, &width.into(), word)
+        };
         if let Some(rotated) = self.on_shifter(op, value, count) {
             return rotated;
         }
-        let count = if width.is_power_of_two() { self.binary_constant(Op::And, count, width - 1) } else { count };
+        let count =
+            if width.is_power_of_two() { self.binary_constant(Op::And, count, width - 1) } else { count };
         let whole = self.constant(Type::word(word), width);
         let rest = self.binary(Op::Subtract, whole, count);
         let (left, right) = if *op == Op::RotateLeft { (count, rest) } else { (rest, count) };
-        let (high, low) = (self.binary(Op::ShiftLeft, value, left), self.binary(Op::ShiftRight, value, right));
+        let (high, low) =
+            (self.binary(Op::ShiftLeft, value, left), self.binary(Op::ShiftRight, value, right));
         self.binary(Op::Or, high, low)
     }
 
@@ -90,17 +97,21 @@ impl Expander<'_, '_, '_, '_> {
     /// Moves whole limbs by selection, a bit of the count at a time, and then the bits within them.
     fn shift_limbs(&mut self, op: &Op, mut value: Value, count: Value) -> Value {
         let (width, word) = (self.bits(value), self.word_bits());
-        let (direction, opposite) = if *op == Op::ShiftLeft { (1, Op::ShiftRight) } else { (-1, Op::ShiftLeft) };
+        let (direction, opposite) =
+            if *op == Op::ShiftLeft { (1, Op::ShiftRight) } else { (-1, Op::ShiftLeft) };
         let stages = width.next_power_of_two().ilog2();
         for stage in word.ilog2()..stages {
-            let (bit, moved) = (self.extract(count, stage, 1), self.shifted(value, direction << stage, width));
+            let (bit, moved) =
+                (self.extract(count, stage, 1), self.shifted(value, direction << stage, width));
             value = self.select(bit, moved, value);
         }
-        let (within, whole) = (self.binary_constant(Op::And, count, word - 1), self.constant(Type::word(word), word));
+        let (within, whole) =
+            (self.binary_constant(Op::And, count, word - 1), self.constant(Type::word(word), word));
         let rest = self.binary(Op::Subtract, whole, within);
         let neighbours = self.shifted(value, direction * i64::from(word), width.next_multiple_of(word));
         let words = self.words(value).into_iter().zip(self.words(neighbours)).map(|(own, neighbour)| {
-            let (own, neighbour) = (self.binary(op.clone(), own, within), self.binary(opposite.clone(), neighbour, rest));
+            let (own, neighbour) =
+                (self.binary(op.clone(), own, within), self.binary(opposite.clone(), neighbour, rest));
             self.binary(Op::Or, own, neighbour)
         });
         let words: Vec<Value> = words.collect();

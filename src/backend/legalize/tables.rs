@@ -34,14 +34,22 @@ impl Expander<'_, '_, '_, '_> {
             let first = outputs.len() as u32;
             let side_by_side = SHAPES.iter().find_map(|shape| self.lanes_on_unit(table, value, first, shape));
             outputs.extend(side_by_side.unwrap_or_else(|| {
-                let output = self.lane_on_unit(table, value, first).unwrap_or_else(|| self.lane_from_memory(table, value, first));
+                let output = self
+                    .lane_on_unit(table, value, first)
+                    .unwrap_or_else(|| self.lane_from_memory(table, value, first));
                 vec![Run::of(output, 0, table.output_bits)]
             }));
         }
         self.gather(outputs)
     }
 
-    fn lanes_on_unit(&mut self, table: &Table, value: Value, first: u32, shape: &Shape) -> Option<Vec<Run<Value>>> {
+    fn lanes_on_unit(
+        &mut self,
+        table: &Table,
+        value: Value,
+        first: u32,
+        shape: &Shape,
+    ) -> Option<Vec<Run<Value>>> {
         let (input_bits, output_bits) = (table.input_bits, table.output_bits);
         if input_bits > shape.input_bits || output_bits > shape.output_bits {
             return None;
@@ -75,8 +83,10 @@ impl Expander<'_, '_, '_, '_> {
         let byte = if start.is_multiple_of(8) { start % 32 / 8 } else { 0 };
         let source = self.shifted(value, i64::from(8 * byte) - i64::from(start), 32);
         let outputs = pieces(table.output_bits, 32).map(|(from, length)| {
-            let entry = |index: usize| bits::extract(&table.lane(lane)[index % (1 << input_bits)], from, length);
-            let page = Page::Sbox8x32(Box::new(std::array::from_fn(|index| bits::low_u64(&entry(index)) as u32)));
+            let entry =
+                |index: usize| bits::extract(&table.lane(lane)[index % (1 << input_bits)], from, length);
+            let page =
+                Page::Sbox8x32(Box::new(std::array::from_fn(|index| bits::low_u64(&entry(index)) as u32)));
             let opcode = self.opcode(Meaning::Sbox(SboxKind::EightToWord), Some(page))?;
             let reads = ((1 << input_bits) - 1) << (8 * byte);
             Some(self.native(Opcode { literal: Some(byte as u8), ..opcode }, Some(reads), &[source], length))
@@ -88,7 +98,10 @@ impl Expander<'_, '_, '_, '_> {
     fn lane_from_memory(&mut self, table: &Table, value: Value, lane: u32) -> Value {
         let (entries, ty) = (table.lane(lane), Type::word(table.output_bits));
         let mut bytes = vec![0; entries.len() * ty.size() as usize];
-        entries.iter().zip(bytes.chunks_mut(ty.size() as usize)).for_each(|(entry, place)| bits::write_le(entry, place));
+        entries
+            .iter()
+            .zip(bytes.chunks_mut(ty.size() as usize))
+            .for_each(|(entry, place)| bits::write_le(entry, place));
         let tables = &mut self.shared.tables;
         let position = tables.iter().position(|known| known.value.bytes == bytes).unwrap_or_else(|| {
             let ty = data::Type::array(data::Type::BYTE, bytes.len() as u32);
@@ -96,7 +109,8 @@ impl Expander<'_, '_, '_, '_> {
             tables.len() - 1
         });
         let start = self.emit(Op::Data((self.shared.first_table + position).into()), &[], Type::POINTER);
-        let (index, size) = (self.extract(value, lane * table.input_bits, table.input_bits), self.index(ty.size()));
+        let (index, size) =
+            (self.extract(value, lane * table.input_bits, table.input_bits), self.index(ty.size()));
         let offset = self.product(index, size, 32);
         let pointer = self.binary(Op::Offset, start, offset);
         self.load(pointer, ty)
@@ -137,7 +151,11 @@ impl Expander<'_, '_, '_, '_> {
             terms.extend((0..4).map(|diagonal| {
                 self.gather((0..4).map(|row| {
                     let column = (row + diagonal) % 4;
-                    if rows[row][column] >> bit & 1 == 1 { Run::of(input, 8 * column as u32, 8) } else { Run::zeros(8) }
+                    if rows[row][column] >> bit & 1 == 1 {
+                        Run::of(input, 8 * column as u32, 8)
+                    } else {
+                        Run::zeros(8)
+                    }
                 }))
             }));
             self.combine(&Op::Xor, terms, 32)
@@ -146,15 +164,19 @@ impl Expander<'_, '_, '_, '_> {
 
     /// Multiplies each of four bytes by x.
     fn double_bytes(&mut self, bytes: Value, polynomial: u16) -> Value {
-        let (tops, raised) = (self.binary_constant(Op::And, bytes, 0x8080_8080u32), self.shifted(bytes, 1, 32));
+        let (tops, raised) =
+            (self.binary_constant(Op::And, bytes, 0x8080_8080u32), self.shifted(bytes, 1, 32));
         let raised = self.binary_constant(Op::And, raised, 0xfefe_fefeu32);
         let (above, bottoms) = (self.shifted(tops, 1, 32), self.shifted(tops, -7, 32));
         let overflowed = self.binary(Op::Subtract, above, bottoms);
-        let reduction = self.binary_constant(Op::And, overflowed, UBig::from(polynomial & 0xff) * 0x0101_0101u32);
+        let reduction =
+            self.binary_constant(Op::And, overflowed, UBig::from(polynomial & 0xff) * 0x0101_0101u32);
         self.binary(Op::Xor, raised, reduction)
     }
 }
 
-fn tabulate<const ROWS: usize, const COLUMNS: usize>(entry: impl Fn(usize, usize) -> u8) -> Box<[[u8; COLUMNS]; ROWS]> {
+fn tabulate<const ROWS: usize, const COLUMNS: usize>(
+    entry: impl Fn(usize, usize) -> u8,
+) -> Box<[[u8; COLUMNS]; ROWS]> {
     Box::new(std::array::from_fn(|row| std::array::from_fn(|column| entry(row, column))))
 }

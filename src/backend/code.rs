@@ -1,0 +1,246 @@
+//! Selected code: the machine's operations in SSA form, before they have cycles, clusters or registers.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::catalog::Opcode;
+use crate::diagnostics::Span;
+use crate::ir::{self, BlockId, Flow, FunctionId, handle};
+use crate::machine::{Comparison, FileSet, Machine};
+
+handle!(
+    /// A value that needs a register.
+    Temp
+);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Word {
+    Temp(Temp),
+    Immediate(u32),
+}
+
+impl Word {
+    pub fn temp(self) -> Option<Temp> {
+        if let Word::Temp(temp) = self { Some(temp) } else { None }
+    }
+}
+
+/// How to make a constant again, which is cheaper than saving it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Recipe {
+    Immediate(u32),
+    Load(u32),
+}
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub action: Action,
+    /// A word for each register that it reads, those of an address last. One immediate stands for a
+    /// whole source, however wide.
+    pub sources: SmallVec<[Word; 4]>,
+    pub results: SmallVec<[Temp; 2]>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Action {
+    Compute(Opcode),
+    Access(Opcode, Access),
+    /// Traps at the site of this number if the comparison holds.
+    Check(Comparison, u32),
+    /// Ends a block. Only a data-flow graph has it as a node.
+    Branch(Comparison),
+    /// Leaves its source in a variable's home. Only a data-flow graph has it.
+    Deliver(super::variables::Variable),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub addressing: Addressing,
+    /// What it touches; `None` for a constant of the compiler's own.
+    pub place: Option<(ir::Address, u32)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Addressing {
+    Absolute(u32),
+    Offset(u32),
+    Indexed { scale: u8 },
+}
+
+impl Addressing {
+    pub fn registers(self) -> usize {
+        match self {
+            Addressing::Absolute(_) => 0,
+            Addressing::Offset(_) => 1,
+            Addressing::Indexed { .. } => 2,
+        }
+    }
+}
+
+impl Node {
+    pub fn opcode(&self) -> Option<Opcode> {
+        match self.action {
+            Action::Compute(opcode) | Action::Access(opcode, _) => Some(opcode),
+            _ => None,
+        }
+    }
+
+    pub fn temps(&self) -> impl Iterator<Item = Temp> + Clone {
+        self.sources.iter().filter_map(|word| word.temp())
+    }
+
+    pub fn latency(&self, machine: &Machine) -> u32 {
+        self.opcode().map_or(1, |opcode| machine.latency(opcode.operation))
+    }
+
+    /// The files that each of its sources may be in.
+    pub fn source_files(&self, machine: &Machine) -> SmallVec<[FileSet; 4]> {
+        let mut files = SmallVec::new();
+        let mut rest = machine.all_files();
+        if let Some(opcode) = self.opcode() {
+            let operation = &machine[opcode.operation];
+            for operand in &operation.sources {
+                let words = if self.sources[files.len()].temp().is_some() { operand.words } else { 1 };
+                files.extend((0..words).map(|_| operand.files));
+            }
+            rest = operation.address_files;
+        }
+        files.resize(self.sources.len(), rest);
+        files
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub parameters: Vec<Temp>,
+    /// Each after the nodes whose results it reads.
+    pub nodes: Vec<Node>,
+    pub exit: Exit,
+    pub exit_span: Span,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Exit {
+    Jump(Edge),
+    /// Takes the first edge if the comparison holds.
+    Branch(Comparison, [Word; 2], [Edge; 2]),
+    /// The parameters of the block that it goes on in are the results.
+    Call(FunctionId, Vec<Word>, BlockId),
+    Return(Vec<Word>),
+    Trap(u32),
+    #[default]
+    Halt,
+}
+
+#[derive(Clone, Debug)]
+pub struct Edge {
+    pub target: BlockId,
+    pub arguments: Vec<Word>,
+}
+
+impl Exit {
+    pub fn edges(&self) -> &[Edge] {
+        match self {
+            Exit::Jump(edge) => std::slice::from_ref(edge),
+            Exit::Branch(_, _, edges) => edges,
+            _ => &[],
+        }
+    }
+
+    pub fn edges_mut(&mut self) -> &mut [Edge] {
+        match self {
+            Exit::Jump(edge) => std::slice::from_mut(edge),
+            Exit::Branch(_, _, edges) => edges,
+            _ => &mut [],
+        }
+    }
+
+    pub fn successors(&self) -> impl Iterator<Item = BlockId> {
+        let next = if let Exit::Call(_, _, next) = self { Some(*next) } else { None };
+        self.edges().iter().map(|edge| edge.target).chain(next)
+    }
+
+    /// What it reads itself, as opposed to passing along an edge.
+    pub fn operands(&self) -> &[Word] {
+        match self {
+            Exit::Branch(_, sides, _) => sides,
+            Exit::Call(_, words, _) | Exit::Return(words) => words,
+            _ => &[],
+        }
+    }
+
+    pub fn uses(&self) -> impl Iterator<Item = Temp> {
+        let passed = self.edges().iter().flat_map(|edge| &edge.arguments);
+        self.operands().iter().chain(passed).filter_map(|word| word.temp())
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Routine {
+    pub name: String,
+    /// The first is the entry, and its parameters are the routine's.
+    pub blocks: Vec<Block>,
+    pub temps: u32,
+    pub recipes: FxHashMap<Temp, Recipe>,
+}
+
+impl Routine {
+    pub fn new_temp(&mut self) -> Temp {
+        self.temps += 1;
+        Temp(self.temps - 1)
+    }
+
+    pub fn flow(&self) -> Flow {
+        Flow::new(self.blocks.len(), |block| self.blocks[block.index()].exit.successors())
+    }
+
+    pub fn use_counts(&self) -> Vec<u32> {
+        let mut counts = vec![0; self.temps as usize];
+        for block in &self.blocks {
+            let uses = block.nodes.iter().flat_map(Node::temps).chain(block.exit.uses());
+            uses.for_each(|temp| counts[temp.index()] += 1);
+        }
+        counts
+    }
+
+    /// Removes the nodes, and the parameters of blocks within the routine, that nothing needs.
+    pub fn remove_unused(&mut self) {
+        let mut feeds: Vec<SmallVec<[Temp; 4]>> = vec![SmallVec::new(); self.temps as usize];
+        let mut pending = Vec::new();
+        for block in &self.blocks {
+            for node in &block.nodes {
+                node.results.iter().for_each(|result| feeds[result.index()].extend(node.temps()));
+                pending.extend(node.temps().filter(|_| node.results.is_empty()));
+            }
+            pending.extend(block.exit.operands().iter().filter_map(|word| word.temp()));
+            for edge in block.exit.edges() {
+                for (parameter, argument) in
+                    self.blocks[edge.target.index()].parameters.iter().zip(&edge.arguments)
+                {
+                    feeds[parameter.index()].extend(argument.temp());
+                }
+            }
+        }
+        let mut needed = vec![false; self.temps as usize];
+        while let Some(temp) = pending.pop() {
+            needed[temp.index()] = true;
+            pending.extend(feeds[temp.index()].drain(..));
+        }
+        let parameters: Vec<Vec<Temp>> = self.blocks.iter().map(|block| block.parameters.clone()).collect();
+        let mut targets = Vec::new();
+        for block in &mut self.blocks {
+            block.nodes.retain(|node| {
+                node.results.is_empty() || node.results.iter().any(|temp| needed[temp.index()])
+            });
+            for edge in block.exit.edges_mut() {
+                let mut receivers = parameters[edge.target.index()].iter();
+                edge.arguments.retain(|_| receivers.next().is_some_and(|temp| needed[temp.index()]));
+                targets.push(edge.target);
+            }
+        }
+        targets
+            .iter()
+            .for_each(|block| self.blocks[block.index()].parameters.retain(|temp| needed[temp.index()]));
+    }
+}

@@ -1,0 +1,164 @@
+//! The VLIW back end: from the IR to an assembly program for one machine.
+//!
+//! ```text
+//! optimise ─ legalize ─ select ─ variables ─ dfg ─ schedule ─ emit ─ check
+//! ```
+
+mod bound;
+mod catalog;
+mod code;
+mod dfg;
+mod emit;
+mod frequency;
+mod legalize;
+mod memory;
+mod options;
+mod pages;
+mod schedule;
+mod select;
+mod variables;
+
+pub use dfg::Graphs;
+pub use options::{Options, Scheduler, SpillPolicy};
+
+use self::catalog::Catalog;
+use self::select::Selected;
+use crate::asm::{self, MachineRecord, Program, SourcePosition, TrapSite};
+use crate::diagnostics::{Code, Diagnostic, Sources};
+use crate::ir::{BlockId, Module};
+use crate::machine::{FieldOperation, Machine, Meaning};
+use crate::opt::{self, Costs};
+
+pub struct Built {
+    pub program: Program,
+    /// The optimised module.
+    pub ir: Module,
+    pub graphs: Graphs,
+    /// The first bundle of each block, and the fewest cycles that one run of the block could take.
+    bounds: Vec<(usize, u32)>,
+}
+
+impl Built {
+    /// The cycles below which no schedule of the same operations can run, given how often each bundle ran.
+    pub fn lower_bound(&self, bundle_counts: &[u64]) -> u64 {
+        self.bounds.iter().map(|&(bundle, cycles)| bundle_counts[bundle] * u64::from(cycles)).sum()
+    }
+}
+
+pub fn compile(
+    module: &Module,
+    machine: &Machine,
+    sources: &Sources,
+    options: &Options,
+) -> Result<Built, Diagnostic> {
+    let mut costs = costs(machine);
+    loop {
+        let built = build(module, machine, sources, options, &costs)?;
+        let (bundles, room) = (built.program.bundles.len(), machine.program_bundles as usize);
+        if bundles <= room {
+            return match asm::check(&built.program, machine).first() {
+                Some(violation) => Err(fault(violation)),
+                None => Ok(built),
+            };
+        }
+        if costs.expansion == 0 {
+            let message = format!("the kernel takes {bundles} bundles, and program memory holds {room}");
+            let help = "remove `#[unroll]` and `#[inline]` from large loops and functions, or raise `memory.program_bundles`";
+            return Err(Diagnostic::new(Code::DoesNotFit, message).with_help(help));
+        }
+        // Unroll and inline less.
+        costs.expansion /= 8;
+    }
+}
+
+fn costs(machine: &Machine) -> Costs {
+    let has = |meaning| machine.operations_for(meaning).next().is_some();
+    Costs {
+        word_bits: machine.word_bits,
+        logic_inputs: if has(Meaning::AnyLogic) { 3 } else { 2 },
+        field_bits: if has(Meaning::Field(FieldOperation::Mul)) { machine.word_bits } else { 0 },
+        // One call is kept for the subroutines of field arithmetic.
+        call_depth: machine.call_depth.saturating_sub(1),
+        ..Costs::default()
+    }
+}
+
+fn build(
+    module: &Module,
+    machine: &Machine,
+    sources: &Sources,
+    options: &Options,
+    costs: &Costs,
+) -> Result<Built, Diagnostic> {
+    let mut ir = module.clone();
+    opt::optimize(&mut ir, costs)?;
+    let mut catalog = Catalog::new(machine);
+    let (legal, pages) = legalize::legalize(&ir, &mut catalog, costs)?;
+    let mut selected = select::select(&legal, catalog, pages);
+    let routines = schedule::schedule(&mut selected, options).map_err(fault)?;
+    let code = emit::lay_out(&routines, sources);
+
+    let spills = routines.iter().flat_map(|routine| &routine.schedules).map(|schedule| schedule.spills).sum();
+    let (mut bounds, mut graphs) = (Vec::new(), Graphs { machine: machine.clone(), blocks: Vec::new() });
+    for scheduled in routines.into_iter().rev() {
+        for ((id, block), dfg) in (0..).map(BlockId).zip(&scheduled.routine.blocks).zip(scheduled.graphs) {
+            let is_own_loop = block.exit.successors().any(|next| next == id);
+            bounds.extend(
+                code.starts
+                    .get(&(scheduled.id, id))
+                    .map(|&start| (start, bound::of_block(&dfg, is_own_loop, machine))),
+            );
+            graphs
+                .blocks
+                .push((format!("{}_block_{}", emit::label_stem(&scheduled.routine.name), id.0), dfg));
+        }
+    }
+    Ok(Built { program: program(module, selected, code, spills, sources)?, ir, graphs, bounds })
+}
+
+fn program(
+    module: &Module,
+    mut selected: Selected,
+    code: emit::Code,
+    spills: u32,
+    sources: &Sources,
+) -> Result<Program, Diagnostic> {
+    let (machine, needed) = (selected.catalog.machine, selected.memory.end());
+    if needed > machine.memory_bytes.into() {
+        let message = format!(
+            "the kernel's data takes {needed} bytes, and `{}` has {} bytes of memory",
+            machine.name, machine.memory_bytes
+        );
+        return Err(Diagnostic::new(Code::DoesNotFit, message)
+            .with_help("use smaller arrays, or raise `memory.data_bytes`"));
+    }
+    let traps = selected.traps.into_items().into_iter().map(|trap| {
+        let position = sources.contains(trap.span).then(|| {
+            let position = sources.position(trap.span.file, trap.span.start);
+            SourcePosition {
+                file: sources.name(trap.span.file).to_owned(),
+                line: position.line as u32,
+                column: position.column as u32,
+            }
+        });
+        TrapSite { kind: trap.kind, position, values: trap.values }
+    });
+    Ok(Program {
+        built_for: MachineRecord::of(machine),
+        signature: module.signature.clone(),
+        result_address: selected.interface.pop().unwrap_or(0),
+        parameter_addresses: selected.interface,
+        static_bytes: needed as u32,
+        constants: selected.memory.constants,
+        pages: selected.pages.contents(&selected.catalog),
+        traps: traps.collect(),
+        spills,
+        labels: code.labels,
+        bundles: code.bundles,
+    })
+}
+
+fn fault(what: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::new(Code::CompilerFault, "the compiler has failed by its own fault")
+        .with_note(what.to_string())
+}

@@ -1,0 +1,300 @@
+//! Puts one node into the bundle at hand, if it fits: steps 3, 5 and 7 of the unified algorithm.
+
+use petgraph::graph::NodeIndex;
+use smallvec::SmallVec;
+
+use super::banks::Bank;
+use super::engine::{Engine, Urgency};
+use super::operands::{Need, Reads, needs};
+use crate::asm::assignment::{Computation, Location, Name, Names};
+use crate::asm::{Address, Condition, Control, Instruction, Register, Source};
+use crate::backend::catalog::Opcode;
+use crate::backend::code::{Action, Addressing, Node, Recipe, Temp, Word};
+use crate::machine::{ClusterId, FileSet, Group, Meaning};
+
+/// What a register for a new value must allow.
+#[derive(Clone, Copy)]
+pub struct Arrival<'a> {
+    pub latency: u32,
+    /// The values whose last uses are being issued.
+    pub dying: &'a [Temp],
+    /// Registers that must keep what they hold.
+    pub kept: &'a [Register],
+    pub urgency: Urgency,
+}
+
+impl Engine<'_> {
+    pub fn issue_operation(&mut self, index: NodeIndex, opcode: Opcode, urgency: Urgency) -> bool {
+        let (node, machine) = (&self.dfg.graph[index], self.machine);
+        if self.bookings.is_full() {
+            return false;
+        }
+        let needs = needs(&node.sources, &node.source_files(machine));
+        let is_last_use = |&temp: &Temp| {
+            self.registers[temp].pending as usize == node.temps().filter(|&other| other == temp).count()
+        };
+        let dying: SmallVec<[Temp; 4]> = node.temps().filter(is_last_use).collect();
+        let arrival =
+            Arrival { latency: machine.latency(opcode.operation), dying: &dying, kept: &[], urgency };
+        let groups = self.candidates(index, opcode, &needs, arrival);
+
+        let mut crowded = None;
+        if self.nodes[index.index()].earliest <= self.bookings.cycle {
+            for &group in &groups {
+                if !self.bookings.can_issue(opcode.operation, group) {
+                    continue;
+                }
+                let Some(reads) = self.reads(&needs, group) else { continue };
+                match self.results(node, opcode, group, arrival) {
+                    Ok(results) => return self.commit(node, opcode, group, &reads, &results),
+                    Err(banks) => crowded = crowded.or(banks.map(|banks| (banks, reads))),
+                }
+            }
+        }
+        match crowded {
+            Some((banks, reads)) if urgency == Urgency::Focus => {
+                self.make_room(&banks, &reads, true) && self.issue_operation(index, opcode, urgency)
+            }
+            _ => {
+                self.gather_operands(&needs, groups[0], urgency);
+                false
+            }
+        }
+    }
+
+    /// The groups worth taking, best first.
+    fn candidates(
+        &self,
+        index: NodeIndex,
+        opcode: Opcode,
+        needs: &[Need],
+        arrival: Arrival,
+    ) -> SmallVec<[Group; 4]> {
+        let operation = &self.machine[opcode.operation];
+        let mut groups: SmallVec<[Group; 4]> = match opcode.configuration {
+            Some(configuration) => {
+                self.task.pages.sites(configuration).iter().map(|site| site.group).collect()
+            }
+            None => operation.groups[..].into(),
+        };
+        // Waiting a cycle for the cluster of the result's home costs no more than a move would.
+        let home = self.dfg.graph[index]
+            .results
+            .first()
+            .and_then(|&result| self.open_home(result, operation.result.files, arrival));
+        let home = home.filter(|_| self.machine[operation.unit].busy == 1);
+        let detour = |group: Group| {
+            (self.distance(needs, group), home.is_some_and(|home| home.cluster != group.first))
+        };
+        let least = groups.iter().map(|&group| detour(group)).min();
+        groups.retain(|group| Some(detour(*group)) == least);
+        self.rank_groups(index, &mut groups, needs, arrival.dying);
+        groups
+    }
+
+    /// The registers for a node's results. Otherwise the banks that have none left, if that is the reason.
+    fn results(
+        &self,
+        node: &Node,
+        opcode: Opcode,
+        group: Group,
+        arrival: Arrival,
+    ) -> Result<Reads, Option<SmallVec<[Bank; 2]>>> {
+        let (writable, mut results) = (self.machine[opcode.operation].result.files, Reads::new());
+        for (&result, cluster) in node.results.iter().zip(group.clusters()) {
+            let arrival = Arrival { kept: &results, ..arrival };
+            let home = self.open_home(result, writable, arrival).filter(|home| home.cluster == cluster);
+            let banks = self
+                .result_banks(result, cluster)
+                .filter(|&bank| self.bookings.can_write(bank, arrival.latency));
+            let register = home.filter(|&home| self.bookings.can_write(Bank::of(home), arrival.latency));
+            let register = register.or_else(|| self.choose_register(result, banks.clone(), arrival));
+            results.push(
+                register
+                    .ok_or_else(|| Some(banks.collect()).filter(|banks: &SmallVec<_>| !banks.is_empty()))?,
+            );
+        }
+        Ok(results)
+    }
+
+    fn result_banks(&self, result: Temp, cluster: ClusterId) -> impl Iterator<Item = Bank> + Clone + use<> {
+        self.dfg.value(result).files.iter().map(move |file| Bank { cluster, file })
+    }
+
+    /// The home that awaits a value, if it could be written now.
+    fn open_home(&self, temp: Temp, writable: FileSet, arrival: Arrival) -> Option<Register> {
+        let value = self.dfg.value(temp);
+        value.outputs.iter().find_map(|&variable| match self.home(variable)? {
+            Location::Register(home) if writable.contains(home.file) && self.is_open(home, arrival) => {
+                Some(home)
+            }
+            _ => None,
+        })
+    }
+
+    /// Whether a new value could be written to it without losing another.
+    pub fn is_open(&self, register: Register, arrival: Arrival) -> bool {
+        self.registers[register].holder.is_none_or(|holder| arrival.dying.contains(&holder))
+            && self.is_writable(register, arrival)
+    }
+
+    pub fn is_writable(&self, register: Register, arrival: Arrival) -> bool {
+        let cell = &self.registers[register];
+        !cell.is_settled
+            && cell.ready < self.bookings.cycle + arrival.latency
+            && !arrival.kept.contains(&register)
+    }
+
+    pub fn has_room(&self, bank: Bank) -> bool {
+        let registers = self.machine[bank.file].registers;
+        registers - self.registers.pressure(bank) > registers / 4
+    }
+
+    /// Temporary values take low numbers and homes high ones, so that a block touches few registers.
+    pub fn choose_register(
+        &self,
+        temp: Temp,
+        mut banks: impl Iterator<Item = Bank> + Clone,
+        arrival: Arrival,
+    ) -> Option<Register> {
+        let homeless =
+            self.dfg.value(temp).outputs.iter().copied().find(|&variable| self.home(variable).is_none());
+        let frees_one = arrival.dying.iter().any(|&dying| !self.registers[dying].registers.is_empty());
+        let open = banks
+            .clone()
+            .filter(|&bank| arrival.urgency > Urgency::Far || frees_one || self.has_room(bank))
+            .find_map(|bank| {
+                let open =
+                    self.task.banks.registers(bank).filter(|&register| self.is_open(register, arrival));
+                let as_home = homeless.and_then(|variable| {
+                    self.free_homes(variable, bank).find(|&home| self.is_open(home, arrival))
+                });
+                as_home
+                    .or_else(|| open.clone().find(|&register| !self.registers[register].is_awaited))
+                    .or_else(|| open.clone().next())
+            });
+        if arrival.urgency < Urgency::Focus {
+            return open;
+        }
+        open.or_else(|| banks.find_map(|bank| self.expendable(bank, arrival)))
+    }
+
+    fn commit(
+        &mut self,
+        node: &Node,
+        opcode: Opcode,
+        group: Group,
+        reads: &[Register],
+        results: &[Register],
+    ) -> bool {
+        let operation = &self.machine[opcode.operation];
+        let (mut words, mut registers) = (&node.sources[..], reads.iter().copied());
+        let sources = operation.sources.iter().map(|operand| {
+            let source = source(words[0], operand.words, &mut registers);
+            words = &words[source.registers().len().max(1)..];
+            source
+        });
+        let sources = sources.collect();
+        let mut next = || registers.next().expect("an address has its registers");
+        let address = match node.action {
+            Action::Access(_, access) => Some(match access.addressing {
+                Addressing::Absolute(address) => Address::Absolute(address),
+                Addressing::Offset(offset) => Address::Offset { base: next(), offset },
+                Addressing::Indexed { scale } => Address::Indexed { base: next(), index: next(), scale },
+            }),
+            _ => None,
+        };
+        let sites =
+            opcode.configuration.map_or(&[][..], |configuration| self.task.pages.sites(configuration));
+        let instruction = Instruction {
+            operation: opcode.operation,
+            cluster: group.first,
+            results: results.into(),
+            sources,
+            literal: opcode.literal,
+            pages: sites
+                .iter()
+                .find(|site| site.group == group)
+                .map(|site| site.numbers.clone())
+                .unwrap_or_default(),
+            address,
+        };
+        let only_carries = operation.meaning == Meaning::Move
+            || matches!(node.action, Action::Access(_, access) if access.place.is_none());
+        let computation =
+            Computation { reads: self.names(node.temps()), writes: self.names(node.results.iter().copied()) };
+        node.temps().for_each(|temp| self.registers.consume(temp));
+        self.emit(instruction, &node.results, (!only_carries).then_some(computation));
+        self.schedule.spans.last_mut().expect("a bundle is open").push(node.span);
+        node.results.iter().zip(results).for_each(|(&result, &register)| self.adopt(result, register));
+        true
+    }
+
+    /// Adds an instruction whose results are `values`.
+    pub fn emit(&mut self, instruction: Instruction, values: &[Temp], computation: Option<Computation>) {
+        instruction.reads().for_each(|register| self.bookings.read(register));
+        self.bookings.issue(instruction.operation, instruction.group(self.machine), &instruction.results);
+        let ready = self.bookings.cycle + self.machine.latency(instruction.operation);
+        for (position, &register) in instruction.results.iter().enumerate() {
+            self.registers.write(register, values.get(position).copied(), ready);
+        }
+        let bundle = self.schedule.bundles.last_mut().expect("a bundle is open");
+        bundle.bundle.instructions.push(instruction);
+        bundle.computations.push(computation);
+    }
+
+    pub fn issue_control(&mut self, index: NodeIndex, urgency: Urgency) -> bool {
+        let node = &self.dfg.graph[index];
+        let needs = needs(&node.sources, &node.source_files(self.machine));
+        let clusters = self.machine.cluster_ids().map(|first| Group { first, words: 1 });
+        let group = clusters.min_by_key(|&group| self.distance(&needs, group)).expect("there is a cluster");
+        let is_early =
+            matches!(node.action, Action::Branch(_)) && self.bookings.cycle + 1 < self.bookings.drained;
+        let may_issue = !is_early
+            && !self.bookings.has_control
+            && self.nodes[index.index()].earliest <= self.bookings.cycle;
+        let Some(reads) = may_issue.then(|| self.reads(&needs, group)).flatten() else {
+            self.gather_operands(&needs, group, urgency);
+            return false;
+        };
+        let mut registers = reads.iter().copied();
+        let [left, right] = [0, 1].map(|side| source(node.sources[side], 1, &mut registers));
+        let control = match node.action {
+            Action::Check(comparison, site) => {
+                Control::TrapIf { condition: Condition { comparison, left, right }, site: site as usize }
+            }
+            Action::Branch(comparison) => {
+                Control::Branch { condition: Condition { comparison, left, right }, target: 0 }
+            }
+            _ => unreachable!("it transfers control"),
+        };
+        reads.iter().for_each(|&register| self.bookings.read(register));
+        self.bookings.has_control = true;
+        let compared = self.names(node.temps());
+        let bundle = self.schedule.bundles.last_mut().expect("a bundle is open");
+        (bundle.bundle.control, bundle.compared) = (Some(control), compared);
+        self.schedule.spans.last_mut().expect("a bundle is open").push(node.span);
+        node.temps().for_each(|temp| self.registers.consume(temp));
+        true
+    }
+
+    fn names(&self, temps: impl Iterator<Item = Temp>) -> Names {
+        temps.map(|temp| name(self.dfg.value(temp).name, self.dfg.value(temp).recipe)).collect()
+    }
+}
+
+/// What the checker calls a routine's temp.
+pub fn name(temp: Temp, recipe: Option<Recipe>) -> Name {
+    match recipe {
+        Some(Recipe::Immediate(value)) => Name::Immediate(value),
+        Some(Recipe::Load(address)) => Name::Constant(address),
+        None => Name::Value(temp.0),
+    }
+}
+
+fn source(first: Word, words: u8, registers: &mut impl Iterator<Item = Register>) -> Source {
+    match first {
+        Word::Immediate(value) => Source::Immediate(value),
+        Word::Temp(_) => Source::Registers(registers.take(words.into()).collect()),
+    }
+}

@@ -1,0 +1,168 @@
+//! Cluster assignment, scheduling and register allocation, in one pass over each block.
+//!
+//! The algorithm is that of Wu, Li, Bie, Nan and Chen. Its eight steps are marked where they are taken.
+
+mod banks;
+mod bookings;
+mod boundary;
+mod engine;
+mod homes;
+mod issue;
+mod operands;
+mod registers;
+mod strategy;
+mod transfers;
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use self::banks::Banks;
+pub use self::engine::Schedule;
+use self::engine::Task;
+use self::homes::Homes;
+use self::strategy::Strategy;
+use super::Options;
+use super::code::{Exit, Routine, Word};
+use super::dfg::Dfg;
+use super::select::Selected;
+use super::variables::{Passed, Point, Variables};
+use crate::asm::Register;
+use crate::asm::assignment::{self, Location, Name};
+use crate::ir::{BlockId, FunctionId};
+
+pub struct Scheduled {
+    pub id: FunctionId,
+    pub routine: Routine,
+    /// For each block.
+    pub graphs: Vec<Dfg>,
+    pub schedules: Vec<Schedule>,
+    on_entry: Vec<Vec<(Location, Name)>>,
+    parameters: Vec<Option<Location>>,
+    results: Vec<Location>,
+    /// The registers that it, or what it calls, may change.
+    overwritten: BTreeSet<Register>,
+}
+
+/// Schedules the routines in order. An error is a fault of the compiler.
+pub fn schedule(selected: &mut Selected, options: &Options) -> Result<Vec<Scheduled>, String> {
+    let banks = Banks::new(selected.catalog.machine);
+    let (mut done, mut numbers) = (Vec::new(), FxHashMap::default());
+    for (id, routine) in std::mem::take(&mut selected.routines) {
+        let scheduled = schedule_routine(id, routine, &|id| &done[numbers[&id]], selected, &banks, options)?;
+        numbers.insert(id, done.len());
+        done.push(scheduled);
+    }
+    let claims: Vec<_> = done.iter().map(|scheduled| scheduled.claims(&numbers)).collect();
+    assignment::check(&claims, selected.catalog.machine)?;
+    Ok(done)
+}
+
+fn schedule_routine<'d>(
+    id: FunctionId,
+    mut routine: Routine,
+    callee: &dyn Fn(FunctionId) -> &'d Scheduled,
+    selected: &mut Selected,
+    banks: &Banks,
+    options: &Options,
+) -> Result<Scheduled, String> {
+    let called = |exit: &Exit| if let Exit::Call(id, ..) = exit { Some(callee(*id)) } else { None };
+    let variables = Variables::of(&mut routine, |exit, at| {
+        called(exit).is_none_or(|callee| callee.parameters[at].is_some())
+    });
+    let (mut homes, mut overwritten) = (Homes::new(&variables, banks), BTreeSet::new());
+    for (id, block) in (0..).map(BlockId).zip(&routine.blocks) {
+        for &register in called(&block.exit).into_iter().flat_map(|callee| &callee.overwritten) {
+            homes.take(register, Point::exit(id));
+            overwritten.insert(register);
+        }
+    }
+    for &(block, place, variable) in &variables.passed {
+        let home = called(&routine.blocks[block.index()].exit).and_then(|callee| match place {
+            Passed::Argument(position) => callee.parameters[position],
+            Passed::Result(position) => Some(callee.results[position]),
+        });
+        homes.bind(variable, home.ok_or("a call passes what its callee does not take")?);
+    }
+
+    let (flow, machine) = (routine.flow(), selected.catalog.machine);
+    let graphs = routine.blocks.iter().zip(&variables.blocks);
+    let graphs: Vec<Dfg> =
+        graphs.map(|(block, boundary)| Dfg::new(&routine, block, boundary, &selected.catalog)).collect();
+    let mut schedules: Vec<Schedule> = graphs.iter().map(|_| Schedule::default()).collect();
+    let mut order = flow.order.clone();
+    order.sort_by_key(|&block| Reverse(flow.depth(block)));
+    for block in order {
+        let (dfg, boundary) = (&graphs[block.index()], &variables.blocks[block.index()]);
+        let free_memory = selected.memory.reserve(0);
+        let task = Task {
+            catalog: &selected.catalog,
+            pages: &selected.pages,
+            banks,
+            homes: &homes,
+            dfg,
+            boundary,
+            free_memory,
+        };
+        let schedule = engine::run(task, &Strategy::unified(dfg, machine, options.spill));
+        let schedule = schedule
+            .ok_or_else(|| format!("block {} of `{}` could not be scheduled", block.0, routine.name))?;
+        selected.memory.skip(schedule.memory);
+        schedule.bindings.iter().for_each(|&(variable, home)| homes.bind(variable, home));
+        schedule.touched.iter().for_each(|&register| homes.take(register, Point::within(block)));
+        overwritten.extend(&schedule.touched);
+        schedules[block.index()] = schedule;
+    }
+
+    let home = |variable| homes.of(variable).ok_or("a variable has no home");
+    let on_entry = variables.blocks.iter().map(|boundary| {
+        boundary
+            .inputs
+            .iter()
+            .map(|&(variable, temp)| Ok((home(variable)?, name(&routine, Word::Temp(temp)))))
+            .collect()
+    });
+    Ok(Scheduled {
+        on_entry: on_entry.collect::<Result<_, &str>>()?,
+        parameters: variables.parameters.iter().map(|variable| homes.of((*variable)?)).collect(),
+        results: variables.results.iter().map(|&variable| home(variable)).collect::<Result<_, _>>()?,
+        id,
+        routine,
+        graphs,
+        schedules,
+        overwritten,
+    })
+}
+
+fn name(routine: &Routine, word: Word) -> Name {
+    match word {
+        Word::Temp(temp) => issue::name(temp, routine.recipes.get(&temp).copied()),
+        Word::Immediate(value) => Name::Immediate(value),
+    }
+}
+
+impl Scheduled {
+    /// What the checker of the register assignment is to confirm.
+    pub fn claims(&self, numbers: &FxHashMap<FunctionId, usize>) -> assignment::Routine {
+        let names = |words: &[Word]| words.iter().map(|&word| name(&self.routine, word)).collect();
+        let blocks = self.routine.blocks.iter().zip(&self.schedules).zip(&self.on_entry);
+        let blocks = blocks.map(|((block, schedule), on_entry)| assignment::Block {
+            parameters: block.parameters.iter().map(|temp| Name::Value(temp.0)).collect(),
+            on_entry: on_entry.clone(),
+            bundles: schedule.bundles.clone(),
+            exit: match &block.exit {
+                Exit::Call(callee, arguments, next) => assignment::Exit::Call {
+                    callee: numbers[callee],
+                    arguments: names(arguments),
+                    next: next.index(),
+                },
+                Exit::Return(words) => assignment::Exit::Return(names(words)),
+                exit => assignment::Exit::Edges(
+                    exit.edges().iter().map(|edge| (edge.target.index(), names(&edge.arguments))).collect(),
+                ),
+            },
+        });
+        assignment::Routine { blocks: blocks.collect(), results: self.results.clone() }
+    }
+}

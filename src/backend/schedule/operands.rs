@@ -1,0 +1,97 @@
+//! Finds the registers that a node reads, within the ports that the bundle has left.
+
+use smallvec::SmallVec;
+
+use super::banks::Bank;
+use super::engine::{Engine, Urgency};
+use crate::asm::Register;
+use crate::backend::code::{Temp, Word};
+use crate::machine::{FileSet, Group};
+
+/// A value to be read, and the files that it may be read from.
+pub type Need = (Temp, FileSet);
+
+/// A register for each need.
+pub type Reads = SmallVec<[Register; 4]>;
+
+pub fn needs(sources: &[Word], files: &[FileSet]) -> SmallVec<[Need; 4]> {
+    sources.iter().zip(files).filter_map(|(word, &files)| Some((word.temp()?, files))).collect()
+}
+
+/// The needs with the fewest files first, since the others can make way for them.
+fn fussiest_first(needs: &[Need]) -> SmallVec<[usize; 4]> {
+    let mut order: SmallVec<[usize; 4]> = (0..needs.len()).collect();
+    order.sort_by_key(|&at| needs[at].1.0.count_ones());
+    order
+}
+
+impl Engine<'_> {
+    pub fn reaches(&self, group: Group, bank: Bank) -> bool {
+        !self.machine[bank.file].is_local || group.contains(bank.cluster)
+    }
+
+    fn copies(&self, (temp, files): Need, group: Group) -> impl Iterator<Item = Register> {
+        let copies = self.registers[temp].registers.iter().copied();
+        copies.filter(move |&copy| files.contains(copy.file) && self.reaches(group, Bank::of(copy)))
+    }
+
+    /// How many of the values would first have to be brought within reach of `group`.
+    pub fn distance(&self, needs: &[Need], group: Group) -> usize {
+        let is_elsewhere = |&&need: &&Need| {
+            !self.registers[need.0].registers.is_empty() && self.copies(need, group).next().is_none()
+        };
+        needs.iter().filter(is_elsewhere).count()
+    }
+
+    /// The registers to read in this very bundle. Inputs that have no home yet get one on the way.
+    pub fn reads(&mut self, needs: &[Need], group: Group) -> Option<Reads> {
+        let (order, mut chosen) = (fussiest_first(needs), Reads::new());
+        let (homeless, housed): (SmallVec<[usize; 4]>, SmallVec<[usize; 4]>) =
+            order.into_iter().partition(|&at| self.is_homeless(needs[at].0));
+        let mut reads = SmallVec::<[Option<Register>; 4]>::from_elem(None, needs.len());
+        for at in housed.into_iter().chain(homeless) {
+            self.house_input(needs[at], Some(group), &chosen);
+            let usable = self.copies(needs[at], group).filter(|&copy| {
+                self.registers[copy].ready <= self.bookings.cycle && self.bookings.can_read(copy, &chosen)
+            });
+            let register =
+                usable.min_by_key(|copy| !chosen.contains(copy) && !self.bookings.is_read(*copy))?;
+            chosen.push(register);
+            reads[at] = Some(register);
+        }
+        reads.into_iter().collect()
+    }
+
+    /// Step 8: if the values could not all be read even by an empty bundle, starts to copy one of them to
+    /// a file that has a port to spare. Whether they need no such help.
+    pub fn gather_operands(&mut self, needs: &[Need], group: Group, urgency: Urgency) -> bool {
+        let mut chosen = Reads::new();
+        for at in fussiest_first(needs) {
+            if self.is_homeless(needs[at].0) {
+                continue;
+            }
+            let has_port = |bank: Bank| {
+                chosen.iter().filter(|&&other| Bank::of(other) == bank).count()
+                    < self.machine[bank.file].read_ports as usize
+            };
+            let usable = self
+                .copies(needs[at], group)
+                .filter(|copy| chosen.contains(copy) || has_port(Bank::of(*copy)));
+            match usable.min_by_key(|copy| !chosen.contains(copy)) {
+                Some(copy) if chosen.contains(&copy) => {}
+                Some(copy) => chosen.push(copy),
+                None => {
+                    let banks = self
+                        .task
+                        .banks
+                        .with_files(needs[at].1)
+                        .filter(|&bank| self.reaches(group, bank) && has_port(bank));
+                    let banks: SmallVec<[Bank; 8]> = banks.collect();
+                    self.fetch(needs[at].0, &banks, &chosen, urgency);
+                    return false;
+                }
+            }
+        }
+        true
+    }
+}

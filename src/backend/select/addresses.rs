@@ -1,0 +1,123 @@
+//! Pointers and accesses. Whatever is constant in an address goes into the instruction.
+
+use smallvec::SmallVec;
+
+use super::selector::Selector;
+use crate::asm;
+use crate::backend::code::{Access, Action, Addressing, Word};
+use crate::ir::{Address, Function, Op, Value};
+use crate::machine::{Meaning, Span};
+
+const ADD: Meaning = Meaning::Add(Span::Words(1));
+
+/// For each value, whether it is a pointer to which a constant is added.
+pub fn stepped_from(function: &Function) -> Vec<bool> {
+    let mut stepped = vec![false; function.instructions.len()];
+    for value in function.placed() {
+        if let (Op::Offset, &[pointer, step]) = function.parts(value) {
+            stepped[pointer.index()] |= function.constant(step).is_some();
+        }
+    }
+    stepped
+}
+
+impl Selector<'_, '_> {
+    pub(super) fn static_address(&mut self, object: Value) -> u32 {
+        let op = &self.function[object].op;
+        *self.addresses.entry(op.clone()).or_insert_with(|| match op {
+            Op::Slot(slot) => self.selected.memory.reserve(self.function.slots[slot.index()].ty.size()),
+            Op::Data(data) => self.selected.memory.constant(&self.module.data[data.index()].value.bytes),
+            _ => unreachable!("{op:?} is used before it is defined"),
+        })
+    }
+
+    /// Adds a run-time offset to a run-time pointer where the function does, so a loop need not.
+    pub(super) fn offset(&mut self, pointer: Value) {
+        let (root, step) = (self.function[pointer].arguments[0], self.function[pointer].arguments[1]);
+        if self.function.constant(step).is_none()
+            && let root @ Word::Temp(_) = self.word(root)
+        {
+            let step = self.word(step);
+            let sum = self.plain(ADD, &[root, step]);
+            self.define(pointer, &[sum], u32::MAX.into());
+        }
+    }
+
+    /// A pointer as one word.
+    pub(super) fn pointer(&mut self, pointer: Value) -> Word {
+        match self.register_and_constant(pointer) {
+            (None, constant) => Word::Immediate(constant),
+            (Some(register), 0) => register,
+            (Some(register), constant) => self.plain(ADD, &[register, Word::Immediate(constant)]),
+        }
+    }
+
+    fn register_and_constant(&mut self, pointer: Value) -> (Option<Word>, u32) {
+        let parts = match self.function.parts(pointer) {
+            _ if self.is_defined(pointer) => [self.word(pointer), Word::Immediate(0)],
+            (Op::Offset, &[inner, step]) => {
+                let (register, constant) = self.register_and_constant(inner);
+                match (register, self.word(step)) {
+                    (Some(register), Word::Immediate(step)) => {
+                        [register, Word::Immediate(constant.wrapping_add(step))]
+                    }
+                    (Some(register), step) => [self.plain(ADD, &[register, step]), Word::Immediate(constant)],
+                    (None, step) => [step, Word::Immediate(constant)],
+                }
+            }
+            _ => return (None, self.static_address(pointer)),
+        };
+        parts.into_iter().fold((None, 0), |(register, constant), part| match part {
+            Word::Immediate(more) => (register, constant.wrapping_add(more)),
+            Word::Temp(_) => (Some(part), constant),
+        })
+    }
+
+    pub(super) fn access(&mut self, value: Value) -> SmallVec<[Word; 2]> {
+        let arguments = &self.function[value].arguments;
+        let place @ (address, size) = self.function.access(value).expect("it is a load or a store");
+        let mut sources: Vec<Word> = arguments[1..].iter().map(|&stored| self.word(stored)).collect();
+        let meaning = if sources.is_empty() {
+            Meaning::Load { bytes: size as u8 }
+        } else {
+            Meaning::Store { bytes: size as u8 }
+        };
+        let addressing = if let Some((registers, scale)) = self.indexed(address) {
+            sources.extend(registers);
+            Addressing::Indexed { scale }
+        } else {
+            let (register, constant) = self.register_and_constant(arguments[0]);
+            sources.extend(register);
+            if register.is_some() { Addressing::Offset(constant) } else { Addressing::Absolute(constant) }
+        };
+        let opcode = self.selected.catalog.required(meaning).into();
+        self.push(Action::Access(opcode, Access { addressing, place: Some(place) }), &sources)
+    }
+
+    /// The base, the index and its scale, if that saves an operation.
+    fn indexed(&mut self, address: Address) -> Option<([Word; 2], u8)> {
+        let (Op::Offset, &[root, step]) = self.function.parts(address.base) else { return None };
+        let scaled = self.function.multiple(step).and_then(|(index, factor)| {
+            // The index is right only in the bits that the product demands.
+            let is_exact = self.held((index, 0)) | &self.bits.possible[index.index()]
+                == self.bits.possible[index.index()];
+            Some((
+                index,
+                u8::try_from(factor).ok().filter(|scale| asm::Address::SCALES.contains(scale) && is_exact)?,
+            ))
+        });
+        let base = match self.word(root) {
+            Word::Immediate(start)
+                if scaled.is_some()
+                    && self.flow.depth(self.source_block) > 0
+                    && !self.is_stepped_from[address.base.index()] =>
+            {
+                Word::Immediate(start.wrapping_add(address.constant))
+            }
+            register @ Word::Temp(_) if !self.is_stepped_from[address.base.index()] => register,
+            _ => return None,
+        };
+        let (index, scale) = scaled.unwrap_or((step, 1));
+        Some(([base, self.word(index)], scale))
+    }
+}

@@ -1,0 +1,108 @@
+//! Gives a register to each constant that cannot be an immediate, outside the loops that use it.
+
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::selector::WideConstants;
+use crate::backend::catalog::Catalog;
+use crate::backend::code::{Access, Action, Addressing, Exit, Node, Recipe, Routine, Temp, Word};
+use crate::backend::memory::Memory;
+use crate::diagnostics::Span;
+use crate::ir::BlockId;
+use crate::machine::{Meaning, Operand};
+
+pub fn place(routine: &mut Routine, wide_constants: &WideConstants, catalog: &Catalog, memory: &mut Memory) {
+    let (machine, flow, uses) = (catalog.machine, routine.flow(), routine.use_counts());
+    let mut wide: Vec<_> = wide_constants.iter().filter(|(temp, _)| uses[temp.index()] > 0).collect();
+    wide.sort();
+    for (&temp, value) in wide {
+        routine.recipes.insert(temp, Recipe::Load(memory.constant_word(value, machine.word_bytes())));
+    }
+    let mut placing = Placing { routine, catalog, made: FxHashMap::default(), home: BlockId(0) };
+    for &block in &flow.order {
+        // A call would only force a register from before the loop into memory.
+        let has_calls = |inner: usize| {
+            flow.loops[inner]
+                .blocks
+                .iter()
+                .any(|block| matches!(placing.routine.blocks[block.index()].exit, Exit::Call(..)))
+        };
+        let loops = std::iter::successors(flow.innermost(block), |&inner| flow.loops[inner].parent);
+        let outermost = loops.take_while(|&inner| !has_calls(inner)).last();
+        placing.home = outermost.and_then(|outer| flow.dominator(flow.loops[outer].header)).unwrap_or(block);
+
+        for mut node in std::mem::take(&mut placing.routine.blocks[block.index()].nodes) {
+            let operands = node.opcode().map(|opcode| &machine[opcode.operation].sources[..]);
+            node.sources = placing.sources(&node.sources, operands, node.span);
+            placing.routine.blocks[block.index()].nodes.push(node);
+        }
+        if let Exit::Branch(_, sides, _) = placing.routine.blocks[block.index()].exit {
+            let placed = placing.sources(&sides, None, placing.routine.blocks[block.index()].exit_span);
+            if let Exit::Branch(_, sides, _) = &mut placing.routine.blocks[block.index()].exit {
+                sides.copy_from_slice(&placed);
+            }
+        }
+    }
+}
+
+struct Placing<'p> {
+    routine: &'p mut Routine,
+    catalog: &'p Catalog<'p>,
+    made: FxHashMap<(BlockId, Recipe), Temp>,
+    /// Where the constants of the block at hand are made.
+    home: BlockId,
+}
+
+impl Placing<'_> {
+    /// `words` with at most one immediate. Without `operands` they are the two sides of a condition.
+    fn sources(
+        &mut self,
+        mut words: &[Word],
+        operands: Option<&[Operand]>,
+        span: Span,
+    ) -> SmallVec<[Word; 4]> {
+        let sides = [Operand { words: 1, files: self.catalog.machine.all_files() }; 2];
+        let (mut placed, mut has_immediate) = (SmallVec::new(), false);
+        for operand in operands.unwrap_or(&sides) {
+            let source = words.split_off(..usize::from(operand.words)).unwrap_or_default();
+            let is_small =
+                source[0].temp().is_none() && source[1..].iter().all(|&word| word == Word::Immediate(0));
+            if is_small && operand.takes_immediate() && !has_immediate {
+                has_immediate = true;
+                placed.push(source[0]);
+            } else {
+                placed.extend(source.iter().map(|&word| self.in_register(word, span)));
+            }
+        }
+        placed.extend(words.iter().map(|&word| self.in_register(word, span)));
+        placed
+    }
+
+    fn in_register(&mut self, word: Word, span: Span) -> Word {
+        let recipe = match word {
+            Word::Immediate(value) => Recipe::Immediate(value),
+            Word::Temp(temp) if let Some(&recipe) = self.routine.recipes.get(&temp) => recipe,
+            Word::Temp(_) => return word,
+        };
+        Word::Temp(*self.made.entry((self.home, recipe)).or_insert_with(|| {
+            let temp = self.routine.new_temp();
+            let (action, sources) = match recipe {
+                Recipe::Immediate(_) => {
+                    (Action::Compute(self.catalog.required(Meaning::Move).into()), smallvec![word])
+                }
+                Recipe::Load(address) => {
+                    let access = Access { addressing: Addressing::Absolute(address), place: None };
+                    (Action::Access(self.catalog.load_word().into(), access), smallvec![])
+                }
+            };
+            self.routine.recipes.insert(temp, recipe);
+            self.routine.blocks[self.home.index()].nodes.push(Node {
+                action,
+                sources,
+                results: smallvec![temp],
+                span,
+            });
+            temp
+        }))
+    }
+}

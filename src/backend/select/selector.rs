@@ -1,0 +1,300 @@
+//! Translates one function, an instruction at a time. Later passes join what belongs together.
+
+use dashu_int::UBig;
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+
+use super::demand::Bits;
+use super::gathers::Limb;
+use super::permutations::Permutations;
+use super::{Selected, Trap};
+use crate::asm::ComparedValues;
+use crate::backend::catalog::Opcode;
+use crate::backend::code::{Action, Block, Edge, Exit, Node, Routine, Temp, Word};
+use crate::data::{TrapKind, bits};
+use crate::diagnostics::Span;
+use crate::ir::{self, BlockId, Flow, Function, FunctionId, Module, Op, Value};
+use crate::machine::{self, Comparison, Meaning, ShiftKind};
+
+/// The constants that are too wide for an immediate. No node defines them yet.
+pub type WideConstants = FxHashMap<Temp, UBig>;
+
+type Words = SmallVec<[Word; 2]>;
+
+pub struct Selector<'s, 'm> {
+    pub module: &'s Module,
+    pub function: &'s Function,
+    pub flow: Flow,
+    pub bits: Bits,
+    pub permutations: &'s Permutations,
+    pub selected: &'s mut Selected<'m>,
+    /// The address of each slot and constant that has one.
+    pub addresses: FxHashMap<Op, u32>,
+    /// The pointers to which a constant is added.
+    pub is_stepped_from: Vec<bool>,
+    pub is_entry: bool,
+    /// The block of the function that is being translated.
+    pub source_block: BlockId,
+    routine: Routine,
+    block: BlockId,
+    span: Span,
+    words: Vec<Words>,
+    /// The bits of each value's registers that may be one, demanded or not.
+    held: Vec<UBig>,
+    wide_constants: FxHashMap<UBig, Temp>,
+    computed: FxHashMap<(Opcode, SmallVec<[Word; 4]>), Words>,
+}
+
+impl<'s, 'm> Selector<'s, 'm> {
+    pub fn run(
+        module: &'s Module,
+        id: FunctionId,
+        bits: Bits,
+        permutations: &'s Permutations,
+        selected: &'s mut Selected<'m>,
+    ) -> (Routine, WideConstants) {
+        let function = module.function(id);
+        let mut selector = Selector {
+            module,
+            function,
+            flow: Flow::of(function),
+            held: bits.possible.clone(),
+            bits,
+            permutations,
+            selected,
+            addresses: FxHashMap::default(),
+            is_stepped_from: super::addresses::stepped_from(function),
+            is_entry: id == module.entry,
+            source_block: Function::ENTRY,
+            routine: Routine {
+                name: function.name.clone(),
+                blocks: vec![Block::default(); function.blocks.len()],
+                ..Routine::default()
+            },
+            block: Function::ENTRY,
+            span: function.span,
+            words: vec![Words::new(); function.instructions.len()],
+            wide_constants: FxHashMap::default(),
+            computed: FxHashMap::default(),
+        };
+        selector.flow.order.clone().into_iter().for_each(|block| selector.translate_block(block));
+        (selector.routine, selector.wide_constants.into_iter().map(|(value, temp)| (temp, value)).collect())
+    }
+
+    pub fn word_bits(&self) -> u32 {
+        self.selected.catalog.machine.word_bits
+    }
+
+    pub fn define(&mut self, value: Value, words: &[Word], held: UBig) {
+        (self.words[value.index()], self.held[value.index()]) = (words.into(), held);
+    }
+
+    pub fn is_defined(&self, value: Value) -> bool {
+        !self.words[value.index()].is_empty()
+    }
+
+    pub fn held(&self, (value, limb): Limb) -> UBig {
+        bits::extract(&self.held[value.index()], limb * self.word_bits(), self.word_bits())
+    }
+
+    pub fn limb(&self, (value, limb): Limb) -> Word {
+        self.words[value.index()][limb as usize]
+    }
+
+    pub fn word(&mut self, value: Value) -> Word {
+        match &self.function[value].op {
+            Op::Constant(constant) => self.constant(constant),
+            _ if self.is_defined(value) => self.limb((value, 0)),
+            _ => self.pointer(value),
+        }
+    }
+
+    pub fn constant(&mut self, value: &UBig) -> Word {
+        u32::try_from(value).map(Word::Immediate).unwrap_or_else(|_| {
+            Word::Temp(*self.wide_constants.entry(value.clone()).or_insert_with(|| self.routine.new_temp()))
+        })
+    }
+
+    pub fn plain(&mut self, meaning: Meaning, sources: &[Word]) -> Word {
+        self.compute(self.selected.catalog.required(meaning).into(), sources)[0]
+    }
+
+    pub fn compute(&mut self, opcode: Opcode, sources: &[Word]) -> Words {
+        let key = (opcode, sources.into());
+        self.computed.get(&key).cloned().unwrap_or_else(|| {
+            let results = self.push(Action::Compute(opcode), sources);
+            self.computed.insert(key, results.clone());
+            results
+        })
+    }
+
+    pub fn push(&mut self, action: Action, sources: &[Word]) -> Words {
+        let mut node = Node { action, sources: sources.into(), results: SmallVec::new(), span: self.span };
+        let count =
+            node.opcode().map_or(0, |opcode| self.selected.catalog.machine[opcode.operation].result.words);
+        node.results.extend((0..count).map(|_| self.routine.new_temp()));
+        let results = node.results.iter().copied().map(Word::Temp).collect();
+        self.routine.blocks[self.block.index()].nodes.push(node);
+        results
+    }
+
+    fn all_words(&mut self, values: &[Value]) -> Vec<Word> {
+        values.iter().map(|&value| self.word(value)).collect()
+    }
+
+    fn add_parameter(&mut self) -> Word {
+        let temp = self.routine.new_temp();
+        self.routine.blocks[self.block.index()].parameters.push(temp);
+        Word::Temp(temp)
+    }
+
+    fn translate_block(&mut self, id: BlockId) {
+        let block = &self.function[id];
+        (self.source_block, self.block) = (id, id);
+        self.computed.clear();
+        for (position, &parameter) in block.parameters.iter().enumerate() {
+            let is_static = self.is_entry && id == Function::ENTRY;
+            let word = if is_static {
+                Word::Immediate(self.selected.interface[position])
+            } else {
+                self.add_parameter()
+            };
+            self.words[parameter.index()] = smallvec![word];
+        }
+        for &value in &block.body {
+            self.span = self.function[value].span;
+            self.translate(value);
+        }
+        self.span = block.exit_span;
+        let exit = match &block.exit {
+            ir::Exit::Jump(edge) => Exit::Jump(self.edge(edge)),
+            ir::Exit::Branch(condition, edges) => {
+                let (comparison, sides) = self.condition(*condition);
+                Exit::Branch(comparison, sides, edges.each_ref().map(|edge| self.edge(edge)))
+            }
+            ir::Exit::Return(values) if !self.is_entry => Exit::Return(self.all_words(values)),
+            ir::Exit::Trap(kind, shown) => Exit::Trap(self.trap(*kind, shown)),
+            ir::Exit::Return(_) | ir::Exit::Unreachable => Exit::Halt,
+        };
+        self.end_block(exit);
+    }
+
+    fn end_block(&mut self, exit: Exit) {
+        let block = &mut self.routine.blocks[self.block.index()];
+        (block.exit, block.exit_span) = (exit, self.span);
+    }
+
+    fn edge(&mut self, edge: &ir::Edge) -> Edge {
+        Edge { target: edge.target, arguments: self.all_words(&edge.arguments) }
+    }
+
+    fn trap(&mut self, kind: TrapKind, shown: &[Value]) -> u32 {
+        let values = match *shown {
+            [left, right] if let Op::Slot(slot) = self.function[left].op => {
+                let ty = self.function.slots[slot.index()].ty.clone();
+                Some(ComparedValues {
+                    ty,
+                    left: self.static_address(left),
+                    right: self.static_address(right),
+                })
+            }
+            _ => None,
+        };
+        self.selected.traps.add(Trap { kind, span: self.span, values })
+    }
+
+    fn translate(&mut self, value: Value) {
+        let (op, arguments) = self.function.parts(value);
+        let words = match op {
+            Op::Gather(_) => return self.gather(value),
+            Op::Offset => return self.offset(value),
+            Op::Load | Op::Store => self.access(value),
+            Op::Compare(_) => smallvec![self.comparison(value)],
+            Op::TrapIf(kind) => {
+                let ((comparison, sides), site) = (self.condition(arguments[0]), self.trap(*kind, &[]));
+                self.push(Action::Check(comparison, site), &sides)
+            }
+            Op::Call(callee) => return self.call(value, *callee),
+            Op::Result(position) => smallvec![self.limb((arguments[0], *position))],
+            Op::Native(native) => {
+                let sources = self.all_words(arguments);
+                self.compute(self.selected.catalog.natives[*native].opcode, &sources)
+            }
+            _ => {
+                let sources = self.all_words(arguments);
+                // Whatever the arguments hold beyond their values reaches only bits that are not demanded.
+                let possible = &self.bits.possible;
+                if arguments.iter().any(|&argument| {
+                    &self.held[argument.index()] | &possible[argument.index()] != possible[argument.index()]
+                }) {
+                    self.held[value.index()] |= bits::ones(self.selected.catalog.machine.word_bits)
+                        ^ &self.bits.demanded[value.index()];
+                }
+                smallvec![self.plain(meaning(op), &sources)]
+            }
+        };
+        self.words[value.index()] = words;
+    }
+
+    fn call(&mut self, call: Value, callee: FunctionId) {
+        let (arguments, next) =
+            (self.all_words(&self.function[call].arguments), self.routine.blocks.len().into());
+        self.end_block(Exit::Call(callee, arguments, next));
+        self.routine.blocks.push(Block::default());
+        self.block = next;
+        self.computed.clear();
+        self.words[call.index()] =
+            self.module.function(callee).results.iter().map(|_| self.add_parameter()).collect();
+    }
+
+    /// What a branch or a trap compares.
+    fn condition(&mut self, condition: Value) -> (Comparison, [Word; 2]) {
+        match self.function.parts(condition) {
+            (Op::Compare(comparison), &[a, b]) => (on_machine(*comparison), [self.word(a), self.word(b)]),
+            _ => (Comparison::Ne, [self.word(condition), Word::Immediate(0)]),
+        }
+    }
+
+    fn comparison(&mut self, value: Value) -> Word {
+        let (comparison, [a, b]) = self.condition(value);
+        if self.selected.catalog.has(Meaning::Compare(comparison)) {
+            return self.plain(Meaning::Compare(comparison), &[a, b]);
+        }
+        let opposite = match comparison {
+            Comparison::Ne => Comparison::Eq,
+            Comparison::Les => Comparison::Lts,
+            _ => Comparison::Ltu,
+        };
+        let opposite = self.plain(Meaning::Compare(opposite), &[b, a]);
+        self.plain(Meaning::XOR, &[opposite, Word::Immediate(1)])
+    }
+}
+
+fn meaning(op: &Op) -> Meaning {
+    let shift = |kind| Meaning::Shift { kind, words: 1 };
+    match op {
+        Op::And => Meaning::AND,
+        Op::Or => Meaning::OR,
+        Op::Xor => Meaning::XOR,
+        Op::Add => Meaning::Add(machine::Span::Words(1)),
+        Op::Subtract => Meaning::Sub(machine::Span::Words(1)),
+        Op::Select => Meaning::Select,
+        Op::ShiftLeft => shift(ShiftKind::Left),
+        Op::ShiftRight => shift(ShiftKind::Right),
+        Op::ShiftRightSigned => shift(ShiftKind::RightSigned),
+        Op::RotateLeft => shift(ShiftKind::RotateLeft),
+        Op::RotateRight => shift(ShiftKind::RotateRight),
+        _ => unreachable!("{op:?} is not legal"),
+    }
+}
+
+fn on_machine(comparison: ir::Comparison) -> Comparison {
+    match comparison {
+        ir::Comparison::Equal => Comparison::Eq,
+        ir::Comparison::NotEqual => Comparison::Ne,
+        ir::Comparison::Less => Comparison::Ltu,
+        ir::Comparison::LessOrEqual => Comparison::Leu,
+        ir::Comparison::SignedLess => Comparison::Lts,
+        ir::Comparison::SignedLessOrEqual => Comparison::Les,
+    }
+}
