@@ -115,6 +115,19 @@ fn schedule_routine<'d>(
         schedules[block.index()] = schedule;
     }
 
+    // A parameter that is only handed back has had no block to give it a home.
+    for &variable in
+        variables.results.iter().filter(|&&variable| homes.of(variable).is_none()).collect::<Vec<_>>()
+    {
+        let mut registers = banks
+            .with_files(machine.all_files())
+            .flat_map(|bank| banks.home_numbers(bank).rev().map(move |number| bank.register(number)));
+        let register = registers.find(|&register| homes.fits(variable, register));
+        overwritten.extend(register);
+        let in_memory = || Location::Memory(selected.memory.reserve(machine.word_bytes().into()));
+        homes.bind(variable, register.map_or_else(in_memory, Location::Register));
+    }
+
     let home = |variable| homes.of(variable).ok_or("a variable has no home");
     let on_entry = variables.blocks.iter().map(|boundary| {
         boundary
