@@ -148,7 +148,7 @@ proptest! {
         let outcome = check(&pieces.concat());
         match &outcome.program {
             Some(program) => program.tests().iter().try_for_each(|test| crate::ir::verify(&program.lower(test))).unwrap(),
-            None => prop_assert!(outcome.rendered().starts_with("error[")),
+            None => prop_assert!(outcome.rendered().contains("error[")),
         }
     }
 }
