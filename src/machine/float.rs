@@ -97,7 +97,7 @@ impl ComplexOperation {
     }
 
     #[inline(always)]
-    pub(super) fn evaluate(self, sources: &[u32]) -> [u32; 2] {
+    pub fn evaluate(self, sources: &[u32]) -> [u32; 2] {
         let part = |index: usize| f32::from_bits(sources[index]);
         let sum = |subtract: bool, [re, im]: [f32; 2]| {
             if subtract { [part(0) - re, part(1) - im] } else { [part(0) + re, part(1) + im] }

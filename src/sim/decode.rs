@@ -7,7 +7,7 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 
 use crate::asm::{Address, Bundle, Control, Instruction, PageSlot, Program, Register, Source};
-use crate::machine::{LoadedPage, Machine, Meaning, Page, Span};
+use crate::machine::{ComplexOperation, LoadedPage, Machine, Meaning, Page, Span};
 
 pub type Cell = u32;
 
@@ -45,6 +45,7 @@ pub struct Step {
 /// Unused sources are the immediate zero, so that every step of a kind reads as many cells.
 pub enum Operands {
     Narrow { sources: [Cell; NARROW_SOURCES], xored: Cell, result: Cell },
+    Complex { operation: ComplexOperation, sources: [Cell; 4], results: [Cell; 2] },
     Wide(Box<WideOperands>),
     Load { address: Sum, bytes: u8, result: Cell },
     Store { address: Sum, bytes: u8, value: Cell },
@@ -141,7 +142,11 @@ impl<'a> Decoder<'a> {
                     Operands::Narrow { sources: [result, self.immediate(step), zero], xored: zero, result };
                 let delay = is_read(base).then_some(0);
                 self.simulator.steps.push(Step {
-                    meaning: Meaning::Add(Span::Lanes(32)),
+                    meaning: Meaning::Add(if machine.word_bits == 32 {
+                        Span::Words(1)
+                    } else {
+                        Span::Lanes(32)
+                    }),
                     literal: 0,
                     delay,
                     pages,
@@ -171,6 +176,7 @@ impl<'a> Decoder<'a> {
             true => sources.split_off(sources.len() - results.len()),
             false => vec![zero; results.len()],
         };
+        let source = |index: usize| sources.get(index).copied().unwrap_or(zero);
         match (operation.meaning, instruction.address.map(|address| self.sum(address))) {
             (Meaning::Load { bytes }, Some(address)) => Operands::Load { address, bytes, result: results[0] },
             (Meaning::Store { bytes }, Some(address)) => {
@@ -182,8 +188,13 @@ impl<'a> Decoder<'a> {
             (Meaning::StorePair, Some(address)) => {
                 Operands::StorePair { address, values: [sources[0], sources[1]] }
             }
+            (Meaning::Complex(operation), _) => Operands::Complex {
+                operation,
+                sources: std::array::from_fn(source),
+                results: [results[0], results[1]],
+            },
             _ if results.len() == 1 && sources.len() <= NARROW_SOURCES => {
-                let sources = std::array::from_fn(|index| sources.get(index).copied().unwrap_or(zero));
+                let sources = std::array::from_fn(source);
                 Operands::Narrow { sources, xored: xored[0], result: results[0] }
             }
             _ => Operands::Wide(Box::new(WideOperands {

@@ -134,11 +134,12 @@ impl Simulator<'_> {
                 state.store::<WORD>(state.address::<WORD>(address, bytes.into())?, state.read(value)?)?;
             }
             // Only registers of one limb form pairs.
+            Operands::Complex { operation, sources: [a, b, c, d], results } => {
+                let parts: [[u32; 1]; 4] = [state.read(a)?, state.read(b)?, state.read(c)?, state.read(d)?];
+                self.deliver_pair(step, results, operation.evaluate(parts.as_flattened()), state, observe);
+            }
             Operands::LoadPair { address, results } => {
-                for (cell, limb) in results.into_iter().zip(state.load::<2>(state.address::<1>(address, 8)?))
-                {
-                    self.deliver(step, cell, [limb], state, observe);
-                }
+                self.deliver_pair(step, results, state.load(state.address::<1>(address, 8)?), state, observe);
             }
             Operands::StorePair { address, values: [first, second] } => {
                 let ([first], [second]) = (state.read(first)?, state.read(second)?);
@@ -196,10 +197,24 @@ impl Simulator<'_> {
             None => self.write::<WORD>(cell, &limbs, &mut state.cells, observe),
             Some(delay) => {
                 let queue = state.queue(delay);
-                state.arriving[queue].push(cell);
-                state.arriving[queue].extend_from_slice(&limbs);
+                let queue = &mut state.arriving[queue];
+                queue.push(cell);
+                queue.extend_from_slice(&limbs);
             }
         }
+    }
+
+    #[inline(always)]
+    fn deliver_pair(
+        &self,
+        step: &Step,
+        cells: [Cell; 2],
+        limbs: [u32; 2],
+        state: &mut State,
+        observe: &mut impl FnMut(Event),
+    ) {
+        self.deliver(step, cells[0], [limbs[0]], state, observe);
+        self.deliver(step, cells[1], [limbs[1]], state, observe);
     }
 
     #[inline(always)]
