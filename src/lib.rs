@@ -2,7 +2,7 @@
 //!
 //! ```
 //! let source = "pub fn mix(x: u32, y: u32) -> u32 { rotl(x, 8) ^ y }";
-//! let kernel = cdsl::build(source, "mix", "interp")?;
+//! let kernel = cdsl::build(source, "mix", "crypto4")?;
 //! let run = kernel.run(&[("x", "0x12"), ("y", "0x34")])?;
 //! assert_eq!(run.bytes("return"), Some(&0x1234u32.to_le_bytes()[..]));
 //! # Ok::<(), cdsl::Error>(())

@@ -4,7 +4,7 @@ use crate::MIX;
 
 #[test]
 fn a_kernel_is_built_once_and_run_many_times() {
-    for target in ["interp"] {
+    for target in ["interp", "crypto4"] {
         let kernel = cdsl::build(MIX, "mix", target).unwrap();
         for key in [1u32, 2] {
             let run = kernel.run(&[("key", &key.to_string()), ("data", "05")]).unwrap();

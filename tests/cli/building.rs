@@ -11,7 +11,12 @@ fn build_then_sim_is_run() {
     let folder = Folder::with(&[("mix.cdsl", MIX)]);
     let reference = folder.json(&format!("run mix.cdsl {ARGUMENTS} --target interp"));
     let few = "--set files.drf.registers=4 --set files.krf.registers=4";
-    for options in ["", "--target ecc4", "--set clusters=1 --spill lifo", &format!("{few} --scheduler unified --spill least-used")] {
+    for options in [
+        "",
+        "--target ecc4",
+        "--set clusters=1 --spill lifo",
+        &format!("{few} --scheduler unified --spill least-used"),
+    ] {
         let mut run = folder.json(&format!("run mix.cdsl {ARGUMENTS} {options}"));
         assert_eq!((&run["result"], &run["outputs"]), (&reference["result"], &reference["outputs"]));
         let bound = run.as_object_mut().unwrap().remove("lower_bound").unwrap();
@@ -24,7 +29,9 @@ fn build_then_sim_is_run() {
 #[test]
 fn every_form_is_emitted_the_same_each_time() {
     let folder = Folder::with(&[("mix.cdsl", MIX)]);
-    for (form, mark) in [("asm", ".kernel mix"), ("ir", "mix"), ("dfg", "digraph"), ("schedule", "{\"bundles\":[[")] {
+    for (form, mark) in
+        [("asm", ".kernel mix"), ("ir", "mix"), ("dfg", "digraph"), ("schedule", "{\"bundles\":[[")]
+    {
         let [first, second] = [(); 2].map(|()| folder.run(&format!("build mix.cdsl --emit {form}")).output);
         assert!(first.contains(mark) && first == second, "{first}");
     }
@@ -52,7 +59,8 @@ fn edited_assembly_is_refused_with_its_line_and_rule() {
 
 #[test]
 fn a_failed_build_leaves_the_output_as_it_was() {
-    let folder = Folder::with(&[("bad.cdsl", "pub fn f() -> u8 { 256 }"), ("mix.cdsl", MIX), ("out.s", "kept")]);
+    let folder =
+        Folder::with(&[("bad.cdsl", "pub fn f() -> u8 { 256 }"), ("mix.cdsl", MIX), ("out.s", "kept")]);
     for line in ["build bad.cdsl -o out.s", "build mix.cdsl -o out.s --set memory.program_bundles=1"] {
         let outcome = folder.run(line);
         assert_eq!((outcome.status, folder.read("out.s").as_str()), (1, "kept"));
@@ -62,12 +70,19 @@ fn a_failed_build_leaves_the_output_as_it_was() {
 
 #[test]
 fn a_trap_on_a_machine_points_at_the_source_and_shows_both_values() {
-    let folder = Folder::with(&[("same.cdsl", "pub fn same(a: u32) {\n    assert_eq(a + 1, 0x77);\n}\ntest \"it\" { same(0x76); }")]);
+    let folder = Folder::with(&[(
+        "same.cdsl",
+        "pub fn same(a: u32) {\n    assert_eq(a + 1, 0x77);\n}\ntest \"it\" { same(0x76); }",
+    )]);
     assert_eq!(folder.json("test same.cdsl"), json!({ "passed": 1, "failed": 0, "skipped": 0 }));
     folder.json("build same.cdsl -o same.s");
     for line in ["run same.cdsl a=0x54", "sim same.s a=0x54"] {
         let outcome = folder.run(line);
-        assert!(["same.cdsl:2:5", "left = 0x55", "right = 0x77"].iter().all(|part| outcome.errors.contains(part)), "{}", outcome.errors);
+        assert!(
+            ["same.cdsl:2:5", "left = 0x55", "right = 0x77"].iter().all(|part| outcome.errors.contains(part)),
+            "{}",
+            outcome.errors
+        );
         assert_eq!(outcome.status, 3);
     }
     assert_eq!(folder.run("run same.cdsl a=0x76 --max-cycles 1").status, 3);
@@ -75,7 +90,10 @@ fn a_trap_on_a_machine_points_at_the_source_and_shows_both_values() {
 
 #[test]
 fn sim_takes_structs_by_name() {
-    let folder = Folder::with(&[("p.cdsl", "struct Pair { a: u8, b: [u16; 2] }\npub fn sum(p: Pair) -> u16 { p.a as u16 + p.b[1] }")]);
+    let folder = Folder::with(&[(
+        "p.cdsl",
+        "struct Pair { a: u8, b: [u16; 2] }\npub fn sum(p: Pair) -> u16 { p.a as u16 + p.b[1] }",
+    )]);
     folder.json("build p.cdsl -o p.s");
     assert_eq!(folder.json("sim p.s p=Pair{a:1,b:[2,3]}")["result"], 4);
 }

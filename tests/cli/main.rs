@@ -1,7 +1,7 @@
 //! Tests through the binary and the public API. They share one executable, which links once.
 
 mod api;
-// Needs the back end: mod building;
+mod building;
 mod mistakes;
 mod running;
 mod vectors;
