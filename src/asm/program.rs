@@ -179,16 +179,6 @@ impl Program {
     }
 }
 
-impl Bundle {
-    /// Every register that it reads, once for each time that it is named.
-    pub fn reads(&self) -> impl Iterator<Item = Register> {
-        self.instructions
-            .iter()
-            .flat_map(Instruction::reads)
-            .chain(self.control.iter().flat_map(Control::reads))
-    }
-}
-
 impl Instruction {
     pub fn group(&self, machine: &Machine) -> Group {
         Group { first: self.cluster, words: machine[self.operation].words }

@@ -33,10 +33,6 @@ macro_rules! set {
             pub fn contains(self, member: $member) -> bool {
                 self.0 >> member.0 & 1 == 1
             }
-
-            pub fn iter(self) -> impl Iterator<Item = $member> + Clone {
-                (0..8).map($member).filter(move |&member| self.contains(member))
-            }
         }
 
         impl FromIterator<$member> for $name {
@@ -51,6 +47,10 @@ set!(ClusterSet, ClusterId);
 set!(FileSet, FileId);
 
 impl FileSet {
+    pub fn iter(self) -> impl Iterator<Item = FileId> + Clone {
+        (0..8).map(FileId).filter(move |&file| self.contains(file))
+    }
+
     pub fn is_subset(self, other: FileSet) -> bool {
         self.0 & !other.0 == 0
     }

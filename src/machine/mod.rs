@@ -26,7 +26,7 @@ use std::ops::Index;
 pub use float::{ComplexOperation, FloatOperation};
 pub use ids::{ClusterId, ClusterSet, FileId, FileSet, Group, OperationId, UnitId};
 pub use meaning::{
-    Comparison, FieldOperation, LiteralKind, Meaning, ModularOperation, Product, Shape, ShiftKind, Span,
+    Comparison, FieldOperation, LiteralKind, Meaning, ModularOperation, Product, ShiftKind, Span,
 };
 pub use overrides::{Override, describe};
 pub use page::{Page, PageKind, SboxKind};
@@ -188,10 +188,6 @@ impl Machine {
         (0..self.files.len() as u8).map(FileId)
     }
 
-    pub fn unit_ids(&self) -> impl Iterator<Item = UnitId> + Clone + use<> {
-        (0..self.units.len() as u8).map(UnitId)
-    }
-
     pub fn operation_ids(&self) -> impl Iterator<Item = OperationId> + Clone + use<> {
         (0..self.operations.len() as u16).map(OperationId)
     }
@@ -226,6 +222,7 @@ impl Machine {
         format!("`{}` runs only on {}", self[operation].name, diagnostics::listed(groups, "or"))
     }
 
+    #[cfg(test)]
     pub fn operation_named(&self, name: &str) -> Option<OperationId> {
         self.operation_ids().find(|&id| self[id].name == name)
     }

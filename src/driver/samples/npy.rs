@@ -17,6 +17,9 @@ pub fn read(contents: &[u8]) -> Result<Samples, String> {
     };
     let file = NpyFile::new(contents).map_err(damaged)?;
     let (shape, order, dtype) = (file.shape().to_vec(), file.order(), file.dtype());
+    if shape.iter().try_fold(1u64, |count, &size| count.checked_mul(size)).is_none() {
+        return Err(format!("has the impossible shape {shape:?}"));
+    }
     let kind = match &dtype {
         DType::Plain(plain) => Some((plain.type_char(), plain.size_field())),
         _ => None,

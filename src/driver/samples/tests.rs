@@ -104,6 +104,7 @@ fn mistakes_are_named_with_their_line() {
         slice([1, 2], "x.bin", Type::Bool),
         slice("1 2 3 4 5 6 7 8 9", "x.npy", Type::F32),
         slice(npy("<f4", "False", "(2,)", &[0; 7]), "x.npy", Type::F32),
+        slice(npy("<f4", "False", "(9223372036854775808, 4)", &[]), "x.npy", Type::F32),
         slice(npy("<U1", "False", "(1,)", &[0; 4]), "x.npy", Type::F32),
     ];
     insta::assert_snapshot!(errors.map(Result::unwrap_err).concat());
