@@ -1,0 +1,10 @@
+//! The standard library, against independent implementations on seeded random inputs.
+
+mod aes_modes;
+mod block_ciphers;
+mod curves;
+mod harness;
+mod hashes;
+mod manual;
+mod sources;
+mod stream_ciphers;

@@ -1,0 +1,53 @@
+//! Follows the manual as a reader would: saves each `cdsl` block, and types each command of a `console` block.
+
+use std::path::Path;
+use std::process::Command;
+
+/// The language and the text of each fenced block.
+fn blocks(page: &str) -> Vec<(&str, &str)> {
+    page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap()).collect()
+}
+
+/// Every command must succeed, and print the lines that stand under it.
+fn follow(session: &str, folder: &Path) {
+    for exchange in session.split("$ cdsl ").skip(1) {
+        let (command, expected) = exchange.split_once('\n').unwrap();
+        let arguments = command.split_whitespace().map(|argument| argument.trim_matches('\''));
+        let output =
+            Command::new(env!("CARGO_BIN_EXE_cdsl")).args(arguments).current_dir(folder).output().unwrap();
+        let (printed, errors) =
+            (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
+        assert!(output.status.success() && errors.is_empty(), "cdsl {command}\n{printed}{errors}");
+        for line in expected.lines() {
+            assert!(printed.lines().any(|actual| actual == line), "cdsl {command}\n{printed}lacks\n{line}");
+        }
+    }
+}
+
+#[test]
+fn the_tutorial_builds_one_file() {
+    let (folder, mut source) = (tempfile::tempdir().unwrap(), String::new());
+    for (language, text) in blocks(include_str!("../../docs/tutorial.md")) {
+        match language {
+            "cdsl" => source += text,
+            "console" => follow(text, folder.path()),
+            other => panic!("nothing runs a block of `{other}`"),
+        }
+        std::fs::write(folder.path().join("present.cdsl"), &source).unwrap();
+    }
+}
+
+#[test]
+fn each_program_of_the_reference_passes_its_test() {
+    let folder = tempfile::tempdir().unwrap();
+    for (language, text) in blocks(include_str!("../../docs/library.md")) {
+        match language {
+            "cdsl" => {
+                std::fs::write(folder.path().join("block.cdsl"), text).unwrap();
+                follow("$ cdsl test block.cdsl --target interp\n", folder.path());
+            }
+            "console" => follow(text, folder.path()),
+            other => panic!("nothing runs a block of `{other}`"),
+        }
+    }
+}
