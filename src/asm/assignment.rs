@@ -22,9 +22,31 @@ pub enum Location {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Name {
     Value(u32),
+    Imaginary(u32),
     Immediate(u32),
     /// The word of constant data at this address.
     Constant(u32),
+}
+
+impl Location {
+    /// Where the imaginary part is, if the real part of a pair is here.
+    pub fn imaginary(self) -> Location {
+        match self {
+            Location::Register(register) => Location::Register(register.pair()[1]),
+            Location::Memory(address) => Location::Memory(address.wrapping_add(4)),
+        }
+    }
+}
+
+impl Name {
+    /// A pair goes by the name of its real part, and this is the other.
+    pub fn imaginary(self) -> Name {
+        match self {
+            Name::Value(value) => Name::Imaginary(value),
+            Name::Constant(address) => Name::Constant(address.wrapping_add(4)),
+            other => other,
+        }
+    }
 }
 
 pub type Names = SmallVec<[Name; 4]>;
@@ -49,7 +71,8 @@ pub struct Annotated {
 pub struct Routine {
     /// The first is the entry.
     pub blocks: Vec<Block>,
-    pub results: Vec<Location>,
+    /// Where each name that it returns must be, if anywhere.
+    pub results: Vec<Option<Location>>,
 }
 
 #[derive(Clone)]
@@ -85,15 +108,21 @@ pub fn check(routines: &[Routine], machine: &Machine) -> Result<(), String> {
                 Exit::Edges(edges) => edges
                     .iter()
                     .try_for_each(|(next, passed)| enter(&routine.blocks[*next], passed, &contents)),
-                Exit::Return(names) => {
-                    routine.results.iter().zip(names).try_for_each(|(&at, &name)| expect(&contents, at, name))
-                }
+                Exit::Return(names) => routine
+                    .results
+                    .iter()
+                    .zip(names)
+                    .try_for_each(|(at, &name)| at.map_or(Ok(()), |at| expect(&contents, at, name))),
                 Exit::Call { callee, arguments, next } => {
                     enter(&routines[*callee].blocks[0], arguments, &contents)?;
                     let next = &routine.blocks[*next];
                     contents.retain(|location, _| !overwritten[*callee].contains(location));
                     contents.extend(
-                        routines[*callee].results.iter().copied().zip(next.parameters.iter().copied()),
+                        routines[*callee]
+                            .results
+                            .iter()
+                            .zip(&next.parameters)
+                            .filter_map(|(&at, &name)| Some((at?, name))),
                     );
                     own.extend(&overwritten[*callee]);
                     enter(next, &next.parameters, &contents)
@@ -141,13 +170,16 @@ fn run(block: &Block, machine: &Machine, overwritten: &mut BTreeSet<Location>) -
                 in_flight.extend(results.zip(writes).map(|(location, &name)| (arrival, location, name)));
                 continue;
             }
-            let name = carried(instruction, &contents)
-                .ok_or(format!("bundle {cycle} moves a word that means nothing"))?;
-            in_flight.extend(results.map(|location| (arrival, location, name)));
+            let names = carried(instruction, &contents)
+                .ok_or_else(|| format!("bundle {cycle} moves a word that means nothing"))?;
             if let (Some(Address::Absolute(address)), true) =
                 (instruction.address, instruction.results.is_empty())
             {
-                in_flight.push((cycle, Location::Memory(address), name));
+                let places = [Location::Memory(address), Location::Memory(address).imaginary()];
+                in_flight
+                    .extend(places.into_iter().zip(names).map(|(location, name)| (cycle, location, name)));
+            } else {
+                in_flight.extend(results.zip(names).map(|(location, name)| (arrival, location, name)));
             }
         }
         for (_, location, name) in in_flight.extract_if(.., |(arrival, ..)| *arrival == cycle) {
@@ -162,12 +194,15 @@ fn run(block: &Block, machine: &Machine, overwritten: &mut BTreeSet<Location>) -
     }
 }
 
-fn carried(instruction: &Instruction, contents: &Contents) -> Option<Name> {
+fn carried(instruction: &Instruction, contents: &Contents) -> Option<Names> {
     match (instruction.sources.first(), instruction.address) {
-        (Some(Source::Immediate(value)), _) => Some(Name::Immediate(*value)),
-        (Some(Source::Registers(registers)), _) => contents.get(&Location::Register(registers[0])).copied(),
+        (Some(Source::Immediate(value)), _) => Some([Name::Immediate(*value)][..].into()),
+        (Some(Source::Registers(registers)), _) => {
+            registers.iter().map(|&register| contents.get(&Location::Register(register)).copied()).collect()
+        }
         (None, Some(Address::Absolute(address))) => {
-            Some(contents.get(&Location::Memory(address)).copied().unwrap_or(Name::Constant(address)))
+            let loaded = |at: u32| contents.get(&Location::Memory(at)).copied().unwrap_or(Name::Constant(at));
+            Some([loaded(address), loaded(address.wrapping_add(4))][..].into())
         }
         _ => None,
     }

@@ -1,6 +1,7 @@
 //! The machine's operations by meaning, and the configured uses that a program makes of them.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::hash::Hash;
 use std::ops::Index;
 
@@ -10,6 +11,9 @@ use crate::ir::handle;
 use crate::machine::{FileId, Machine, Meaning, OperationId, Page};
 
 handle!(ConfigurationId);
+
+/// The registers that any one operation on pairs can need at once, however they lie.
+pub const PAIR_RESERVE: u32 = 8;
 
 /// The pages that one operation needs, one for each cluster that it takes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -45,11 +49,13 @@ pub struct Catalog<'m> {
     pub machine: &'m Machine,
     pub configurations: Interned<Configuration>,
     pub natives: Interned<Native>,
+    /// Whether a `complex` stays one value, in a pair of registers.
+    pub has_pairs: bool,
     plain: FxHashMap<Meaning, OperationId>,
 }
 
 impl<'m> Catalog<'m> {
-    pub fn new(machine: &'m Machine) -> Self {
+    pub fn new(machine: &'m Machine, splits_complex: bool) -> Self {
         // Of several with one meaning, take the one that the fewest rules hem in.
         let freedom = |&id: &OperationId| {
             let operation = &machine[id];
@@ -62,7 +68,38 @@ impl<'m> Catalog<'m> {
         let plain = meanings
             .filter_map(|meaning| Some((meaning, machine.operations_for(meaning).max_by_key(freedom)?)))
             .collect();
-        Catalog { machine, configurations: Interned::default(), natives: Interned::default(), plain }
+        let mut catalog = Catalog {
+            machine,
+            configurations: Interned::default(),
+            natives: Interned::default(),
+            has_pairs: false,
+            plain,
+        };
+        catalog.has_pairs = !splits_complex && catalog.can_move_pairs();
+        catalog
+    }
+
+    /// Pairs need every cluster to load, store, send and copy them, with no thought for ports.
+    fn can_move_pairs(&self) -> bool {
+        let (machine, data) = (self.machine, &self.machine[FileId::DATA]);
+        let everywhere =
+            |meaning| self.find(meaning).is_some_and(|id| machine[id].groups.len() == machine.clusters.len());
+        let readers = machine.slots * if data.is_local { 1 } else { machine.clusters.len() as u32 };
+        let moves = &machine[self.required(Meaning::Move)];
+        let copies = (machine[moves.unit].count / moves.takes)
+            .min(machine.slots)
+            .min(machine.bundle_instructions.unwrap_or(2));
+        machine.word_bits == 32
+            && machine.all_files() == [FileId::DATA].into_iter().collect()
+            && [Meaning::LoadPair, Meaning::StorePair].into_iter().all(everywhere)
+            && (!data.is_local || machine.clusters.len() == 1 || everywhere(Meaning::SendPair))
+            && copies >= 2
+            && data.registers >= PAIR_RESERVE
+            && data.read_ports >= 4 * readers + 2
+            && data.write_ports
+                >= 2 * machine.slots
+                    * machine.units.iter().map(|unit| unit.latency).collect::<BTreeSet<_>>().len() as u32
+                    + 2 * machine.receives
     }
 
     pub fn find(&self, meaning: Meaning) -> Option<OperationId> {
@@ -78,12 +115,25 @@ impl<'m> Catalog<'m> {
         self.plain[&meaning]
     }
 
-    pub fn load_word(&self) -> OperationId {
-        self.required(Meaning::Load { bytes: self.machine.word_bytes() as u8 })
+    /// The load of a whole register, or of a pair.
+    pub fn load(&self, is_pair: bool) -> OperationId {
+        self.required(if is_pair {
+            Meaning::LoadPair
+        } else {
+            Meaning::Load { bytes: self.machine.word_bytes() as u8 }
+        })
     }
 
-    pub fn store_word(&self) -> OperationId {
-        self.required(Meaning::Store { bytes: self.machine.word_bytes() as u8 })
+    pub fn store(&self, is_pair: bool) -> OperationId {
+        self.required(if is_pair {
+            Meaning::StorePair
+        } else {
+            Meaning::Store { bytes: self.machine.word_bytes() as u8 }
+        })
+    }
+
+    pub fn bytes(&self, is_pair: bool) -> u32 {
+        self.machine.word_bytes() << u32::from(is_pair)
     }
 
     pub fn configured(&mut self, operation: OperationId, pages: Vec<Page>) -> Opcode {

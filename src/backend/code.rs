@@ -1,12 +1,12 @@
 //! Selected code: the machine's operations in SSA form, before they have cycles, clusters or registers.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::catalog::Opcode;
 use crate::diagnostics::Span;
 use crate::ir::{self, BlockId, Flow, FunctionId, handle};
-use crate::machine::{Comparison, FileSet, Machine};
+use crate::machine::{Comparison, FileSet, Machine, Operand, Operation};
 
 handle!(
     /// A value that needs a register.
@@ -15,13 +15,16 @@ handle!(
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Word {
+    /// Where one register is wanted, a pair stands for its real part.
     Temp(Temp),
+    /// The other half of a pair. Only a node's sources have it.
+    Imaginary(Temp),
     Immediate(u32),
 }
 
 impl Word {
     pub fn temp(self) -> Option<Temp> {
-        if let Word::Temp(temp) = self { Some(temp) } else { None }
+        if let Word::Temp(temp) | Word::Imaginary(temp) = self { Some(temp) } else { None }
     }
 }
 
@@ -35,7 +38,7 @@ pub enum Recipe {
 #[derive(Clone, Debug)]
 pub struct Node {
     pub action: Action,
-    /// A word for each register that it reads, those of an address last. One immediate stands for a
+    /// A word for each register or pair that it reads, those of an address last. One immediate stands for a
     /// whole source, however wide.
     pub sources: SmallVec<[Word; 4]>,
     pub results: SmallVec<[Temp; 2]>,
@@ -68,14 +71,9 @@ pub enum Addressing {
     Indexed { scale: u8 },
 }
 
-impl Addressing {
-    pub fn registers(self) -> usize {
-        match self {
-            Addressing::Absolute(_) => 0,
-            Addressing::Offset(_) => 1,
-            Addressing::Indexed { .. } => 2,
-        }
-    }
+/// How many words of a node stand for an operand.
+pub fn words_in(operation: &Operation, operand: Operand) -> usize {
+    if operand.words == 2 && operation.meaning.shape().is_paired { 1 } else { operand.words.into() }
 }
 
 impl Node {
@@ -101,7 +99,11 @@ impl Node {
         if let Some(opcode) = self.opcode() {
             let operation = &machine[opcode.operation];
             for operand in &operation.sources {
-                let words = if self.sources[files.len()].temp().is_some() { operand.words } else { 1 };
+                let words = if self.sources[files.len()].temp().is_some() {
+                    words_in(operation, *operand)
+                } else {
+                    1
+                };
                 files.extend((0..words).map(|_| operand.files));
             }
             rest = operation.address_files;
@@ -183,12 +185,20 @@ pub struct Routine {
     pub blocks: Vec<Block>,
     pub temps: u32,
     pub recipes: FxHashMap<Temp, Recipe>,
+    /// The temps that take an aligned pair of registers. A move of two sources makes one from its parts.
+    pub pairs: FxHashSet<Temp>,
 }
 
 impl Routine {
     pub fn new_temp(&mut self) -> Temp {
         self.temps += 1;
         Temp(self.temps - 1)
+    }
+
+    pub fn new_temp_or_pair(&mut self, is_pair: bool) -> Temp {
+        let temp = self.new_temp();
+        self.pairs.extend(is_pair.then_some(temp));
+        temp
     }
 
     pub fn flow(&self) -> Flow {

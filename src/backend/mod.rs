@@ -92,7 +92,7 @@ fn build(
 ) -> Result<Built, Diagnostic> {
     let mut ir = module.clone();
     opt::optimize(&mut ir, costs)?;
-    let mut catalog = Catalog::new(machine);
+    let mut catalog = Catalog::new(machine, options.no_complex);
     let (legal, pages) = legalize::legalize(&ir, &mut catalog, costs)?;
     let mut selected = select::select(&legal, catalog, pages);
     let routines = schedule::schedule(&mut selected, options).map_err(fault)?;

@@ -4,6 +4,8 @@
 pub struct Options {
     pub scheduler: Scheduler,
     pub spill: SpillPolicy,
+    /// Whether complex values are split into reals even on a machine that has instructions for them.
+    pub no_complex: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -53,6 +53,7 @@ pub enum Passed {
 pub struct Variables {
     /// For each variable, in order.
     pub points: Vec<Vec<Point>>,
+    pub is_pair: Vec<bool>,
     pub blocks: Vec<Boundary>,
     /// Those of the routine itself; `None` for a parameter that it never reads.
     pub parameters: Vec<Option<Variable>>,
@@ -246,7 +247,7 @@ impl Lives {
 
     fn finish(self, routine: &Routine) -> Variables {
         let mut numbers = vec![None; self.lives.len()];
-        let mut points = Vec::new();
+        let (mut points, mut is_pair) = (Vec::new(), Vec::new());
         let mut blocks: Vec<Boundary> = routine.blocks.iter().map(|_| Boundary::default()).collect();
         for (index, life) in self.lives.iter().enumerate().filter(|(_, life)| !life.is_empty()) {
             let variable = *numbers[index].insert(Variable::from(points.len()));
@@ -264,6 +265,9 @@ impl Lives {
             }
             own.sort();
             points.push(own);
+            is_pair.push(
+                life.values().any(|word| word.temp().is_some_and(|temp| routine.pairs.contains(&temp))),
+            );
         }
         let variable = |index: usize| numbers[self.merged.find(index)];
         let is_input =
@@ -277,6 +281,7 @@ impl Lives {
                 .filter_map(|&(block, place, index)| Some((block, place, variable(index)?)))
                 .collect(),
             points,
+            is_pair,
             blocks,
         }
     }

@@ -219,11 +219,14 @@ pub struct Compiler {
     /// Which value leaves a full register file
     #[arg(long, value_name = "POLICY", default_value = SpillPolicy::default().name(), value_parser = one_of(&SpillPolicy::ALL, |policy| policy.name()))]
     spill: SpillPolicy,
+    /// Expand complex operations into real ones, all else equal
+    #[arg(long)]
+    no_complex: bool,
 }
 
 impl Compiler {
     pub fn backend(&self) -> backend::Options {
-        backend::Options { scheduler: self.scheduler, spill: self.spill }
+        backend::Options { scheduler: self.scheduler, spill: self.spill, no_complex: self.no_complex }
     }
 }
 

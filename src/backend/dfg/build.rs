@@ -10,6 +10,7 @@ use super::{Dfg, Value};
 use crate::backend::catalog::Catalog;
 use crate::backend::code::{Access, Action, Addressing, Block, Exit, Node, Routine, Temp, Word};
 use crate::backend::variables::Boundary;
+use crate::diagnostics::Span;
 use crate::ir;
 use crate::machine::{FileSet, Meaning};
 
@@ -82,8 +83,8 @@ impl Builder<'_> {
     fn add(&mut self, mut node: Node) {
         let machine = self.catalog.machine;
         for (position, files) in node.source_files(machine).into_iter().enumerate() {
-            if let Word::Temp(name) = node.sources[position] {
-                node.sources[position] = Word::Temp(self.typed(name, files, &node));
+            if let Word::Temp(name) | Word::Imaginary(name) = &mut node.sources[position] {
+                *name = self.typed(*name, files, node.span);
             }
         }
         let index = self.connect(node);
@@ -124,6 +125,7 @@ impl Builder<'_> {
         self.dfg.values.push(Value {
             name,
             recipe,
+            is_pair: self.routine.pairs.contains(&name),
             files,
             uses: 0,
             maker,
@@ -137,7 +139,7 @@ impl Builder<'_> {
     }
 
     /// Step 1: narrows a value's files to those that this use allows, or, if none would be left, moves it.
-    fn typed(&mut self, name: Temp, allowed: FileSet, user: &Node) -> Temp {
+    fn typed(&mut self, name: Temp, allowed: FileSet, span: Span) -> Temp {
         if !self.locals.contains_key(&name) {
             self.new_value(name, self.catalog.machine.all_files(), None);
         }
@@ -147,7 +149,7 @@ impl Builder<'_> {
         let local = local.unwrap_or_else(|| {
             let action = Action::Compute(self.catalog.required(Meaning::Move).into());
             let sources = smallvec![Word::Temp(self.locals[&name][0])];
-            let copy = self.connect(Node { action, sources, results: smallvec![name], span: user.span });
+            let copy = self.connect(Node { action, sources, results: smallvec![name], span });
             self.dfg.graph[copy].results[0]
         });
         self.dfg.values[local.index()].files.0 &= allowed.0;

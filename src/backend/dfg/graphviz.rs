@@ -34,6 +34,7 @@ impl fmt::Display for Graphs {
                 };
                 let word = |word: Word| match word {
                     Word::Temp(temp) => format!(" t{}", dfg.value(temp).name.0),
+                    Word::Imaginary(temp) => format!(" t{}.im", dfg.value(temp).name.0),
                     Word::Immediate(value) => format!(" {value:#x}"),
                 };
                 let results: String = node.results.iter().map(|&temp| word(Word::Temp(temp))).collect();

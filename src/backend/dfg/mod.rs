@@ -33,6 +33,7 @@ pub struct Value {
     /// The routine's temp whose bits it has.
     pub name: Temp,
     pub recipe: Option<Recipe>,
+    pub is_pair: bool,
     /// The files that suit its definition and all its uses.
     pub files: FileSet,
     pub uses: u32,

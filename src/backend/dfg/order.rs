@@ -151,9 +151,12 @@ impl Dfg {
         for node in order.iter().map(|&node| &self.graph[node]) {
             for temp in node.temps() {
                 pending[temp.index()] -= 1;
-                live -= usize::from(pending[temp.index()] == 0 && self.value(temp).maker.is_some());
+                live -= usize::from(pending[temp.index()] == 0 && self.value(temp).maker.is_some())
+                    << u32::from(self.value(temp).is_pair);
             }
-            live += node.results.iter().filter(|&&result| self.value(result).uses > 0).count();
+            let results = node.results.iter().map(|&result| self.value(result));
+            live +=
+                results.map(|value| usize::from(value.uses > 0) << u32::from(value.is_pair)).sum::<usize>();
             peak = peak.max(live);
         }
         peak

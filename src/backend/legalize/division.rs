@@ -26,7 +26,7 @@ impl Expander<'_, '_, '_, '_> {
         (self.negate_if(quotient, sign), self.negate_if(remainder, a_sign))
     }
 
-    fn negate_if(&mut self, value: Value, mask: Value) -> Value {
+    pub fn negate_if(&mut self, value: Value, mask: Value) -> Value {
         let flipped = self.binary(Op::Xor, value, mask);
         self.binary(Op::Subtract, flipped, mask)
     }

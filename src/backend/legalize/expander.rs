@@ -96,6 +96,8 @@ impl Builder for Expander<'_, '_, '_, '_> {
         }
         match (&op, arguments) {
             (Op::Gather(gather), _) => self.rearrange(gather.runs_of(arguments).collect()),
+            (Op::Select, &[condition, a, b]) if ty == Type::COMPLEX => self.select_pair(condition, a, b),
+            (Op::Store, &[_, value]) if self.ty(value) == Type::COMPLEX => self.new.emit(op, arguments, ty),
             (Op::And | Op::Or | Op::Xor, &[a, b]) => {
                 self.word_by_word(a, b, |this, a, b| this.new.binary(op.clone(), a, b))
             }
@@ -152,7 +154,7 @@ impl Expander<'_, '_, '_, '_> {
     }
 
     pub fn limbs(&mut self, value: Value) -> Parts {
-        if self.bits(value) <= self.word_bits() {
+        if self.bits(value) <= self.word_bits() || !self.ty(value).is_word() {
             return smallvec![value];
         }
         pieces(self.bits(value), self.word_bits())

@@ -46,12 +46,18 @@ impl Expander<'_, '_, '_, '_> {
     pub fn copy(&mut self, to: Value, from: Value, count: Value, element_size: u32) -> Value {
         let bytes = self.binary_constant(Op::Multiply, count, element_size);
         let known = self.function().small_constant(bytes);
-        let size = self.piece_size(known.unwrap_or(element_size));
+        let in_pairs = self.shared.catalog.has_pairs && known.unwrap_or(element_size).is_multiple_of(8);
+        let ty = if in_pairs {
+            Type::COMPLEX
+        } else {
+            Type::word(8 * self.piece_size(known.unwrap_or(element_size)))
+        };
+        let size = ty.size();
         let move_pieces = |this: &mut Expander, offset: Value, count: u32| {
             let [to, from] = [to, from].map(|pointer| this.binary(Op::Offset, pointer, offset));
             let loaded = (0..count).map(|piece| {
                 let pointer = this.offset(from, piece * size);
-                this.load(pointer, Type::word(8 * size))
+                this.load(pointer, ty)
             });
             let loaded: Vec<Value> = loaded.collect();
             this.store_all(to, &loaded);
@@ -73,8 +79,12 @@ impl Expander<'_, '_, '_, '_> {
         let bytes = self.binary_constant(Op::Multiply, count, element_size);
         let widest = self.function().small_constant(bytes).map_or(1, |bytes| self.piece_size(bytes));
         let size = element_size.max(widest);
-        let element = self.resize(value, 8 * element_size);
-        let piece = self.join(&vec![element; (size / element_size) as usize]);
+        let piece = if size == element_size {
+            value
+        } else {
+            let element = self.resize(value, 8 * element_size);
+            self.join(&vec![element; (size / element_size) as usize])
+        };
         self.each_stretch(bytes, size, None, |this, offset, count| {
             let to = this.binary(Op::Offset, to, offset);
             this.store_all(to, &vec![piece; count as usize]);

@@ -5,9 +5,11 @@
 //! pointers, to its arguments and its result.
 
 mod addition;
+mod complex;
 mod division;
 mod expander;
 mod fields;
+mod floats;
 mod memory;
 mod merge;
 mod multiplication;
@@ -40,6 +42,9 @@ pub fn legalize(
     let globals = Globals::of(&prepared);
     for id in prepared.callees_first() {
         merge::merge_accesses(&mut prepared.functions[id.index()], &globals);
+        if catalog.has_pairs {
+            complex::select_forms(&mut prepared.functions[id.index()], catalog);
+        }
     }
     // Assume that every configuration finds a page, and expand again without those that do not.
     let mut refused = FxHashSet::default();
@@ -143,14 +148,20 @@ fn pass_through_memory(module: &mut Module) {
     }
 }
 
-/// The type that holds the bits of a scalar.
-fn as_word(ty: Type) -> Type {
-    if matches!(ty.scalar, Scalar::Void | Scalar::Pointer) { ty } else { Type::word(ty.bits()) }
+impl Shared<'_, '_> {
+    /// The type that holds the bits of a scalar.
+    fn holder(&self, ty: Type) -> Type {
+        match ty.scalar {
+            Scalar::Void | Scalar::Pointer => ty,
+            Scalar::Complex if self.catalog.has_pairs => ty,
+            _ => Type::word(ty.bits()),
+        }
+    }
 }
 
 impl Translation for Shared<'_, '_> {
     fn types(&self, ty: Type) -> SmallVec<[Type; 2]> {
-        self.limb_types(as_word(ty))
+        self.limb_types(self.holder(ty))
     }
 
     fn instruction(
@@ -161,6 +172,7 @@ impl Translation for Shared<'_, '_> {
         arguments: &[&[Value]],
     ) -> Parts {
         let (op, ty) = (&old[value].op, old[value].ty);
+        let holder = self.holder(ty);
         let mut expander = Expander { new, shared: self };
         match op {
             // The results of a call must follow it at once.
@@ -177,15 +189,18 @@ impl Translation for Shared<'_, '_> {
             _ => {}
         }
         let whole: Vec<Value> = arguments.iter().map(|limbs| expander.whole(limbs)).collect();
-        let only_moves = matches!(op, Op::Constant(_) | Op::Load | Op::Store | Op::Fill | Op::Select);
+        let only_moves =
+            matches!(op, Op::Constant(_) | Op::Load | Op::Store | Op::Fill | Op::Select | Op::Native(_));
         let has_floats =
             ty.is_float() || old[value].arguments.iter().any(|&argument| old[argument].ty.is_float());
         let result = match (op, ty.field()) {
             (Op::Declassify | Op::FromField, _) => whole[0],
-            _ if only_moves => expander.emit(op.clone(), &whole, as_word(ty)),
+            _ if only_moves => expander.emit(op.clone(), &whole, holder),
             _ if has_floats => {
-                expander.shared.floating_point.get_or_insert(old[value].span);
-                expander.constant(as_word(ty), 0u8)
+                expander.in_floats(op, &whole, old[old[value].arguments[0]].ty, ty).unwrap_or_else(|| {
+                    expander.shared.floating_point.get_or_insert(old[value].span);
+                    expander.constant(holder, 0u8)
+                })
             }
             (_, Some(field)) => expander.in_field(op, field, &whole),
             _ => expander.emit(op.clone(), &whole, ty),

@@ -70,14 +70,18 @@ impl<'b> Bookings<'b> {
     }
 
     pub fn can_issue(&self, operation: OperationId, group: Group) -> bool {
+        self.can_issue_several(operation, group, 1)
+    }
+
+    pub fn can_issue_several(&self, operation: OperationId, group: Group, count: u32) -> bool {
         let operation = &self.machine[operation];
-        !self.is_full()
+        self.machine.bundle_instructions.is_none_or(|most| self.instructions + count <= most)
             && group.clusters().all(|cluster| {
                 // Units are taken from their issue on, so one that is free now stays free.
                 let busy =
                     self.ahead(0).units[cluster.index() * self.machine.units.len() + operation.unit.index()];
-                self.slots[cluster.index()] < self.machine.slots
-                    && busy + operation.takes <= self.machine[operation.unit].count
+                self.slots[cluster.index()] + count <= self.machine.slots
+                    && busy + count * operation.takes <= self.machine[operation.unit].count
             })
     }
 

@@ -2,7 +2,7 @@
 
 use petgraph::graph::NodeIndex;
 
-use super::banks::Bank;
+use super::banks::{Bank, span};
 use super::engine::{Engine, Urgency};
 use super::issue::Arrival;
 use super::operands::Need;
@@ -21,14 +21,19 @@ impl Engine<'_> {
         }
         for &(variable, _) in &self.task.boundary.outputs {
             if let Some(Location::Register(home)) = self.home(variable) {
-                self.registers.await_delivery(home);
+                self.task
+                    .homes
+                    .span(variable, home)
+                    .for_each(|register| self.registers.await_delivery(register));
             }
         }
         for &(variable, _) in &self.task.boundary.inputs {
             match (self.home(variable), self.inputs.get(&variable)) {
                 (Some(home), Some(&temp)) => self.arrive(temp, home),
                 // It only passes through.
-                (Some(Location::Register(home)), None) => self.registers.settle(home),
+                (Some(Location::Register(home)), None) => {
+                    self.task.homes.span(variable, home).for_each(|register| self.registers.settle(register))
+                }
                 _ => {}
             }
         }
@@ -49,11 +54,13 @@ impl Engine<'_> {
     }
 
     fn can_house(&self, variable: Variable, register: Register) -> bool {
+        let (homes, wanted) = (self.task.homes, self.task.homes.span(variable, register));
         let clashes = |&(other, home): &(Variable, Location)| {
-            home == Location::Register(register) && self.task.homes.overlap(variable, other)
+            matches!(home, Location::Register(home) if homes.span(other, home).any(|part| wanted.clone().any(|own| own == part)))
+                && homes.overlap(variable, other)
         };
-        !self.registers[register].is_settled
-            && self.task.homes.fits(variable, register)
+        homes.fits(variable, register)
+            && !wanted.clone().any(|part| self.registers[part].is_settled)
             && !self.schedule.bindings.iter().any(clashes)
     }
 
@@ -82,9 +89,11 @@ impl Engine<'_> {
                 self.registers.pressure(bank),
             )
         });
-        let home = banks
-            .into_iter()
-            .find_map(|bank| self.free_homes(variable, bank).find(|&home| !self.registers[home].is_touched));
+        let home = banks.into_iter().find_map(|bank| {
+            self.free_homes(variable, bank).find(|&home| {
+                !self.task.homes.span(variable, home).any(|part| self.registers[part].is_touched)
+            })
+        });
         let home = self.bind(variable, home);
         self.arrive(temp, home);
     }
@@ -106,12 +115,18 @@ impl Engine<'_> {
 
     /// With no register, the home is in memory.
     fn bind(&mut self, variable: Variable, register: Option<Register>) -> Location {
-        let home = register.map_or_else(|| Location::Memory(self.new_memory()), Location::Register);
+        let home = register.map_or_else(
+            || Location::Memory(self.new_memory(self.task.homes.is_pair(variable))),
+            Location::Register,
+        );
         self.schedule.spills += u32::from(register.is_none());
         if let Some(register) = register
             .filter(|_| self.task.boundary.outputs.binary_search_by_key(&variable, |output| output.0).is_ok())
         {
-            self.registers.await_delivery(register);
+            self.task
+                .homes
+                .span(variable, register)
+                .for_each(|register| self.registers.await_delivery(register));
         }
         self.bindings.insert(variable, home);
         self.schedule.bindings.push((variable, home));
@@ -126,7 +141,7 @@ impl Engine<'_> {
             Location::Register(register) => {
                 self.registers.write(register, Some(temp), 0);
                 if self.dfg.value(temp).stays {
-                    self.registers.settle(register);
+                    span(register, self.dfg.value(temp).is_pair).for_each(|part| self.registers.settle(part));
                 }
             }
         }
@@ -166,24 +181,32 @@ impl Engine<'_> {
                 )
             });
             let homes = || banks.iter().flat_map(|&bank| self.free_homes(variable, bank));
-            let home = homes().find(|&home| self.registers[home].holder.is_none()).or_else(|| homes().next());
+            let home = homes()
+                .find(|&home| {
+                    span(home, self.is_pair(word)).all(|part| self.registers[part].holder.is_none())
+                })
+                .or_else(|| homes().next());
             self.bind(variable, home)
         })
     }
 
     fn deliver_to_register(&mut self, word: Word, home: Register, urgency: Urgency) -> bool {
-        let (holder, bank) = (self.registers[home].holder, Bank::of(home));
+        let (holder, bank, is_pair) = (self.registers[home].holder, Bank::of(home), self.is_pair(word));
+        let parts: Vec<Register> = span(home, is_pair).collect();
         if holder.is_none() || holder != word.temp() {
-            if holder.is_some()
-                && (urgency < Urgency::Focus || !self.is_expendable(home, &[]) && !self.move_aside(home))
-            {
-                return false;
+            for &part in &parts {
+                if self.registers[part].holder.is_some()
+                    && (urgency < Urgency::Focus
+                        || !self.is_expendable(part, &parts) && !self.move_aside(part, &parts))
+                {
+                    return false;
+                }
             }
             if let Some(temp) = word.temp().filter(|&temp| self.stopovers(temp, &[bank]).is_some()) {
                 self.fetch(temp, &[bank], &[], urgency);
                 return false;
             }
-            let arrival = |latency| Arrival { latency, dying: &[], kept: &[], urgency };
+            let arrival = |latency| Arrival { latency, is_pair, dying: &[], kept: &[], urgency };
             let Some(route) =
                 self.route(word, bank).filter(|route| self.is_writable(home, arrival(route.latency)))
             else {
@@ -191,15 +214,15 @@ impl Engine<'_> {
             };
             self.travel(route, word, home);
         }
-        self.registers.settle(home);
+        parts.into_iter().for_each(|part| self.registers.settle(part));
         true
     }
 
     /// Copies what a home still holds to any free register, which is no spill.
-    fn move_aside(&mut self, home: Register) -> bool {
+    fn move_aside(&mut self, home: Register, kept: &[Register]) -> bool {
         let banks: Vec<Bank> = self.task.banks.with_files(self.machine.all_files()).collect();
         let is_moved =
-            self.registers[home].holder.is_some_and(|holder| self.fetch(holder, &banks, &[], Urgency::Near));
+            self.registers[home].holder.is_some_and(|holder| self.fetch(holder, &banks, kept, Urgency::Near));
         is_moved || !banks.iter().any(|&bank| self.has_room(bank)) && self.spill(home, &[])
     }
 

@@ -3,7 +3,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use super::banks::Banks;
+use super::banks::{Banks, span};
 use crate::asm::Register;
 use crate::asm::assignment::Location;
 use crate::backend::variables::{Point, Variable, Variables};
@@ -32,9 +32,23 @@ impl<'h> Homes<'h> {
 
     /// Whether the register is free wherever the variable is live.
     pub fn fits(&self, variable: Variable, register: Register) -> bool {
-        let taken = &self.taken[self.banks.register_index(register)];
-        taken.is_empty()
-            || !self.variables.points[variable.index()].iter().any(|point| taken.contains(point.0 as usize))
+        (register.number % 2 == 1 || !self.is_pair(variable))
+            && self.span(variable, register).all(|register| {
+                let taken = &self.taken[self.banks.register_index(register)];
+                taken.is_empty()
+                    || !self.variables.points[variable.index()]
+                        .iter()
+                        .any(|point| taken.contains(point.0 as usize))
+            })
+    }
+
+    pub fn is_pair(&self, variable: Variable) -> bool {
+        self.variables.is_pair[variable.index()]
+    }
+
+    /// The registers that a variable takes if this is its home.
+    pub fn span(&self, variable: Variable, home: Register) -> impl Iterator<Item = Register> + Clone + use<> {
+        span(home, self.is_pair(variable))
     }
 
     pub fn overlap(&self, a: Variable, b: Variable) -> bool {
@@ -44,8 +58,10 @@ impl<'h> Homes<'h> {
 
     pub fn bind(&mut self, variable: Variable, home: Location) {
         self.of[variable.index()] = Some(home);
-        if let Location::Register(register) = home {
-            self.variables.points[variable.index()].iter().for_each(|&point| self.take(register, point));
+        if let Location::Register(home) = home {
+            for register in self.span(variable, home) {
+                self.variables.points[variable.index()].iter().for_each(|&point| self.take(register, point));
+            }
         }
     }
 

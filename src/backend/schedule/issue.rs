@@ -3,19 +3,20 @@
 use petgraph::graph::NodeIndex;
 use smallvec::SmallVec;
 
-use super::banks::Bank;
+use super::banks::{Bank, span};
 use super::engine::{Engine, Urgency};
 use super::operands::{Need, Reads, needs};
 use crate::asm::assignment::{Computation, Location, Name, Names};
-use crate::asm::{Address, Condition, Control, Instruction, Register, Source};
+use crate::asm::{Address, Condition, Control, Instruction, Register, Registers, Source};
 use crate::backend::catalog::Opcode;
-use crate::backend::code::{Action, Addressing, Node, Recipe, Temp, Word};
+use crate::backend::code::{Action, Addressing, Node, Recipe, Temp, Word, words_in};
 use crate::machine::{ClusterId, FileSet, Group, Meaning};
 
 /// What a register for a new value must allow.
 #[derive(Clone, Copy)]
 pub struct Arrival<'a> {
     pub latency: u32,
+    pub is_pair: bool,
     /// The values whose last uses are being issued.
     pub dying: &'a [Temp],
     /// Registers that must keep what they hold.
@@ -34,14 +35,22 @@ impl Engine<'_> {
             self.registers[temp].pending as usize == node.temps().filter(|&other| other == temp).count()
         };
         let dying: SmallVec<[Temp; 4]> = node.temps().filter(is_last_use).collect();
-        let arrival =
-            Arrival { latency: machine.latency(opcode.operation), dying: &dying, kept: &[], urgency };
+        let is_pair = node.results.first().is_some_and(|&result| self.dfg.value(result).is_pair);
+        let copies =
+            if machine[opcode.operation].meaning == Meaning::Move { node.sources.len() as u32 } else { 1 };
+        let arrival = Arrival {
+            latency: machine.latency(opcode.operation),
+            is_pair,
+            dying: &dying,
+            kept: &[],
+            urgency,
+        };
         let groups = self.candidates(index, opcode, &needs, arrival);
 
         let mut crowded = None;
         if self.nodes[index.index()].earliest <= self.bookings.cycle {
             for &group in &groups {
-                if !self.bookings.can_issue(opcode.operation, group) {
+                if !self.bookings.can_issue_several(opcode.operation, group, copies) {
                     continue;
                 }
                 let Some(reads) = self.reads(&needs, group) else { continue };
@@ -53,7 +62,7 @@ impl Engine<'_> {
         }
         match crowded {
             Some((banks, reads)) if urgency == Urgency::Focus => {
-                self.make_room(&banks, &reads, true) && self.issue_operation(index, opcode, urgency)
+                self.make_room(&banks, is_pair, &reads, true) && self.issue_operation(index, opcode, urgency)
             }
             _ => {
                 self.gather_operands(&needs, groups[0], urgency);
@@ -134,15 +143,20 @@ impl Engine<'_> {
 
     /// Whether a new value could be written to it without losing another.
     pub fn is_open(&self, register: Register, arrival: Arrival) -> bool {
-        self.registers[register].holder.is_none_or(|holder| arrival.dying.contains(&holder))
-            && self.is_writable(register, arrival)
+        let is_vacant = |register: Register| {
+            self.registers[register].holder.is_none_or(|holder| arrival.dying.contains(&holder))
+        };
+        span(register, arrival.is_pair).all(is_vacant) && self.is_writable(register, arrival)
     }
 
     pub fn is_writable(&self, register: Register, arrival: Arrival) -> bool {
-        let cell = &self.registers[register];
-        !cell.is_settled
-            && cell.ready < self.bookings.cycle + arrival.latency
-            && !arrival.kept.contains(&register)
+        (register.number % 2 == 1 || !arrival.is_pair)
+            && span(register, arrival.is_pair).all(|register| {
+                let cell = &self.registers[register];
+                !cell.is_settled
+                    && cell.ready < self.bookings.cycle + arrival.latency
+                    && !arrival.kept.contains(&self.registers.copy_in(register))
+            })
     }
 
     pub fn has_room(&self, bank: Bank) -> bool {
@@ -170,7 +184,11 @@ impl Engine<'_> {
                     self.free_homes(variable, bank).find(|&home| self.is_open(home, arrival))
                 });
                 as_home
-                    .or_else(|| open.clone().find(|&register| !self.registers[register].is_awaited))
+                    .or_else(|| {
+                        open.clone().find(|&register| {
+                            !span(register, arrival.is_pair).any(|part| self.registers[part].is_awaited)
+                        })
+                    })
                     .or_else(|| open.clone().next())
             });
         if arrival.urgency < Urgency::Focus {
@@ -189,13 +207,16 @@ impl Engine<'_> {
     ) -> bool {
         let operation = &self.machine[opcode.operation];
         let (mut words, mut registers) = (&node.sources[..], reads.iter().copied());
+        let mut names = Names::new();
         let sources = operation.sources.iter().map(|operand| {
-            let source = source(words[0], operand.words, &mut registers);
-            words = &words[source.registers().len().max(1)..];
-            source
+            let count = if words[0].temp().is_some() { words_in(operation, *operand) } else { 1 };
+            let is_pair = words[0].temp().is_some() && count < operand.words.into();
+            self.source(words.split_off(..count).unwrap_or_default(), is_pair, &mut registers, &mut names)
         });
         let sources = sources.collect();
-        let mut next = || registers.next().expect("an address has its registers");
+        let rest = self.source(words, false, &mut registers, &mut names);
+        let mut rest_registers = rest.registers().iter().copied();
+        let mut next = || rest_registers.next().expect("an address has its registers");
         let address = match node.action {
             Action::Access(_, access) => Some(match access.addressing {
                 Addressing::Absolute(address) => Address::Absolute(address),
@@ -206,10 +227,11 @@ impl Engine<'_> {
         };
         let sites =
             opcode.configuration.map_or(&[][..], |configuration| self.task.pages.sites(configuration));
-        let instruction = Instruction {
+        let is_pair = node.results.first().is_some_and(|&result| self.dfg.value(result).is_pair);
+        let mut instruction = Instruction {
             operation: opcode.operation,
             cluster: group.first,
-            results: results.into(),
+            results: results.iter().flat_map(|&result| span(result, is_pair)).collect(),
             sources,
             literal: opcode.literal,
             pages: sites
@@ -219,12 +241,36 @@ impl Engine<'_> {
                 .unwrap_or_default(),
             address,
         };
-        let only_carries = operation.meaning == Meaning::Move
-            || matches!(node.action, Action::Access(_, access) if access.place.is_none());
-        let computation =
-            Computation { reads: self.names(node.temps()), writes: self.names(node.results.iter().copied()) };
+        let writes: Names = node
+            .results
+            .iter()
+            .flat_map(|&result| {
+                [self.name(result), self.name(result).imaginary()].into_iter().take(1 + usize::from(is_pair))
+            })
+            .collect();
+        let only_carries = match node.action {
+            Action::Access(_, access) => access.place.is_none(),
+            _ => operation.meaning == Meaning::Move && (names.is_empty() && !is_pair || names == writes),
+        };
+        if operation.meaning == Meaning::Move && is_pair {
+            // A move for each part. The second is never an immediate.
+            let results = instruction.results.drain(1..).collect();
+            let second =
+                Instruction { results, sources: [rest].into_iter().collect(), ..instruction.clone() };
+            self.add(
+                second,
+                Some(Computation {
+                    reads: names.drain(names.len() - 1..).collect(),
+                    writes: writes[1..].into(),
+                }),
+            );
+        }
         node.temps().for_each(|temp| self.registers.consume(temp));
-        self.emit(instruction, &node.results, (!only_carries).then_some(computation));
+        self.emit(
+            instruction,
+            &node.results,
+            (!only_carries).then_some(Computation { reads: names, writes }),
+        );
         self.schedule.spans.last_mut().expect("a bundle is open").push(node.span);
         node.results.iter().zip(results).for_each(|(&result, &register)| self.adopt(result, register));
         true
@@ -232,12 +278,16 @@ impl Engine<'_> {
 
     /// Adds an instruction whose results are `values`.
     pub fn emit(&mut self, instruction: Instruction, values: &[Temp], computation: Option<Computation>) {
-        instruction.reads().for_each(|register| self.bookings.read(register));
-        self.bookings.issue(instruction.operation, instruction.group(self.machine), &instruction.results);
         let ready = self.bookings.cycle + self.machine.latency(instruction.operation);
-        for (position, &register) in instruction.results.iter().enumerate() {
+        for (position, &register) in instruction.results.iter().enumerate().take(values.len().max(1)) {
             self.registers.write(register, values.get(position).copied(), ready);
         }
+        self.add(instruction, computation);
+    }
+
+    pub fn add(&mut self, instruction: Instruction, computation: Option<Computation>) {
+        instruction.reads().for_each(|register| self.bookings.read(register));
+        self.bookings.issue(instruction.operation, instruction.group(self.machine), &instruction.results);
         let bundle = self.schedule.bundles.last_mut().expect("a bundle is open");
         bundle.bundle.instructions.push(instruction);
         bundle.computations.push(computation);
@@ -257,8 +307,9 @@ impl Engine<'_> {
             self.gather_operands(&needs, group, urgency);
             return false;
         };
-        let mut registers = reads.iter().copied();
-        let [left, right] = [0, 1].map(|side| source(node.sources[side], 1, &mut registers));
+        let (mut registers, mut compared) = (reads.iter().copied(), Names::new());
+        let [left, right] =
+            [0, 1].map(|side| self.source(&node.sources[side..=side], false, &mut registers, &mut compared));
         let control = match node.action {
             Action::Check(comparison, site) => {
                 Control::TrapIf { condition: Condition { comparison, left, right }, site: site as usize }
@@ -270,7 +321,7 @@ impl Engine<'_> {
         };
         reads.iter().for_each(|&register| self.bookings.read(register));
         self.bookings.has_control = true;
-        let compared = self.names(node.temps());
+
         let bundle = self.schedule.bundles.last_mut().expect("a bundle is open");
         (bundle.bundle.control, bundle.compared) = (Some(control), compared);
         self.schedule.spans.last_mut().expect("a bundle is open").push(node.span);
@@ -278,8 +329,35 @@ impl Engine<'_> {
         true
     }
 
-    fn names(&self, temps: impl Iterator<Item = Temp>) -> Names {
-        temps.map(|temp| name(self.dfg.value(temp).name, self.dfg.value(temp).recipe)).collect()
+    fn name(&self, temp: Temp) -> Name {
+        name(self.dfg.value(temp).name, self.dfg.value(temp).recipe)
+    }
+
+    /// The source that `words` make, given the copy of each value that is read. Adds the names that it reads.
+    fn source(
+        &self,
+        words: &[Word],
+        is_pair: bool,
+        copies: &mut impl Iterator<Item = Register>,
+        names: &mut Names,
+    ) -> Source {
+        let mut registers = Registers::new();
+        for &word in words {
+            let temp = match word {
+                Word::Immediate(value) => return Source::Immediate(value),
+                Word::Temp(temp) | Word::Imaginary(temp) => temp,
+            };
+            let copy = copies.next().expect("each value has been found");
+            if word == Word::Temp(temp) {
+                registers.push(copy);
+                names.push(self.name(temp));
+            }
+            if word != Word::Temp(temp) || is_pair {
+                registers.push(copy.pair()[1]);
+                names.push(self.name(temp).imaginary());
+            }
+        }
+        Source::Registers(registers)
     }
 }
 
@@ -289,12 +367,5 @@ pub fn name(temp: Temp, recipe: Option<Recipe>) -> Name {
         Some(Recipe::Immediate(value)) => Name::Immediate(value),
         Some(Recipe::Load(address)) => Name::Constant(address),
         None => Name::Value(temp.0),
-    }
-}
-
-fn source(first: Word, words: u8, registers: &mut impl Iterator<Item = Register>) -> Source {
-    match first {
-        Word::Immediate(value) => Source::Immediate(value),
-        Word::Temp(_) => Source::Registers(registers.take(words.into()).collect()),
     }
 }

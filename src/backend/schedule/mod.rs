@@ -40,14 +40,15 @@ pub struct Scheduled {
     pub schedules: Vec<Schedule>,
     on_entry: Vec<Vec<(Location, Name)>>,
     parameters: Vec<Option<Location>>,
-    results: Vec<Location>,
+    /// Each with whether it is a pair.
+    results: Vec<(Location, bool)>,
     /// The registers that it, or what it calls, may change.
     overwritten: BTreeSet<Register>,
 }
 
 /// Schedules the routines in order. An error is a fault of the compiler.
 pub fn schedule(selected: &mut Selected, options: &Options) -> Result<Vec<Scheduled>, String> {
-    let banks = Banks::new(selected.catalog.machine);
+    let banks = Banks::new(&selected.catalog);
     let (mut done, mut numbers) = (Vec::new(), FxHashMap::default());
     for (id, routine) in std::mem::take(&mut selected.routines) {
         let scheduled = schedule_routine(id, routine, &|id| &done[numbers[&id]], selected, &banks, options)?;
@@ -81,7 +82,7 @@ fn schedule_routine<'d>(
     for &(block, place, variable) in &variables.passed {
         let home = called(&routine.blocks[block.index()].exit).and_then(|callee| match place {
             Passed::Argument(position) => callee.parameters[position],
-            Passed::Result(position) => Some(callee.results[position]),
+            Passed::Result(position) => Some(callee.results[position].0),
         });
         homes.bind(variable, home.ok_or("a call passes what its callee does not take")?);
     }
@@ -123,23 +124,33 @@ fn schedule_routine<'d>(
             .with_files(machine.all_files())
             .flat_map(|bank| banks.home_numbers(bank).rev().map(move |number| bank.register(number)));
         let register = registers.find(|&register| homes.fits(variable, register));
-        overwritten.extend(register);
-        let in_memory = || Location::Memory(selected.memory.reserve(machine.word_bytes().into()));
+        overwritten.extend(register.into_iter().flat_map(|register| homes.span(variable, register)));
+        let in_memory = || {
+            Location::Memory(
+                selected.memory.reserve(selected.catalog.bytes(variables.is_pair[variable.index()]).into()),
+            )
+        };
         homes.bind(variable, register.map_or_else(in_memory, Location::Register));
     }
 
     let home = |variable| homes.of(variable).ok_or("a variable has no home");
     let on_entry = variables.blocks.iter().map(|boundary| {
-        boundary
-            .inputs
-            .iter()
-            .map(|&(variable, temp)| Ok((home(variable)?, name(&routine, Word::Temp(temp)))))
-            .collect()
+        let mut held = Vec::new();
+        for &(variable, temp) in &boundary.inputs {
+            let (home, name) = (home(variable)?, name(&routine, Word::Temp(temp)));
+            held.push((home, name));
+            held.extend(homes.is_pair(variable).then(|| (home.imaginary(), name.imaginary())));
+        }
+        Ok(held)
     });
     Ok(Scheduled {
         on_entry: on_entry.collect::<Result<_, &str>>()?,
         parameters: variables.parameters.iter().map(|variable| homes.of((*variable)?)).collect(),
-        results: variables.results.iter().map(|&variable| home(variable)).collect::<Result<_, _>>()?,
+        results: variables
+            .results
+            .iter()
+            .map(|&variable| Ok((home(variable)?, homes.is_pair(variable))))
+            .collect::<Result<_, &str>>()?,
         id,
         routine,
         graphs,
@@ -151,6 +162,7 @@ fn schedule_routine<'d>(
 fn name(routine: &Routine, word: Word) -> Name {
     match word {
         Word::Temp(temp) => issue::name(temp, routine.recipes.get(&temp).copied()),
+        Word::Imaginary(temp) => name(routine, Word::Temp(temp)).imaginary(),
         Word::Immediate(value) => Name::Immediate(value),
     }
 }
@@ -158,10 +170,21 @@ fn name(routine: &Routine, word: Word) -> Name {
 impl Scheduled {
     /// What the checker of the register assignment is to confirm.
     pub fn claims(&self, numbers: &FxHashMap<FunctionId, usize>) -> assignment::Routine {
-        let names = |words: &[Word]| words.iter().map(|&word| name(&self.routine, word)).collect();
+        // Each word gets the name of a second half too, which is asked for only if it is a pair.
+        let names = |words: &[Word]| {
+            words
+                .iter()
+                .map(|&word| name(&self.routine, word))
+                .flat_map(|name| [name, name.imaginary()])
+                .collect()
+        };
         let blocks = self.routine.blocks.iter().zip(&self.schedules).zip(&self.on_entry);
         let blocks = blocks.map(|((block, schedule), on_entry)| assignment::Block {
-            parameters: block.parameters.iter().map(|temp| Name::Value(temp.0)).collect(),
+            parameters: block
+                .parameters
+                .iter()
+                .flat_map(|temp| [Name::Value(temp.0), Name::Imaginary(temp.0)])
+                .collect(),
             on_entry: on_entry.clone(),
             bundles: schedule.bundles.clone(),
             exit: match &block.exit {
@@ -176,6 +199,8 @@ impl Scheduled {
                 ),
             },
         });
-        assignment::Routine { blocks: blocks.collect(), results: self.results.clone() }
+        let results =
+            self.results.iter().flat_map(|&(home, is_pair)| [Some(home), is_pair.then(|| home.imaginary())]);
+        assignment::Routine { blocks: blocks.collect(), results: results.collect() }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Index;
 
 use smallvec::SmallVec;
 
-use super::banks::{Bank, Banks};
+use super::banks::{Bank, Banks, span};
 use crate::asm::Register;
 use crate::backend::code::Temp;
 use crate::backend::dfg::Dfg;
@@ -16,8 +16,8 @@ pub struct Registers<'r> {
     values: Vec<Whereabouts>,
     /// The registers in use in each bank.
     pressure: Vec<u32>,
-    /// Spill slots whose values have died.
-    pub free_slots: Vec<u32>,
+    /// Spill slots whose values have died: those for a word, and those for a pair.
+    pub free_slots: [Vec<u32>; 2],
 }
 
 #[derive(Clone, Copy, Default)]
@@ -36,6 +36,7 @@ pub struct Cell {
 #[derive(Clone, Default)]
 pub struct Whereabouts {
     pub pending: u32,
+    pub is_pair: bool,
     pub registers: SmallVec<[Register; 2]>,
     pub memory: Option<Saved>,
 }
@@ -56,10 +57,14 @@ impl<'r> Registers<'r> {
             values: dfg
                 .values
                 .iter()
-                .map(|value| Whereabouts { pending: value.uses, ..Whereabouts::default() })
+                .map(|value| Whereabouts {
+                    pending: value.uses,
+                    is_pair: value.is_pair,
+                    ..Whereabouts::default()
+                })
                 .collect(),
             pressure: vec![0; banks.count()],
-            free_slots: Vec::new(),
+            free_slots: Default::default(),
         }
     }
 
@@ -69,12 +74,32 @@ impl<'r> Registers<'r> {
 
     /// Puts `temp` in the place of whatever the register held.
     pub fn write(&mut self, register: Register, temp: Option<Temp>, ready: u32) {
+        let is_pair = temp.is_some_and(|temp| self[temp].is_pair);
         let temp = temp.filter(|&temp| self[temp].pending > 0);
-        if let Some(old) = self[register].holder {
-            self.values[old.index()].registers.retain(|copy| *copy != register);
+        for register in span(register, is_pair) {
+            if let Some(old) = self[register].holder {
+                let copy = self.copy_in(register);
+                self.values[old.index()].registers.retain(|other| *other != copy);
+                self.release(copy, old);
+            }
         }
         temp.inspect(|temp| self.values[temp.index()].registers.push(register));
-        self.update(register, |cell| (cell.holder, cell.ready, cell.is_touched) = (temp, ready, true));
+        for register in span(register, is_pair) {
+            self.update(register, |cell| (cell.holder, cell.ready, cell.is_touched) = (temp, ready, true));
+        }
+    }
+
+    /// The register by which the value that is in this one goes.
+    pub fn copy_in(&self, register: Register) -> Register {
+        if self[register].holder.is_some_and(|holder| self[holder].is_pair) {
+            register.pair()[0]
+        } else {
+            register
+        }
+    }
+
+    fn release(&mut self, copy: Register, temp: Temp) {
+        span(copy, self[temp].is_pair).for_each(|register| self.update(register, |cell| cell.holder = None));
     }
 
     pub fn settle(&mut self, register: Register) {
@@ -93,11 +118,9 @@ impl<'r> Registers<'r> {
         let value = &mut self.values[temp.index()];
         value.pending -= 1;
         if value.pending == 0 {
-            self.free_slots
+            self.free_slots[usize::from(value.is_pair)]
                 .extend(value.memory.take().filter(|saved| saved.is_spill).map(|saved| saved.address));
-            for register in std::mem::take(&mut value.registers) {
-                self.update(register, |cell| cell.holder = None);
-            }
+            std::mem::take(&mut value.registers).into_iter().for_each(|copy| self.release(copy, temp));
         }
     }
 

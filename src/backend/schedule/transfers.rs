@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use smallvec::{SmallVec, smallvec};
 
-use super::banks::Bank;
+use super::banks::{Bank, span};
 use super::engine::{Engine, Urgency};
 use super::issue::Arrival;
 use super::operands::needs;
@@ -40,11 +40,16 @@ impl Engine<'_> {
     /// How a word could set out for `bank` in this bundle. Cheapest first: made again, moved, loaded.
     pub fn route(&self, word: Word, bank: Bank) -> Option<Route> {
         let (catalog, there) = (self.task.catalog, Group { first: bank.cluster, words: 1 });
+        let is_pair = self.is_pair(word);
         let try_route = |operation: OperationId, cluster: ClusterId, source, address| {
             let (latency, group) = (self.machine.latency(operation), Group { first: cluster, words: 1 });
             let fits = self.machine[operation].groups.contains(&group)
                 && self.machine[operation].result.files.contains(bank.file)
-                && self.bookings.can_issue(operation, group)
+                && self.bookings.can_issue_several(
+                    operation,
+                    group,
+                    1 + u32::from(is_pair && self.machine[operation].meaning == Meaning::Move),
+                )
                 && self.bookings.can_write(bank, latency)
                 && (cluster == bank.cluster || self.bookings.can_receive(bank.cluster, latency));
             fits.then(|| Route { instruction: carrying(operation, cluster, source, address), latency })
@@ -56,21 +61,22 @@ impl Engine<'_> {
             Word::Temp(temp) if let Some(Recipe::Immediate(value)) = self.dfg.value(temp).recipe => {
                 return moved(Source::Immediate(value));
             }
-            Word::Temp(temp) => temp,
+            Word::Temp(temp) | Word::Imaginary(temp) => temp,
         };
+        let whole = |copy: Register| Source::Registers(span(copy, is_pair).collect());
         let mut copies = self.registers[temp].registers.iter().copied().filter(|&copy| {
             self.registers[copy].ready <= self.bookings.cycle && self.bookings.can_read(copy, &[])
         });
         let copied = copies.find_map(|copy| {
             if self.reaches(there, Bank::of(copy)) {
-                return moved(copy.into());
+                return moved(whole(copy));
             }
             let send = catalog
-                .find(Meaning::Send)
+                .find(if is_pair { Meaning::SendPair } else { Meaning::Send })
                 .filter(|&send| self.machine[send].sources[0].files.contains(copy.file))?;
-            try_route(send, copy.cluster, Some(copy.into()), None)
+            try_route(send, copy.cluster, Some(whole(copy)), None)
         });
-        copied.or_else(|| try_route(catalog.load_word(), bank.cluster, None, Some(self.address_of(temp)?)))
+        copied.or_else(|| try_route(catalog.load(is_pair), bank.cluster, None, Some(self.address_of(temp)?)))
     }
 
     fn address_of(&self, temp: Temp) -> Option<u32> {
@@ -80,18 +86,28 @@ impl Engine<'_> {
         }
     }
 
+    pub fn is_pair(&self, word: Word) -> bool {
+        word.temp().is_some_and(|temp| self.dfg.value(temp).is_pair)
+    }
+
     pub fn travel(&mut self, route: Route, word: Word, register: Register) {
-        self.emit(
-            Instruction { results: smallvec![register], ..route.instruction },
-            word.temp().as_slice(),
-            None,
-        );
+        let mut instruction =
+            Instruction { results: span(register, self.is_pair(word)).collect(), ..route.instruction };
+        if let (Meaning::Move, Some(Source::Registers(both))) =
+            (self.machine[instruction.operation].meaning, instruction.sources.first_mut())
+            && both.len() == 2
+        {
+            let (sources, results) =
+                (smallvec![both.remove(1).into()], smallvec![instruction.results.remove(1)]);
+            self.add(Instruction { sources, results, ..instruction.clone() }, None);
+        }
+        self.emit(instruction, word.temp().as_slice(), None);
     }
 
     /// Where a value must stop on its way to any of `banks`, if no one instruction can take it there.
     pub fn stopovers(&self, temp: Temp, banks: &[Bank]) -> Option<SmallVec<[Bank; 8]>> {
         let (load, all) = (
-            &self.machine[self.task.catalog.load_word()],
+            &self.machine[self.task.catalog.load(false)],
             self.task.banks.with_files(self.machine.all_files()),
         );
         let can_load = |bank: &Bank| {
@@ -133,10 +149,10 @@ impl Engine<'_> {
     pub fn fetch(&mut self, temp: Temp, banks: &[Bank], kept: &[Register], urgency: Urgency) -> bool {
         let mut banks = self.stopovers(temp, banks).unwrap_or_else(|| banks.into());
         banks.sort_by_key(|&bank| (!self.has_room(bank), bank.file, self.registers.pressure(bank)));
-        let mut crowded = SmallVec::<[Bank; 8]>::new();
+        let (mut crowded, is_pair) = (SmallVec::<[Bank; 8]>::new(), self.dfg.value(temp).is_pair);
         for bank in banks {
             let Some(route) = self.route(Word::Temp(temp), bank) else { continue };
-            let arrival = Arrival { latency: route.latency, dying: &[], kept, urgency };
+            let arrival = Arrival { latency: route.latency, is_pair, dying: &[], kept, urgency };
             if let Some(register) = self.choose_register(temp, [bank].into_iter(), arrival) {
                 self.travel(route, Word::Temp(temp), register);
                 return true;
@@ -144,7 +160,7 @@ impl Engine<'_> {
             crowded.push(bank);
         }
         urgency == Urgency::Focus
-            && self.make_room(&crowded, kept, false)
+            && self.make_room(&crowded, is_pair, kept, false)
             && self.fetch(temp, &crowded, kept, urgency)
     }
 
@@ -154,38 +170,64 @@ impl Engine<'_> {
             let value = &self.registers[holder];
             self.dfg.value(holder).recipe.is_some()
                 || value.memory.is_some()
-                || value.registers.iter().any(|copy| *copy != register && !kept.contains(copy))
+                || value
+                    .registers
+                    .iter()
+                    .any(|copy| *copy != self.registers.copy_in(register) && !kept.contains(copy))
         })
     }
 
     pub fn expendable(&self, bank: Bank, arrival: Arrival) -> Option<Register> {
         let registers = self.task.banks.registers(bank).filter(|&register| {
             self.is_writable(register, arrival)
-                && self.registers[register].ready <= self.bookings.cycle
-                && self.is_expendable(register, arrival.kept)
+                && span(register, arrival.is_pair).all(|part| {
+                    self.registers[part].ready <= self.bookings.cycle
+                        && self.is_expendable(
+                            part,
+                            &[
+                                arrival.kept,
+                                &[register, register.pair()[1]][..1 + usize::from(arrival.is_pair)],
+                            ]
+                            .concat(),
+                        )
+                })
         });
         registers.max_by_key(|&register| (self.spill_rank(register), Reverse(register)))
     }
 
     /// Saves the value that the policy gives up first, so that its register can be overwritten. The `reads`
     /// are the last to go, and go only if they are `read_first`. Whether a register is expendable that was not.
-    pub fn make_room(&mut self, banks: &[Bank], reads: &[Register], read_first: bool) -> bool {
+    pub fn make_room(&mut self, banks: &[Bank], is_pair: bool, reads: &[Register], read_first: bool) -> bool {
         self.is_pressed |= !banks.is_empty();
         let registers = banks.iter().flat_map(|&bank| self.task.banks.registers(bank));
-        let movable = registers.filter(|register| {
-            !self.registers[*register].is_settled && (read_first || !reads.contains(register))
+        let is_read = |register: Register| {
+            span(register, is_pair).any(|part| reads.contains(&self.registers.copy_in(part)))
+        };
+        let movable = registers.filter(|&register| {
+            (register.number % 2 == 1 || !is_pair)
+                && !span(register, is_pair).any(|part| self.registers[part].is_settled)
+                && (read_first || !is_read(register))
         });
+        let in_the_way = |register: Register| {
+            let parts: SmallVec<[Register; 2]> = span(register, is_pair).collect();
+            parts
+                .iter()
+                .copied()
+                .filter(|&part| !self.is_expendable(part, &parts))
+                .collect::<SmallVec<[Register; 2]>>()
+        };
         let victim = movable.max_by_key(|&register| {
-            let is_there = self.registers[register].ready <= self.bookings.cycle;
+            let is_there =
+                span(register, is_pair).all(|part| self.registers[part].ready <= self.bookings.cycle);
             (
-                self.is_expendable(register, &[]),
-                !reads.contains(&register),
+                Reverse(in_the_way(register).len()),
+                !is_read(register),
                 is_there,
                 self.spill_rank(register),
                 Reverse(register),
             )
         });
-        victim.is_some_and(|victim| !self.is_expendable(victim, &[]) && self.spill(victim, banks))
+        victim.and_then(|victim| in_the_way(victim).pop()).is_some_and(|victim| self.spill(victim, banks))
     }
 
     /// Copies a register's value to a file with room that is not among `crowded`, or else to memory.
@@ -197,14 +239,17 @@ impl Engine<'_> {
             .with_files(self.machine.all_files())
             .filter(|bank| self.has_room(*bank) && !crowded.contains(bank));
         let roomy: SmallVec<[Bank; 8]> = roomy.collect();
+        let is_pair = self.dfg.value(temp).is_pair;
         let is_saved = !roomy.is_empty() && self.fetch(temp, &roomy, &[], Urgency::Far) || {
-            let address = self.registers.free_slots.pop().unwrap_or_else(|| self.new_memory());
+            let address = self.registers.free_slots[usize::from(is_pair)]
+                .pop()
+                .unwrap_or_else(|| self.new_memory(is_pair));
             let is_stored = self.store(Word::Temp(temp), address, Urgency::Near);
             match is_stored {
                 true => self
                     .registers
                     .save(temp, Some(Saved { address, ready: self.bookings.cycle + 1, is_spill: true })),
-                false => self.registers.free_slots.push(address),
+                false => self.registers.free_slots[usize::from(is_pair)].push(address),
             }
             is_stored
         };
@@ -212,13 +257,14 @@ impl Engine<'_> {
         is_saved
     }
 
-    pub fn new_memory(&mut self) -> u32 {
-        self.schedule.memory += self.machine.word_bytes();
-        self.task.free_memory.wrapping_add(self.schedule.memory - self.machine.word_bytes())
+    pub fn new_memory(&mut self, is_pair: bool) -> u32 {
+        let address = self.task.free_memory.wrapping_add(self.schedule.memory);
+        self.schedule.memory += self.task.catalog.bytes(is_pair);
+        address
     }
 
     pub fn store(&mut self, word: Word, address: u32, urgency: Urgency) -> bool {
-        let operation = self.task.catalog.store_word();
+        let operation = self.task.catalog.store(self.is_pair(word));
         let (needs, groups) =
             (needs(&[word], &[self.machine[operation].sources[0].files]), &self.machine[operation].groups);
         for &group in groups {
@@ -228,7 +274,7 @@ impl Engine<'_> {
                 let source = if let Word::Immediate(value) = word {
                     Source::Immediate(value)
                 } else {
-                    reads[0].into()
+                    Source::Registers(span(reads[0], self.is_pair(word)).collect())
                 };
                 self.emit(carrying(operation, group.first, Some(source), Some(address)), &[], None);
                 return true;

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::selector::Selector;
 use crate::asm;
 use crate::backend::code::{Access, Action, Addressing, Word};
-use crate::ir::{Address, Function, Op, Value};
+use crate::ir::{Address, Function, Op, Type, Value};
 use crate::machine::{Meaning, Span};
 
 const ADD: Meaning = Meaning::Add(Span::Words(1));
@@ -69,7 +69,7 @@ impl Selector<'_, '_> {
         };
         parts.into_iter().fold((None, 0), |(register, constant), part| match part {
             Word::Immediate(more) => (register, constant.wrapping_add(more)),
-            Word::Temp(_) => (Some(part), constant),
+            _ => (Some(part), constant),
         })
     }
 
@@ -77,10 +77,12 @@ impl Selector<'_, '_> {
         let arguments = &self.function[value].arguments;
         let place @ (address, size) = self.function.access(value).expect("it is a load or a store");
         let mut sources: Vec<Word> = arguments[1..].iter().map(|&stored| self.word(stored)).collect();
-        let meaning = if sources.is_empty() {
-            Meaning::Load { bytes: size as u8 }
-        } else {
-            Meaning::Store { bytes: size as u8 }
+        let is_pair = self.function[arguments.get(1).copied().unwrap_or(value)].ty == Type::COMPLEX;
+        let meaning = match (sources.is_empty(), is_pair) {
+            (true, true) => Meaning::LoadPair,
+            (false, true) => Meaning::StorePair,
+            (true, false) => Meaning::Load { bytes: size as u8 },
+            (false, false) => Meaning::Store { bytes: size as u8 },
         };
         let addressing = if let Some((registers, scale)) = self.indexed(address) {
             sources.extend(registers);

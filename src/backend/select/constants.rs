@@ -5,18 +5,21 @@ use smallvec::{SmallVec, smallvec};
 
 use super::selector::WideConstants;
 use crate::backend::catalog::Catalog;
-use crate::backend::code::{Access, Action, Addressing, Exit, Node, Recipe, Routine, Temp, Word};
+use crate::backend::code::{Access, Action, Addressing, Exit, Node, Recipe, Routine, Temp, Word, words_in};
 use crate::backend::memory::Memory;
 use crate::diagnostics::Span;
 use crate::ir::BlockId;
-use crate::machine::{Meaning, Operand};
+use crate::machine::{Meaning, Operand, Operation};
 
 pub fn place(routine: &mut Routine, wide_constants: &WideConstants, catalog: &Catalog, memory: &mut Memory) {
     let (machine, flow, uses) = (catalog.machine, routine.flow(), routine.use_counts());
     let mut wide: Vec<_> = wide_constants.iter().filter(|(temp, _)| uses[temp.index()] > 0).collect();
     wide.sort();
     for (&temp, value) in wide {
-        routine.recipes.insert(temp, Recipe::Load(memory.constant_word(value, machine.word_bytes())));
+        routine.recipes.insert(
+            temp,
+            Recipe::Load(memory.constant_word(value, catalog.bytes(routine.pairs.contains(&temp)))),
+        );
     }
     let mut placing = Placing { routine, catalog, made: FxHashMap::default(), home: BlockId(0) };
     for &block in &flow.order {
@@ -32,8 +35,8 @@ pub fn place(routine: &mut Routine, wide_constants: &WideConstants, catalog: &Ca
         placing.home = outermost.and_then(|outer| flow.dominator(flow.loops[outer].header)).unwrap_or(block);
 
         for mut node in std::mem::take(&mut placing.routine.blocks[block.index()].nodes) {
-            let operands = node.opcode().map(|opcode| &machine[opcode.operation].sources[..]);
-            node.sources = placing.sources(&node.sources, operands, node.span);
+            let operation = node.opcode().map(|opcode| &machine[opcode.operation]);
+            node.sources = placing.sources(&node.sources, operation, node.span);
             placing.routine.blocks[block.index()].nodes.push(node);
         }
         if let Exit::Branch(_, sides, _) = placing.routine.blocks[block.index()].exit {
@@ -48,23 +51,25 @@ pub fn place(routine: &mut Routine, wide_constants: &WideConstants, catalog: &Ca
 struct Placing<'p> {
     routine: &'p mut Routine,
     catalog: &'p Catalog<'p>,
-    made: FxHashMap<(BlockId, Recipe), Temp>,
+    made: FxHashMap<(BlockId, Recipe, bool), Temp>,
     /// Where the constants of the block at hand are made.
     home: BlockId,
 }
 
 impl Placing<'_> {
-    /// `words` with at most one immediate. Without `operands` they are the two sides of a condition.
+    /// `words` with at most one immediate. Without an operation they are the two sides of a condition.
     fn sources(
         &mut self,
         mut words: &[Word],
-        operands: Option<&[Operand]>,
+        operation: Option<&Operation>,
         span: Span,
     ) -> SmallVec<[Word; 4]> {
         let sides = [Operand { words: 1, files: self.catalog.machine.all_files() }; 2];
         let (mut placed, mut has_immediate) = (SmallVec::new(), false);
-        for operand in operands.unwrap_or(&sides) {
-            let source = words.split_off(..usize::from(operand.words)).unwrap_or_default();
+        for &operand in operation.map_or(&sides[..], |operation| &operation.sources) {
+            let source = words
+                .split_off(..operation.map_or(1, |operation| words_in(operation, operand)))
+                .unwrap_or_default();
             let is_small =
                 source[0].temp().is_none() && source[1..].iter().all(|&word| word == Word::Immediate(0));
             if is_small && operand.takes_immediate() && !has_immediate {
@@ -82,17 +87,18 @@ impl Placing<'_> {
         let recipe = match word {
             Word::Immediate(value) => Recipe::Immediate(value),
             Word::Temp(temp) if let Some(&recipe) = self.routine.recipes.get(&temp) => recipe,
-            Word::Temp(_) => return word,
+            _ => return word,
         };
-        Word::Temp(*self.made.entry((self.home, recipe)).or_insert_with(|| {
-            let temp = self.routine.new_temp();
+        let is_pair = word.temp().is_some_and(|temp| self.routine.pairs.contains(&temp));
+        Word::Temp(*self.made.entry((self.home, recipe, is_pair)).or_insert_with(|| {
+            let temp = self.routine.new_temp_or_pair(is_pair);
             let (action, sources) = match recipe {
                 Recipe::Immediate(_) => {
                     (Action::Compute(self.catalog.required(Meaning::Move).into()), smallvec![word])
                 }
                 Recipe::Load(address) => {
                     let access = Access { addressing: Addressing::Absolute(address), place: None };
-                    (Action::Access(self.catalog.load_word().into(), access), smallvec![])
+                    (Action::Access(self.catalog.load(is_pair).into(), access), smallvec![])
                 }
             };
             self.routine.recipes.insert(temp, recipe);

@@ -44,8 +44,10 @@ struct Cover<'c> {
 
 pub fn cover(routine: &mut Routine, wide_constants: &WideConstants, catalog: &Catalog) {
     let ones = bits::ones(catalog.machine.word_bits);
-    let wide_ones =
-        wide_constants.iter().find(|(_, value)| **value == ones).map(|(&temp, _)| Word::Temp(temp));
+    let wide_ones = wide_constants
+        .iter()
+        .find(|(temp, value)| **value == ones && !routine.pairs.contains(temp))
+        .map(|(&temp, _)| Word::Temp(temp));
     let all_ones = u32::try_from(ones).ok().map(Word::Immediate).or(wide_ones);
     let mut cover = Cover {
         catalog,

@@ -5,6 +5,7 @@ mod constants;
 mod demand;
 mod fusion;
 mod gathers;
+mod halves;
 mod logic;
 mod permutations;
 mod selector;
@@ -69,6 +70,9 @@ pub fn select<'m>(module: &Module, mut catalog: Catalog<'m>, mut pages: Pages) -
         logic::cover(&mut routine, &wide_constants, &selected.catalog);
         routine.remove_unused();
         constants::place(&mut routine, &wide_constants, &selected.catalog, &mut selected.memory);
+        if selected.catalog.has_pairs {
+            halves::read_in_place(&mut routine, &selected.catalog);
+        }
         selected.routines.push((id, routine));
     }
     selected

@@ -10,10 +10,10 @@ use super::permutations::Permutations;
 use super::{Selected, Trap};
 use crate::asm::ComparedValues;
 use crate::backend::catalog::Opcode;
-use crate::backend::code::{Action, Block, Edge, Exit, Node, Routine, Temp, Word};
+use crate::backend::code::{Action, Block, Edge, Exit, Node, Routine, Temp, Word, words_in};
 use crate::data::{TrapKind, bits};
 use crate::diagnostics::Span;
-use crate::ir::{self, BlockId, Flow, Function, FunctionId, Module, Op, Value};
+use crate::ir::{self, BlockId, Flow, Function, FunctionId, Module, Op, Type, Value};
 use crate::machine::{self, Comparison, Meaning, ShiftKind};
 
 /// The constants that are too wide for an immediate. No node defines them yet.
@@ -41,7 +41,8 @@ pub struct Selector<'s, 'm> {
     words: Vec<Words>,
     /// The bits of each value's registers that may be one, demanded or not.
     held: Vec<UBig>,
-    wide_constants: FxHashMap<UBig, Temp>,
+    /// By value, and by whether it is a pair.
+    wide_constants: FxHashMap<(UBig, bool), Temp>,
     computed: FxHashMap<(Opcode, SmallVec<[Word; 4]>), Words>,
 }
 
@@ -78,7 +79,10 @@ impl<'s, 'm> Selector<'s, 'm> {
             computed: FxHashMap::default(),
         };
         selector.flow.order.clone().into_iter().for_each(|block| selector.translate_block(block));
-        (selector.routine, selector.wide_constants.into_iter().map(|(value, temp)| (temp, value)).collect())
+        (
+            selector.routine,
+            selector.wide_constants.into_iter().map(|((value, _), temp)| (temp, value)).collect(),
+        )
     }
 
     pub fn word_bits(&self) -> u32 {
@@ -103,6 +107,7 @@ impl<'s, 'm> Selector<'s, 'm> {
 
     pub fn word(&mut self, value: Value) -> Word {
         match &self.function[value].op {
+            Op::Constant(constant) if self.function[value].ty == Type::COMPLEX => self.pooled(constant, true),
             Op::Constant(constant) => self.constant(constant),
             _ if self.is_defined(value) => self.limb((value, 0)),
             _ => self.pointer(value),
@@ -110,9 +115,16 @@ impl<'s, 'm> Selector<'s, 'm> {
     }
 
     pub fn constant(&mut self, value: &UBig) -> Word {
-        u32::try_from(value).map(Word::Immediate).unwrap_or_else(|_| {
-            Word::Temp(*self.wide_constants.entry(value.clone()).or_insert_with(|| self.routine.new_temp()))
-        })
+        u32::try_from(value).map_or_else(|_| self.pooled(value, false), Word::Immediate)
+    }
+
+    fn pooled(&mut self, value: &UBig, is_pair: bool) -> Word {
+        Word::Temp(
+            *self
+                .wide_constants
+                .entry((value.clone(), is_pair))
+                .or_insert_with(|| self.routine.new_temp_or_pair(is_pair)),
+        )
     }
 
     pub fn plain(&mut self, meaning: Meaning, sources: &[Word]) -> Word {
@@ -130,9 +142,13 @@ impl<'s, 'm> Selector<'s, 'm> {
 
     pub fn push(&mut self, action: Action, sources: &[Word]) -> Words {
         let mut node = Node { action, sources: sources.into(), results: SmallVec::new(), span: self.span };
-        let count =
-            node.opcode().map_or(0, |opcode| self.selected.catalog.machine[opcode.operation].result.words);
-        node.results.extend((0..count).map(|_| self.routine.new_temp()));
+        if let Some(operation) = node.opcode().map(|opcode| &self.selected.catalog.machine[opcode.operation])
+        {
+            let count = words_in(operation, operation.result);
+            let is_pair = count < operation.result.words.into()
+                || operation.meaning == Meaning::Move && sources.len() == 2;
+            node.results.extend((0..count).map(|_| self.routine.new_temp_or_pair(is_pair)));
+        }
         let results = node.results.iter().copied().map(Word::Temp).collect();
         self.routine.blocks[self.block.index()].nodes.push(node);
         results
@@ -142,8 +158,8 @@ impl<'s, 'm> Selector<'s, 'm> {
         values.iter().map(|&value| self.word(value)).collect()
     }
 
-    fn add_parameter(&mut self) -> Word {
-        let temp = self.routine.new_temp();
+    fn add_parameter(&mut self, ty: Type) -> Word {
+        let temp = self.routine.new_temp_or_pair(ty == Type::COMPLEX);
         self.routine.blocks[self.block.index()].parameters.push(temp);
         Word::Temp(temp)
     }
@@ -157,7 +173,7 @@ impl<'s, 'm> Selector<'s, 'm> {
             let word = if is_static {
                 Word::Immediate(self.selected.interface[position])
             } else {
-                self.add_parameter()
+                self.add_parameter(self.function[parameter].ty)
             };
             self.words[parameter.index()] = smallvec![word];
         }
@@ -210,6 +226,13 @@ impl<'s, 'm> Selector<'s, 'm> {
             Op::Offset => return self.offset(value),
             Op::Load | Op::Store => self.access(value),
             Op::Compare(_) => smallvec![self.comparison(value)],
+            Op::MakeComplex | Op::RealPart | Op::ImaginaryPart => {
+                let mut sources = self.all_words(arguments);
+                if let (Op::ImaginaryPart, Word::Temp(pair)) = (op, sources[0]) {
+                    sources[0] = Word::Imaginary(pair);
+                }
+                smallvec![self.plain(Meaning::Move, &sources)]
+            }
             Op::TrapIf(kind) => {
                 let ((comparison, sides), site) = (self.condition(arguments[0]), self.trap(*kind, &[]));
                 self.push(Action::Check(comparison, site), &sides)
@@ -244,7 +267,7 @@ impl<'s, 'm> Selector<'s, 'm> {
         self.block = next;
         self.computed.clear();
         self.words[call.index()] =
-            self.module.function(callee).results.iter().map(|_| self.add_parameter()).collect();
+            self.module.function(callee).results.iter().map(|&ty| self.add_parameter(ty)).collect();
     }
 
     /// What a branch or a trap compares.

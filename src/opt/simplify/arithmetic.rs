@@ -16,6 +16,11 @@ impl Simplifier<'_> {
             (Op::Select, &[condition, if_true, if_false]) => {
                 self.simplify_select(condition, if_true, if_false)
             }
+            (Op::RealPart | Op::ImaginaryPart, &[whole])
+                if let (Op::MakeComplex, parts) = self.parts(whole) =>
+            {
+                Some(parts[usize::from(*op == Op::ImaginaryPart)])
+            }
             (Op::Offset, &[pointer, bytes]) => Some(self.normalise_offset(pointer, bytes)),
             (Op::Compare(comparison), &[a, b]) => self.simplify_comparison(*comparison, a, b),
             (Op::SignExtend, &[a]) if self.is_non_negative(a) => Some(self.resize(a, ty.bits())),
