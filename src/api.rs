@@ -76,7 +76,7 @@ impl Run {
 
     /// There are none on `interp`.
     pub fn cycles(&self) -> Option<u64> {
-        self.0.figures.map(|figures| figures.cycles)
+        self.0.figures.as_ref().map(|figures| figures.cycles)
     }
 
     /// What `cdsl run --json` prints.

@@ -89,7 +89,9 @@ impl Node {
     }
 
     pub fn latency(&self, machine: &Machine) -> u32 {
-        self.opcode().map_or(1, |opcode| machine.latency(opcode.operation))
+        self.opcode()
+            .filter(|_| !self.results.is_empty())
+            .map_or(1, |opcode| machine.latency(opcode.operation))
     }
 
     /// The files that each of its sources may be in.

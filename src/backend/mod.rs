@@ -7,6 +7,7 @@
 mod bound;
 mod catalog;
 mod code;
+mod demand;
 mod dfg;
 mod emit;
 mod frequency;
@@ -18,8 +19,9 @@ mod schedule;
 mod select;
 mod variables;
 
+pub use bound::LowerBound;
 pub use dfg::Graphs;
-pub use options::{Options, Scheduler, SpillPolicy};
+pub use options::{Effort, Options, Scheduler, SpillPolicy};
 
 use self::catalog::Catalog;
 use self::select::Selected;
@@ -35,13 +37,14 @@ pub struct Built {
     pub ir: Module,
     pub graphs: Graphs,
     /// The first bundle of each block, and the fewest cycles that one run of the block could take.
-    bounds: Vec<(usize, u32)>,
+    bounds: Vec<(usize, bound::Bound)>,
 }
 
 impl Built {
     /// The cycles below which no schedule of the same operations can run, given how often each bundle ran.
-    pub fn lower_bound(&self, bundle_counts: &[u64]) -> u64 {
-        self.bounds.iter().map(|&(bundle, cycles)| bundle_counts[bundle] * u64::from(cycles)).sum()
+    pub fn lower_bound(&self, bundle_counts: &[u64]) -> LowerBound {
+        let blocks = self.bounds.iter().map(|&(bundle, bound)| (bound, bundle_counts[bundle]));
+        LowerBound::sum(blocks, &self.graphs.machine)
     }
 }
 

@@ -6,20 +6,48 @@ pub struct Options {
     pub spill: SpillPolicy,
     /// Whether complex values are split into reals even on a machine that has instructions for them.
     pub no_complex: bool,
+    pub effort: Effort,
+}
+
+/// How much work `best` may spend on its search. The work grows in proportion.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Effort(pub u8);
+
+impl Default for Effort {
+    fn default() -> Effort {
+        Effort(2)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Scheduler {
     #[default]
+    Best,
     Unified,
+    Bug,
+    Uas,
+    Wcet,
+    Fbtp,
 }
 
 impl Scheduler {
-    pub const ALL: [Scheduler; 1] = [Scheduler::Unified];
+    pub const ALL: [Scheduler; 6] = [
+        Scheduler::Best,
+        Scheduler::Unified,
+        Scheduler::Bug,
+        Scheduler::Uas,
+        Scheduler::Wcet,
+        Scheduler::Fbtp,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
+            Scheduler::Best => "best",
             Scheduler::Unified => "unified",
+            Scheduler::Bug => "bug",
+            Scheduler::Uas => "uas",
+            Scheduler::Wcet => "wcet",
+            Scheduler::Fbtp => "fbtp",
         }
     }
 }
@@ -34,16 +62,20 @@ pub enum SpillPolicy {
     Lifo,
     /// The one with the fewest uses left.
     LeastUsed,
+    /// The one whose next use is furthest off.
+    Furthest,
 }
 
 impl SpillPolicy {
-    pub const ALL: [SpillPolicy; 3] = [SpillPolicy::Fifo, SpillPolicy::Lifo, SpillPolicy::LeastUsed];
+    pub const ALL: [SpillPolicy; 4] =
+        [SpillPolicy::Fifo, SpillPolicy::Lifo, SpillPolicy::LeastUsed, SpillPolicy::Furthest];
 
     pub fn name(self) -> &'static str {
         match self {
             SpillPolicy::Fifo => "fifo",
             SpillPolicy::Lifo => "lifo",
             SpillPolicy::LeastUsed => "least-used",
+            SpillPolicy::Furthest => "furthest",
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod build;
 mod check;
+mod compare;
 mod console;
 mod files;
 mod options;
@@ -68,6 +69,7 @@ fn execute(command: &Command, console: Console, sources: &mut Sources) -> Result
         Command::Eval(options) => check::eval(options, console, sources)?,
         Command::Run(options) => run::run(options, console, sources)?,
         Command::Sim(options) => run::sim(options, console, sources)?,
+        Command::Compare(options) => compare::compare(options, console, sources)?,
         Command::Build(options) => build::build(options, console, sources)?,
         Command::Targets { name: Some(name) } => targets::show(name, console)?,
         Command::Targets { name: None } => targets::list(console, sources)?,

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
-use crate::backend::{self, Scheduler, SpillPolicy};
+use crate::backend::{self, Effort, Scheduler, SpillPolicy};
 use crate::driver::DEFAULT_MAX_CYCLES;
 use crate::machine::Override;
 
@@ -66,6 +66,9 @@ pub enum Command {
     /// Check and run an assembly file
     #[command(after_help = format!("{VALUES}\n\nExample:\n  cdsl sim aes.s key=random:16 block=random:16 --trace"))]
     Sim(Sim),
+    /// Run a kernel under every scheduler, and print their figures beside the lower bound
+    #[command(after_help = format!("{VALUES}\n\nExample:\n  cdsl compare std::sha1 --entry hash msg=616263"))]
+    Compare(Compare),
     /// Run the `test` blocks
     #[command(after_help = "Example:\n  cdsl test std::aes --filter FIPS --set clusters=2")]
     Test(Test),
@@ -128,6 +131,21 @@ pub struct Sim {
     pub trace: bool,
     #[command(flatten)]
     pub target: TargetChoice,
+}
+
+#[derive(Args)]
+pub struct Compare {
+    #[command(flatten)]
+    pub kernel: Kernel,
+    /// The kernel's arguments
+    #[arg(value_name = "NAME=VALUE", value_parser = named)]
+    pub arguments: Vec<(String, String)>,
+    #[command(flatten)]
+    pub limit: CycleLimit,
+    #[command(flatten)]
+    pub target: TargetChoice,
+    #[command(flatten)]
+    pub tuning: Tuning,
 }
 
 #[derive(Args)]
@@ -216,17 +234,38 @@ pub struct Compiler {
     /// How operations are given clusters, cycles and registers
     #[arg(long, default_value = Scheduler::default().name(), value_parser = one_of(&Scheduler::ALL, |scheduler| scheduler.name()))]
     scheduler: Scheduler,
-    /// Which value leaves a full register file
+    #[command(flatten)]
+    tuning: Tuning,
+}
+
+impl Compiler {
+    pub fn backend(&self) -> backend::Options {
+        self.tuning.backend(self.scheduler)
+    }
+}
+
+/// The back end's options, but for the scheduler.
+#[derive(Args)]
+pub struct Tuning {
+    /// Which value leaves a full register file; `best` also tries furthest
     #[arg(long, value_name = "POLICY", default_value = SpillPolicy::default().name(), value_parser = one_of(&SpillPolicy::ALL, |policy| policy.name()))]
     spill: SpillPolicy,
+    /// How long `best` searches, from 0 to 255: more may give fewer cycles
+    #[arg(long, value_name = "N", default_value_t = Effort::default().0)]
+    effort: u8,
     /// Expand complex operations into real ones, all else equal
     #[arg(long)]
     no_complex: bool,
 }
 
-impl Compiler {
-    pub fn backend(&self) -> backend::Options {
-        backend::Options { scheduler: self.scheduler, spill: self.spill, no_complex: self.no_complex }
+impl Tuning {
+    pub fn backend(&self, scheduler: Scheduler) -> backend::Options {
+        backend::Options {
+            scheduler,
+            spill: self.spill,
+            effort: Effort(self.effort),
+            no_complex: self.no_complex,
+        }
     }
 }
 

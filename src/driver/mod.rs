@@ -13,7 +13,7 @@ use std::thread;
 
 pub use executable::Executable;
 pub use program::{NoFiles, library_module};
-pub use report::{Report, Size};
+pub use report::{Figures, Report, Size};
 pub use target::{Target, shipped_machine, unknown_target};
 
 use crate::diagnostics::{Code, Diagnostic};

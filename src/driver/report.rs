@@ -5,6 +5,7 @@ use std::fmt;
 use serde_json::json;
 
 use crate::asm::Program;
+use crate::backend::LowerBound;
 use crate::data::Value;
 use crate::diagnostics::counted;
 use crate::machine::Machine;
@@ -18,20 +19,20 @@ pub struct Report {
     pub figures: Option<Figures>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Figures {
     pub cycles: u64,
     /// Known only for a kernel that was compiled, not for one read from assembly.
-    pub lower_bound: Option<u64>,
+    pub lower_bound: Option<LowerBound>,
     pub size: Size,
 }
 
 /// The figures that need no run.
 #[derive(Clone, Copy, Debug, serde::Serialize)]
 pub struct Size {
-    bundles: usize,
+    pub bundles: usize,
     instructions: usize,
-    spills: u32,
+    pub spills: u32,
     constant_bytes: usize,
     pages: usize,
     page_bytes: usize,
@@ -66,9 +67,12 @@ impl Report {
         let mut fields = serde_json::Map::new();
         fields.insert("result".to_owned(), self.result.to_json());
         fields.insert("outputs".to_owned(), outputs.into());
-        if let Some(figures) = self.figures {
+        if let Some(figures) = &self.figures {
             fields.insert("cycles".to_owned(), figures.cycles.into());
-            fields.extend(figures.lower_bound.map(|bound| ("lower_bound".to_owned(), bound.into())));
+            if let Some(bound) = &figures.lower_bound {
+                fields.insert("lower_bound".to_owned(), bound.cycles.into());
+                fields.insert("bound_by".to_owned(), bound.cause.clone().into());
+            }
             fields.extend(json!(figures.size).as_object().cloned().unwrap_or_default());
         }
         fields.into()
@@ -83,9 +87,9 @@ impl fmt::Display for Report {
         for (name, value) in &self.outputs {
             writeln!(formatter, "{name} = {value}")?;
         }
-        let Some(Figures { cycles, lower_bound, size }) = self.figures else { return Ok(()) };
-        let bound = lower_bound.map(|bound| format!(" (lower bound {bound})")).unwrap_or_default();
-        writeln!(formatter, "\n{}{bound}", counted(cycles as usize, "cycle"))?;
+        let Some(Figures { cycles, lower_bound, size }) = &self.figures else { return Ok(()) };
+        let bound = lower_bound.as_ref().map(|bound| format!(" ({bound})")).unwrap_or_default();
+        writeln!(formatter, "\n{}{bound}", counted(*cycles as usize, "cycle"))?;
         writeln!(
             formatter,
             "{}, {}, {}",

@@ -81,6 +81,7 @@ impl Engine<'_> {
         banks.sort_by_key(|&bank| {
             (
                 group.is_some_and(|group| !self.reaches(group, bank)),
+                self.strategy.assignment.bank(temp) != Some(bank),
                 !self.dfg.value(temp).files.contains(bank.file),
                 !can_be_rewritten(bank),
                 self.bookings.ports_left(bank, also) == 0,

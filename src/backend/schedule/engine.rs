@@ -1,6 +1,6 @@
 //! Fills a block's bundles a cycle at a time, choosing clusters and registers as it goes, with no backtracking.
 //!
-//! The oldest node that has not issued, in the graph's own order, is the *focus*. Only it may take a register
+//! The oldest node that has not issued, in the strategy's order, is the *focus*. Only it may take a register
 //! from another value, and it goes first once it is stuck, so every block comes to an end. Nodes far ahead
 //! of it leave a quarter of each file free, which keeps loads from flooding the registers.
 
@@ -8,16 +8,19 @@ use std::collections::BTreeSet;
 
 use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::banks::Banks;
 use super::bookings::Bookings;
 use super::homes::Homes;
 use super::registers::Registers;
-use super::strategy::Strategy;
+use super::strategy::{Strategy, reader_positions};
 use crate::asm::Register;
 use crate::asm::assignment::{Annotated, Location};
+use crate::backend::bound;
 use crate::backend::catalog::Catalog;
 use crate::backend::code::{Action, Temp};
+use crate::backend::demand::{Demands, clusters_of};
 use crate::backend::dfg::Dfg;
 use crate::backend::pages::Pages;
 use crate::backend::variables::{Boundary, Variable};
@@ -26,6 +29,9 @@ use crate::machine::{FileId, Machine};
 
 /// The nodes that are offered each bundle. The rest of a long ready list would only be refused.
 const MOST_OFFERS: usize = 48;
+
+/// The cycles before its release from which a node is offered.
+const GATHERING: u32 = 3;
 
 /// What stays the same however a block is scheduled.
 #[derive(Clone, Copy)]
@@ -40,6 +46,19 @@ pub struct Task<'t> {
     pub free_memory: u32,
 }
 
+impl Task<'_> {
+    pub fn demands(&self) -> Demands {
+        Demands::new(self.dfg, self.catalog.machine, |node, _| Some(clusters_of(&self.groups(node))))
+    }
+
+    /// No strategy can do better, given the graph's moves and extra edges, and the pages as they are placed.
+    pub fn shortest(&self, demands: &Demands) -> u32 {
+        let (dfg, path) = (self.dfg, self.dfg.critical_path(self.catalog.machine));
+        let span = |node: NodeIndex| Some((dfg.asap[node.index()], path - dfg.alap[node.index()]));
+        bound::of_resources(dfg, demands, span).cycles
+    }
+}
+
 #[derive(Default)]
 pub struct Schedule {
     pub bundles: Vec<Annotated>,
@@ -51,6 +70,12 @@ pub struct Schedule {
     pub spills: u32,
     /// The bytes of free memory that it has taken.
     pub memory: u32,
+}
+
+impl Schedule {
+    pub fn homes_in_memory(&self) -> u32 {
+        self.bindings.iter().filter(|(_, home)| matches!(home, Location::Memory(_))).count() as u32
+    }
 }
 
 /// How hard a node may push for registers.
@@ -77,15 +102,17 @@ pub struct Engine<'e> {
     /// Whether the focus has had to make room, or to wait while others only moved values about.
     pub is_pressed: bool,
     pub nodes: Vec<Progress>,
+    /// For each value, the positions of its readers.
+    pub readers: Vec<SmallVec<[u32; 4]>>,
     /// By rank.
     ready: BTreeSet<(u32, NodeIndex)>,
-    focus: usize,
+    pub focus: usize,
     admitted: usize,
 }
 
 #[derive(Clone, Default)]
 pub struct Progress {
-    /// In the graph's order.
+    /// In the strategy's order.
     pub position: usize,
     waiting: usize,
     pub earliest: u32,
@@ -96,9 +123,13 @@ pub struct Progress {
 pub fn run(task: Task, strategy: &Strategy) -> Option<Schedule> {
     let (machine, dfg) = (task.catalog.machine, task.dfg);
     let mut nodes = vec![Progress::default(); dfg.order.len()];
-    for (position, &node) in dfg.order.iter().enumerate() {
-        nodes[node.index()] =
-            Progress { position, waiting: dfg.predecessors(node).count(), ..Progress::default() };
+    for (position, &node) in strategy.order.iter().enumerate() {
+        nodes[node.index()] = Progress {
+            position,
+            waiting: dfg.predecessors(node).count(),
+            earliest: strategy.assignment.release(node),
+            is_issued: false,
+        };
     }
     let mut engine = Engine {
         task,
@@ -113,6 +144,7 @@ pub fn run(task: Task, strategy: &Strategy) -> Option<Schedule> {
         outputs: FxHashMap::default(),
         is_pressed: false,
         nodes,
+        readers: reader_positions(dfg, strategy),
         ready: BTreeSet::new(),
         focus: 0,
         admitted: 0,
@@ -136,13 +168,13 @@ impl Engine<'_> {
         self.admit();
         let mut issued = self.is_pressed && self.offer_focus();
         // Steps 3 to 6. A node that issues may free a register, or let a successor into the same bundle.
-        let mut offers: Vec<NodeIndex> = self.ready.iter().take(MOST_OFFERS).map(|&(_, node)| node).collect();
+        let mut offers: Vec<NodeIndex> = self.offers().collect();
         while !offers.is_empty() {
             let count = offers.iter().filter(|&&node| self.offer(node)).count();
             issued |= count > 0;
             offers.clear();
             if count > 0 && !self.bookings.is_full() {
-                offers.extend(self.ready.iter().take(MOST_OFFERS).map(|&(_, node)| node));
+                offers.extend(self.offers());
             }
         }
         while self.offer_focus() {
@@ -154,8 +186,15 @@ impl Engine<'_> {
         issued
     }
 
+    fn offers(&self) -> impl Iterator<Item = NodeIndex> {
+        // Ahead of its release, a node may need time to gather its operands.
+        let is_due =
+            |&node: &NodeIndex| self.strategy.assignment.release(node) <= self.bookings.cycle + GATHERING;
+        self.ready.iter().map(|&(_, node)| node).filter(is_due).take(MOST_OFFERS)
+    }
+
     fn offer_focus(&mut self) -> bool {
-        self.dfg.order.get(self.focus).is_some_and(|&node| self.offer(node))
+        self.strategy.order.get(self.focus).is_some_and(|&node| self.offer(node))
     }
 
     fn offer(&mut self, node: NodeIndex) -> bool {
@@ -194,15 +233,15 @@ impl Engine<'_> {
                 self.ready.insert((self.strategy.ranks[after.index()], after));
             }
         }
-        while self.dfg.order.get(self.focus).is_some_and(|node| self.nodes[node.index()].is_issued) {
+        while self.strategy.order.get(self.focus).is_some_and(|node| self.nodes[node.index()].is_issued) {
             (self.focus, self.is_pressed) = (self.focus + 1, false);
         }
         self.admit();
     }
 
     fn admit(&mut self) {
-        while self.admitted < self.dfg.order.len().min(self.focus + self.dfg.window) {
-            let node = self.dfg.order[self.admitted];
+        while self.admitted < self.strategy.order.len().min(self.focus + self.dfg.window) {
+            let node = self.strategy.order[self.admitted];
             self.ready.extend(
                 (self.nodes[node.index()].waiting == 0).then_some((self.strategy.ranks[node.index()], node)),
             );

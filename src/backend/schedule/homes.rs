@@ -8,6 +8,7 @@ use crate::asm::Register;
 use crate::asm::assignment::Location;
 use crate::backend::variables::{Point, Variable, Variables};
 
+#[derive(Clone)]
 pub struct Homes<'h> {
     pub variables: &'h Variables,
     banks: &'h Banks<'h>,

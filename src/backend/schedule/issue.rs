@@ -80,24 +80,22 @@ impl Engine<'_> {
         arrival: Arrival,
     ) -> SmallVec<[Group; 4]> {
         let operation = &self.machine[opcode.operation];
-        let mut groups: SmallVec<[Group; 4]> = match opcode.configuration {
-            Some(configuration) => {
-                self.task.pages.sites(configuration).iter().map(|site| site.group).collect()
-            }
-            None => operation.groups[..].into(),
-        };
         // Waiting a cycle for the cluster of the result's home costs no more than a move would.
         let home = self.dfg.graph[index]
             .results
             .first()
             .and_then(|&result| self.open_home(result, operation.result.files, arrival));
         let home = home.filter(|_| self.machine[operation.unit].busy == 1);
+        if let Some(group) = self.assigned_group(index).filter(|_| home.is_none()) {
+            return [group].into_iter().collect();
+        }
+        let mut groups = self.task.groups(index);
         let detour = |group: Group| {
             (self.distance(needs, group), home.is_some_and(|home| home.cluster != group.first))
         };
         let least = groups.iter().map(|&group| detour(group)).min();
         groups.retain(|group| Some(detour(*group)) == least);
-        self.rank_groups(index, &mut groups, needs, arrival.dying);
+        self.rank_groups(index, &mut groups, needs);
         groups
     }
 
@@ -126,8 +124,17 @@ impl Engine<'_> {
         Ok(results)
     }
 
-    fn result_banks(&self, result: Temp, cluster: ClusterId) -> impl Iterator<Item = Bank> + Clone + use<> {
-        self.dfg.value(result).files.iter().map(move |file| Bank { cluster, file })
+    /// The one that was assigned comes first.
+    pub fn result_banks(
+        &self,
+        result: Temp,
+        cluster: ClusterId,
+    ) -> impl Iterator<Item = Bank> + Clone + use<> {
+        let files = self.dfg.value(result).files;
+        let first =
+            self.strategy.assignment.bank(result).map(|bank| bank.file).filter(|&file| files.contains(file));
+        let rest = files.iter().filter(move |&file| Some(file) != first);
+        first.into_iter().chain(rest).map(move |file| Bank { cluster, file })
     }
 
     /// The home that awaits a value, if it could be written now.

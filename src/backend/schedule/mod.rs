@@ -3,26 +3,28 @@
 //! The algorithm is that of Wu, Li, Bie, Nan and Chen. Its eight steps are marked where they are taken.
 
 mod banks;
+mod baselines;
+mod best;
 mod bookings;
 mod boundary;
 mod engine;
 mod homes;
 mod issue;
 mod operands;
+mod portfolio;
 mod registers;
 mod strategy;
+mod table;
 mod transfers;
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
 use self::banks::Banks;
 pub use self::engine::Schedule;
-use self::engine::Task;
 use self::homes::Homes;
-use self::strategy::Strategy;
+use self::portfolio::{Attempt, Portfolio};
 use super::Options;
 use super::code::{Exit, Routine, Word};
 use super::dfg::Dfg;
@@ -91,30 +93,11 @@ fn schedule_routine<'d>(
     let graphs = routine.blocks.iter().zip(&variables.blocks);
     let graphs: Vec<Dfg> =
         graphs.map(|(block, boundary)| Dfg::new(&routine, block, boundary, &selected.catalog)).collect();
-    let mut schedules: Vec<Schedule> = graphs.iter().map(|_| Schedule::default()).collect();
-    let mut order = flow.order.clone();
-    order.sort_by_key(|&block| Reverse(flow.depth(block)));
-    for block in order {
-        let (dfg, boundary) = (&graphs[block.index()], &variables.blocks[block.index()]);
-        let free_memory = selected.memory.reserve(0);
-        let task = Task {
-            catalog: &selected.catalog,
-            pages: &selected.pages,
-            banks,
-            homes: &homes,
-            dfg,
-            boundary,
-            free_memory,
-        };
-        let schedule = engine::run(task, &Strategy::unified(dfg, machine, options.spill));
-        let schedule = schedule
-            .ok_or_else(|| format!("block {} of `{}` could not be scheduled", block.0, routine.name))?;
-        selected.memory.skip(schedule.memory);
-        schedule.bindings.iter().for_each(|&(variable, home)| homes.bind(variable, home));
-        schedule.touched.iter().for_each(|&register| homes.take(register, Point::within(block)));
-        overwritten.extend(&schedule.touched);
-        schedules[block.index()] = schedule;
-    }
+    let portfolio = Portfolio { selected, banks, flow: &flow, graphs: &graphs, options };
+    let Attempt { mut homes, schedules, memory } =
+        portfolio.schedule(&homes).ok_or_else(|| format!("`{}` could not be scheduled", routine.name))?;
+    selected.memory.skip(memory);
+    overwritten.extend(schedules.iter().flat_map(|schedule| &schedule.touched));
 
     // A parameter that is only handed back has had no block to give it a home.
     for &variable in

@@ -3,56 +3,195 @@
 use std::cmp::Reverse;
 
 use petgraph::graph::NodeIndex;
+use smallvec::SmallVec;
 
 use super::banks::Bank;
-use super::engine::Engine;
+use super::engine::{Engine, Task};
 use super::operands::Need;
 use crate::asm::Register;
 use crate::backend::SpillPolicy;
 use crate::backend::code::Temp;
 use crate::backend::dfg::Dfg;
-use crate::machine::{FileId, Group, Machine};
+use crate::machine::{FileId, Group};
 
+/// The consumers of a result that have a say in its cluster.
+const MOST_CONSUMERS: usize = 8;
+
+#[derive(Clone)]
 pub struct Strategy {
+    /// A topological order that ends in the deliveries and the branch. The engine's focus goes through it.
+    pub order: Vec<NodeIndex>,
     /// For each node; the least is offered first.
     pub ranks: Vec<u32>,
+    pub placement: Placement,
+    pub assignment: Assignment,
     pub spill: SpillPolicy,
 }
 
-impl Strategy {
-    /// Step 4: the least mobility, then the most successors, then the widest.
-    pub fn unified(dfg: &Dfg, machine: &Machine, spill: SpillPolicy) -> Strategy {
-        let width =
-            |node: NodeIndex| dfg.graph[node].opcode().map_or(0, |opcode| machine[opcode.operation].words);
-        let ranks = ranks(dfg, |node| {
-            (dfg.mobility(node), Reverse(dfg.successors(node).count()), Reverse(width(node)))
-        });
-        Strategy { ranks, spill }
+/// Which cluster a node takes, of those that are free.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Placement {
+    /// The one that leaves the pressures on the result's files closest together.
+    Balanced,
+    /// The one that holds most of its operands.
+    WithOperands,
+    /// The one that holds most of its consumers' other operands.
+    WithSiblings,
+    /// The one whose ports its consumers will need least for their other operands.
+    ForPorts,
+}
+
+/// What was decided before the engine runs. A list that is empty decides nothing.
+#[derive(Clone, Default)]
+pub struct Assignment {
+    /// For each node.
+    pub groups: Vec<Option<Group>>,
+    /// For each node, the cycle before which it does not issue.
+    pub releases: Vec<u32>,
+    /// For each value.
+    pub banks: Vec<Option<Bank>>,
+    /// Whether a node whose group is busy takes another, rather than wait.
+    pub is_loose: bool,
+}
+
+impl Assignment {
+    fn group(&self, node: NodeIndex) -> Option<Group> {
+        *self.groups.get(node.index())?
+    }
+
+    pub fn release(&self, node: NodeIndex) -> u32 {
+        self.releases.get(node.index()).copied().unwrap_or(0)
+    }
+
+    pub fn bank(&self, temp: Temp) -> Option<Bank> {
+        *self.banks.get(temp.index())?
     }
 }
 
-/// Ties go by the graph's own order.
-fn ranks<Key: Ord>(dfg: &Dfg, key: impl Fn(NodeIndex) -> Key) -> Vec<u32> {
-    let mut order = dfg.order.clone();
-    order.sort_by_cached_key(|&node| key(node));
-    let mut ranks = vec![0; order.len()];
-    (0..).zip(order).for_each(|(rank, node)| ranks[node.index()] = rank);
-    ranks
+impl Strategy {
+    /// Offers the node with the least key first. Ties go by the graph's own order.
+    pub fn new<Key: Ord>(
+        dfg: &Dfg,
+        key: impl Fn(NodeIndex) -> Key,
+        placement: Placement,
+        spill: SpillPolicy,
+    ) -> Strategy {
+        let mut sorted = dfg.order.clone();
+        sorted.sort_by_cached_key(|&node| key(node));
+        Strategy {
+            order: dfg.order.clone(),
+            ranks: positions(&sorted),
+            placement,
+            assignment: Assignment::default(),
+            spill,
+        }
+    }
+
+    /// Offers the nodes in an order that the focus follows too.
+    pub fn in_order(order: Vec<NodeIndex>, placement: Placement, spill: SpillPolicy) -> Strategy {
+        Strategy { ranks: positions(&order), order, placement, assignment: Assignment::default(), spill }
+    }
+
+    /// Step 4: the least mobility, then the most successors, then the widest.
+    pub fn unified(task: Task, spill: SpillPolicy) -> Strategy {
+        let (dfg, machine) = (task.dfg, task.catalog.machine);
+        let width =
+            |node: NodeIndex| dfg.graph[node].opcode().map_or(0, |opcode| machine[opcode.operation].words);
+        let key = |node| (dfg.mobility(node), Reverse(dfg.successors(node).count()), Reverse(width(node)));
+        Strategy::new(dfg, key, Placement::Balanced, spill)
+    }
+}
+
+fn positions(order: &[NodeIndex]) -> Vec<u32> {
+    let mut positions = vec![0; order.len()];
+    (0..).zip(order).for_each(|(position, node)| positions[node.index()] = position);
+    positions
+}
+
+/// For each value, where its readers stand in the strategy's order, if the spill policy needs to know.
+pub fn reader_positions(dfg: &Dfg, strategy: &Strategy) -> Vec<SmallVec<[u32; 4]>> {
+    if strategy.spill != SpillPolicy::Furthest {
+        return Vec::new();
+    }
+    let mut readers = vec![SmallVec::new(); dfg.values.len()];
+    for (position, &node) in (0..).zip(&strategy.order) {
+        dfg.graph[node].temps().for_each(|temp| readers[temp.index()].push(position));
+    }
+    readers
+}
+
+impl Task<'_> {
+    /// Where a node can run; nowhere, unless it is an operation.
+    pub fn groups(&self, node: NodeIndex) -> SmallVec<[Group; 4]> {
+        let Some(opcode) = self.dfg.graph[node].opcode() else { return SmallVec::new() };
+        match opcode.configuration {
+            Some(configuration) => self.pages.sites(configuration).iter().map(|site| site.group).collect(),
+            None => self.catalog.machine[opcode.operation].groups[..].into(),
+        }
+    }
 }
 
 impl Engine<'_> {
-    /// Step 5: the group that leaves the pressures on the result's files closest together comes first.
-    pub fn rank_groups(&self, node: NodeIndex, groups: &mut [Group], _needs: &[Need], _dying: &[Temp]) {
-        let result = self.dfg.graph[node].results.first();
+    /// The group that a node has to wait for. It is let off where that would take a spill, or has led nowhere.
+    pub fn assigned_group(&self, node: NodeIndex) -> Option<Group> {
+        let has_register = |group: &Group| {
+            self.dfg.graph[node].results.iter().all(|&result| {
+                let mut banks = self.result_banks(result, group.first);
+                banks.any(|bank| self.registers.pressure(bank) < self.machine[bank.file].registers)
+            })
+        };
+        let assignment = &self.strategy.assignment;
+        assignment.group(node).filter(|_| !assignment.is_loose && !self.is_pressed).filter(has_register)
+    }
+
+    /// Step 5, and its rivals: the best group comes first.
+    pub fn rank_groups(&self, node: NodeIndex, groups: &mut [Group], needs: &[Need]) {
+        if groups.len() < 2 {
+            return;
+        }
+        let result = self.dfg.graph[node].results.first().copied();
         let file =
-            result.and_then(|&result| self.dfg.value(result).files.iter().next()).unwrap_or(FileId::DATA);
+            result.and_then(|result| self.dfg.value(result).files.iter().next()).unwrap_or(FileId::DATA);
+        let (placement, assigned) = (self.strategy.placement, self.strategy.assignment.group(node));
+        let near = match placement {
+            Placement::Balanced => [0; 8],
+            Placement::WithOperands => self.count_by_cluster(needs.iter().map(|need| need.0), None),
+            Placement::WithSiblings => self.count_by_cluster(self.siblings(node), None),
+            Placement::ForPorts => self.count_by_cluster(self.siblings(node), Some(file)),
+        };
         groups.sort_by_key(|&group| {
-            let pressures = self.machine.cluster_ids().map(|cluster| {
-                self.registers.pressure(Bank { cluster, file })
-                    + u32::from(result.is_some() && group.contains(cluster))
-            });
-            spread(pressures)
+            let near: i32 = group.clusters().map(|cluster| near[cluster.index()]).sum();
+            let bank = Bank { cluster: group.first, file };
+            let is_crowded = result.is_some() && !self.has_room(bank);
+            let balance = || {
+                spread(self.machine.cluster_ids().map(|cluster| {
+                    self.registers.pressure(Bank { cluster, file })
+                        + u32::from(result.is_some() && group.contains(cluster))
+                }))
+            };
+            let merit = match placement {
+                Placement::Balanced => (false, 0, balance()),
+                Placement::WithOperands => (is_crowded, -near, 0),
+                Placement::WithSiblings => (is_crowded, -near, balance()),
+                Placement::ForPorts => (is_crowded, near, balance()),
+            };
+            (assigned != Some(group), merit)
         });
+    }
+
+    /// The values that will be read together with a node's results.
+    fn siblings(&self, node: NodeIndex) -> impl Iterator<Item = Temp> {
+        let consumers = self.dfg.successors(node).filter(|&(_, latency)| latency > 0).take(MOST_CONSUMERS);
+        consumers.flat_map(|(consumer, _)| self.dfg.graph[consumer].temps())
+    }
+
+    fn count_by_cluster(&self, temps: impl Iterator<Item = Temp>, file: Option<FileId>) -> [i32; 8] {
+        let mut counts = [0; 8];
+        let copies = temps.flat_map(|temp| &self.registers[temp].registers);
+        copies
+            .filter(|copy| file.is_none_or(|file| copy.file == file))
+            .for_each(|copy| counts[copy.cluster.index()] += 1);
+        counts
     }
 
     /// The register with the greatest is given up first.
@@ -64,7 +203,19 @@ impl Engine<'_> {
             SpillPolicy::LeastUsed => {
                 -i64::from(cell.holder.map_or(0, |holder| self.registers[holder].pending))
             }
+            SpillPolicy::Furthest => {
+                cell.holder.and_then(|holder| self.next_use(holder)).unwrap_or(u32::MAX).into()
+            }
         }
+    }
+
+    fn next_use(&self, temp: Temp) -> Option<u32> {
+        let readers = &self.readers[temp.index()];
+        let coming = &readers[readers.partition_point(|&position| (position as usize) < self.focus)..];
+        coming
+            .iter()
+            .copied()
+            .find(|&position| !self.nodes[self.strategy.order[position as usize].index()].is_issued)
     }
 }
 
