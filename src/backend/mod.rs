@@ -28,8 +28,8 @@ use self::select::Selected;
 use crate::asm::{self, MachineRecord, Program, SourcePosition, TrapSite};
 use crate::diagnostics::{Code, Diagnostic, Sources};
 use crate::ir::{BlockId, Module};
-use crate::machine::{FieldOperation, Machine, Meaning};
-use crate::opt::{self, Costs};
+use crate::machine::{FieldOperation, Machine, Meaning, SboxKind, Span};
+use crate::opt::{self, Costs, Units};
 
 pub struct Built {
     pub program: Program,
@@ -82,7 +82,32 @@ fn costs(machine: &Machine) -> Costs {
         field_bits: if has(Meaning::Field(FieldOperation::Mul)) { machine.word_bits } else { 0 },
         // One call is kept for the subroutines of field arithmetic.
         call_depth: machine.call_depth.saturating_sub(1),
+        units: units(machine),
         ..Costs::default()
+    }
+}
+
+fn units(machine: &Machine) -> Units {
+    let has = |meaning| machine.operations_for(meaning).next().is_some();
+    let adds = |bits| has(Meaning::Add(Span::Lanes(bits))) && has(Meaning::Sub(Span::Lanes(bits)));
+    let pages = |meaning| {
+        let operations = machine.operations_for(meaning).map(|id| &machine[id]);
+        operations
+            .map(|operation| machine[operation.unit].pages * operation.groups.len() as u32)
+            .max()
+            .unwrap_or(0)
+    };
+    Units {
+        packs: true,
+        table_pages: pages(Meaning::Sbox(SboxKind::EightToEight)),
+        nibble_tables: has(Meaning::Sbox(SboxKind::FourToFour)) || has(Meaning::Sbox(SboxKind::SixToFour)),
+        matrix: has(Meaning::Matrix),
+        permutation: machine
+            .operations
+            .iter()
+            .any(|operation| matches!(operation.meaning, Meaning::Permute { .. })),
+        byte_adder: adds(8),
+        half_adder: adds(16),
     }
 }
 

@@ -83,12 +83,21 @@ fn binary(op: &Op, a: &UBig, b: &UBig, width: u32) -> Option<UBig> {
         Op::RotateLeft => rotate_left(a, b % width, width),
         Op::RotateRight => rotate_left(a, width - b % width, width),
         Op::Compare(comparison) => compare(*comparison, a, b, width).into(),
+        Op::AddLanes(lane) => lane_by_lane(&Op::Add, a, b, *lane, width)?,
+        Op::SubtractLanes(lane) => lane_by_lane(&Op::Subtract, a, b, *lane, width)?,
         Op::MultiplyWide => a * b,
         Op::CarrylessMultiply => bits::carryless_multiply(a, b),
         Op::Modular(Modular::Add, modulus) => (a + b) % modulus,
         Op::Modular(Modular::Subtract, modulus) => (a + modulus - b % modulus) % modulus,
         Op::Modular(Modular::Multiply, modulus) => (a * b) % modulus,
         _ => return None,
+    })
+}
+
+fn lane_by_lane(op: &Op, a: &UBig, b: &UBig, lane: u32, width: u32) -> Option<UBig> {
+    (0..width).step_by(lane as usize).try_fold(UBig::ZERO, |word, from| {
+        let [a, b] = [a, b].map(|side| bits::extract(side, from, lane));
+        Some(word | binary(op, &a, &b, lane)? << from as usize)
     })
 }
 

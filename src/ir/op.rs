@@ -57,6 +57,9 @@ pub enum Op {
     CarrylessMultiply,
     /// The exact result of two words, reduced by a modulus that is not zero.
     Modular(Modular, UBig),
+    /// Wraps within each lane of this many bits, which divides the width.
+    AddLanes(u32),
+    SubtractLanes(u32),
     Sbox(Arc<Table>),
     Matrix(Arc<Matrix>),
 
@@ -188,6 +191,8 @@ pub struct Table {
     pub output_bits: u32,
     /// One table for all lanes, or one for each, least significant first.
     pub lanes: Vec<Vec<UBig>>,
+    /// Whether the source indexes an array, so that the input is no secret and a load would do.
+    pub is_array: bool,
 }
 
 impl Table {
@@ -231,6 +236,7 @@ impl Op {
     pub fn is_commutative(&self) -> bool {
         match self {
             Op::Add
+            | Op::AddLanes(_)
             | Op::Multiply
             | Op::And
             | Op::Or

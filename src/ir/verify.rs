@@ -97,6 +97,9 @@ fn is_well_typed(
             };
             ty == Type::word(gather.bits()) && is_scalar(ty) && gather.runs_of(&given).all(fits)
         }
+        (Op::AddLanes(lane) | Op::SubtractLanes(lane), [_, _]) => {
+            closed && ty.is_word() && ty.bits().is_multiple_of(*lane)
+        }
         (Op::SignExtend, &[a]) => a.is_word() && ty.is_word() && ty.bits() > a.bits(),
         (Op::CountOnes | Op::LeadingZeros, &[a]) => a.is_word() && ty == Type::INDEX,
         (Op::MultiplyWide | Op::CarrylessMultiply, &[a, b]) => {

@@ -151,6 +151,7 @@ pub(super) fn look_up_table(value: &data::Value) -> Table {
         parts.iter().map(data::Value::parts).collect()
     };
     Table {
+        is_array: false,
         input_bits: lanes[0].len().ilog2(),
         output_bits: lanes[0][0].ty.bits().unwrap_or(0),
         lanes: lanes.iter().map(|lane| lane.iter().map(data::Value::raw).collect()).collect(),

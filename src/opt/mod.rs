@@ -5,6 +5,7 @@ mod checks;
 mod duplicate;
 mod fuse;
 mod hoist;
+mod idioms;
 mod inline;
 mod promote;
 mod prover;
@@ -18,6 +19,7 @@ mod unroll;
 pub use branches::Appender;
 pub use fuse::fuse_gathers;
 pub use hoist::{add_preheaders, hoist};
+pub use idioms::{Units, neighbours};
 pub use promote::split as split_copy;
 pub use prune::prune;
 pub use rebalance::rebalance;
@@ -43,11 +45,19 @@ pub struct Costs {
     pub expansion: u64,
     /// How many calls may be in progress at once.
     pub call_depth: u32,
+    pub units: Units,
 }
 
 impl Default for Costs {
     fn default() -> Self {
-        Costs { word_bits: 32, logic_inputs: 2, field_bits: 0, expansion: 6000, call_depth: u32::MAX }
+        Costs {
+            word_bits: 32,
+            logic_inputs: 2,
+            field_bits: 0,
+            expansion: 6000,
+            call_depth: u32::MAX,
+            units: Units::default(),
+        }
     }
 }
 
@@ -106,6 +116,10 @@ pub fn optimize(module: &mut Module, costs: &Costs) -> Result<(), Diagnostic> {
     for id in module.callees_first() {
         finish(&mut module.functions[id.index()], &globals, costs);
     }
+    idioms::recognise(module, &globals, &costs.units);
+    for id in module.callees_first() {
+        rebalance(&mut module.functions[id.index()], costs);
+    }
     debug_assert_eq!(crate::ir::verify(module), Ok(()));
     Ok(())
 }
@@ -139,5 +153,4 @@ fn finish(function: &mut Function, globals: &Globals, costs: &Costs) {
     hoist(function);
     fuse_gathers(function);
     tidy(function, globals);
-    rebalance(function, costs);
 }

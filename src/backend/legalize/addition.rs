@@ -42,6 +42,17 @@ impl Expander<'_, '_, '_, '_> {
         self.resize(sum, width)
     }
 
+    /// Lanes are only ever packed for a machine that has this adder.
+    pub fn in_lanes(&mut self, op: &Op, a: Value, b: Value) -> Value {
+        let meaning = match *op {
+            Op::AddLanes(lane) => Meaning::Add(Span::Lanes(lane as u8)),
+            Op::SubtractLanes(lane) => Meaning::Sub(Span::Lanes(lane as u8)),
+            _ => unreachable!("{op:?} has no lanes"),
+        };
+        let opcode = self.shared.catalog.required(meaning).into();
+        self.native(opcode, None, &[a, b], self.bits(a))
+    }
+
     fn adder(op: &Op, words: usize) -> Meaning {
         let span = Span::Words(words as u8);
         if *op == Op::Add { Meaning::Add(span) } else { Meaning::Sub(span) }

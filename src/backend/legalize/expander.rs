@@ -105,6 +105,7 @@ impl Builder for Expander<'_, '_, '_, '_> {
                 self.word_by_word(a, b, |this, a, b| this.select_word(condition, a, b))
             }
             (Op::Add | Op::Subtract, &[a, b]) => self.add_or_subtract(&op, a, b),
+            (Op::AddLanes(_) | Op::SubtractLanes(_), &[a, b]) => self.in_lanes(&op, a, b),
             (Op::Compare(comparison), &[a, b]) => self.compare_words(*comparison, a, b),
             (Op::Multiply | Op::MultiplyWide, &[a, b]) => self.product(a, b, ty.bits()),
             (Op::CarrylessMultiply, &[a, b]) => self.carryless_product(a, b, ty.bits()),

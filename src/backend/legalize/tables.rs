@@ -29,16 +29,21 @@ const SHAPES: [Shape; 3] = [
 impl Expander<'_, '_, '_, '_> {
     pub fn substitute(&mut self, table: &Table, value: Value) -> Value {
         let lanes = self.bits(value) / table.input_bits;
+        // A load takes no page, and runs in any cluster.
+        let is_cut_out = matches!(self.function()[value].op, Op::Gather(_));
+        if table.is_array && lanes == 1 && table.output_bits <= 8 && !is_cut_out {
+            return self.lane_from_memory(table, value, 0);
+        }
         let mut outputs = Vec::new();
         while (outputs.len() as u32) < lanes {
             let first = outputs.len() as u32;
-            let side_by_side = SHAPES.iter().find_map(|shape| self.lanes_on_unit(table, value, first, shape));
-            outputs.extend(side_by_side.unwrap_or_else(|| {
-                let output = self
-                    .lane_on_unit(table, value, first)
-                    .unwrap_or_else(|| self.lane_from_memory(table, value, first));
-                vec![Run::of(output, 0, table.output_bits)]
-            }));
+            let alone = |output: Value| vec![Run::of(output, 0, table.output_bits)];
+            // A lone lane needs no shift and no mask in the form that takes any byte.
+            let found = (lanes == 1).then(|| self.lane_on_unit(table, value, first)).flatten().map(alone);
+            let found = found
+                .or_else(|| SHAPES.iter().find_map(|shape| self.lanes_on_unit(table, value, first, shape)))
+                .or_else(|| self.lane_on_unit(table, value, first).map(alone));
+            outputs.extend(found.unwrap_or_else(|| alone(self.lane_from_memory(table, value, first))));
         }
         self.gather(outputs)
     }
@@ -80,6 +85,10 @@ impl Expander<'_, '_, '_, '_> {
     fn lane_on_unit(&mut self, table: &Table, value: Value, lane: u32) -> Option<Value> {
         let input_bits = Some(table.input_bits).filter(|&bits| bits <= 8)?;
         let start = lane * input_bits;
+        let (value, start) = match self.function().origins(Run::of(value, start, input_bits))[..] {
+            [Run { source: Some(source), from, .. }] => (source, from),
+            _ => (value, start),
+        };
         let byte = if start.is_multiple_of(8) { start % 32 / 8 } else { 0 };
         let source = self.shifted(value, i64::from(8 * byte) - i64::from(start), 32);
         let outputs = pieces(table.output_bits, 32).map(|(from, length)| {

@@ -163,8 +163,25 @@ impl Simplifier<'_> {
             (Some(1), Some(0)) if self.ty(if_true).is_word() => self.resize(condition, self.bits(if_true)),
             (Some(1), _) if is_bool => self.binary(Op::Or, condition, if_false),
             (_, Some(0)) if is_bool => self.binary(Op::And, condition, if_true),
-            _ => return None,
+            _ => self.select_one_bit(condition, if_true, if_false)?,
         })
+    }
+
+    /// A choice whether to set, flip or add one bit moves the condition to that bit.
+    fn select_one_bit(&mut self, condition: Value, if_true: Value, if_false: Value) -> Option<Value> {
+        let constant = |value: Value| self.function.constant(value);
+        let (op, bit) = match self.parts(if_true) {
+            _ if !self.ty(if_true).is_word() => return None,
+            (Op::Constant(bits), _) => (Op::Xor, bits ^ constant(if_false)?),
+            (op @ (Op::Or | Op::Xor | Op::Add), &[rest, bit]) if rest == if_false => {
+                (op.clone(), constant(bit)?.clone())
+            }
+            _ => return None,
+        };
+        let below = bit.is_power_of_two().then(|| bits::length(&bit) - 1)?;
+        let above = self.bits(if_true) - below - 1;
+        let moved = self.gather([Run::zeros(below), Run::of(condition, 0, 1), Run::zeros(above)]);
+        Some(self.binary(op, if_false, moved))
     }
 
     /// The condition of which this one is the negation.

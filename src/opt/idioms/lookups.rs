@@ -1,0 +1,205 @@
+//! Loads from small constant tables, as S-boxes of one lane.
+//!
+//! Only the bits of the offset that vary make the index, so a row of a larger table is a small table.
+//! A check guards each load, which makes the bits above the size of the data irrelevant too.
+
+use std::sync::Arc;
+
+use dashu_int::UBig;
+use rustc_hash::FxHashMap;
+
+use super::{Units, substitute, width_up_to};
+use crate::data::{bits, gf256_multiply};
+use crate::ir::{Address, Builder, DataId, Flow, Function, Matrix, Module, Op, Run, Table, Type, Value};
+use crate::opt::{Appender, Globals, possible_bits};
+
+const MOST_INDEX_BITS: usize = 8;
+
+/// The shares into which a page is counted: one for each lane of its narrowest tables.
+const PAGE_SHARES: u32 = 8;
+
+/// Which entries of some data a load can reach.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct View {
+    data: DataId,
+    start: u32,
+    /// What each bit of the index adds to the offset.
+    strides: Vec<u32>,
+    ty: Type,
+}
+
+/// A table of words whose bytes are multiples, in GF(2^8), of the entries of a table of bytes.
+type Factors = (Arc<Table>, Arc<Matrix>);
+
+#[derive(Clone)]
+struct Admitted {
+    table: Arc<Table>,
+    factors: Option<Factors>,
+}
+
+pub struct Tables {
+    has_matrix: bool,
+    free_shares: u32,
+    /// `None` where no page was left.
+    known: FxHashMap<View, Option<Admitted>>,
+}
+
+impl Tables {
+    /// The tables that the source names with `sbox` come first.
+    pub fn new(module: &Module, units: &Units) -> Tables {
+        let mut named: Vec<&Arc<Table>> = Vec::new();
+        for function in module.callees_first().into_iter().map(|id| module.function(id)) {
+            for value in function.placed() {
+                if let Op::Sbox(table) = &function[value].op
+                    && named.len() < units.table_pages as usize
+                    && !named.contains(&table)
+                {
+                    named.push(table);
+                }
+            }
+        }
+        let free_shares = (units.table_pages - named.len() as u32) * PAGE_SHARES;
+        Tables { has_matrix: units.matrix, free_shares, known: FxHashMap::default() }
+    }
+
+    pub fn replace_loads(&mut self, function: &mut Function, globals: &Globals) -> bool {
+        let reads_data = |value: Value| {
+            let (op, arguments) = function.parts(value);
+            *op == Op::Load && matches!(function[function.root(arguments[0])].op, Op::Data(_))
+        };
+        if self.known.is_empty() && self.free_shares == 0 || !function.placed().any(reads_data) {
+            return false;
+        }
+        let flow = Flow::of(function);
+        let possible = possible_bits(function, &flow);
+        let mut deepest_first = flow.order.clone();
+        deepest_first.sort_by_key(|&block| std::cmp::Reverse(flow.depth(block)));
+        let mut found = FxHashMap::default();
+        for &load in deepest_first.iter().flat_map(|&block| &function[block].body) {
+            if let Some((view, index)) = view(function, load, &possible, globals) {
+                found.extend(self.admit(view, globals).map(|admitted| (load, (admitted, index))));
+            }
+        }
+        // Factors pay where look-ups are added up, since the sum takes one matrix.
+        for value in function.placed() {
+            let (op, arguments) = function.parts(value);
+            let is_rotation =
+                matches!(op, Op::Gather(gather) if gather.pieces() == 2 && arguments.len() == 1);
+            for argument in arguments.iter().filter(|_| *op != Op::Xor && !is_rotation) {
+                found.entry(*argument).and_modify(|(admitted, _)| admitted.factors = None);
+            }
+        }
+        substitute(function, |code, load| {
+            let (admitted, index) = found.remove(&load)?;
+            let index = code.gather(index);
+            let entry = match admitted.factors {
+                Some((table, matrix)) => {
+                    let byte = look_up(code, table, index);
+                    let word = code.resize(byte, 32);
+                    code.emit(Op::Matrix(matrix), &[word], Type::word(32))
+                }
+                None => look_up(code, admitted.table, index),
+            };
+            Some(code.resize(entry, code.bits(load)))
+        })
+    }
+
+    fn admit(&mut self, view: View, globals: &Globals) -> Option<Admitted> {
+        let admitted = self.known.entry(view).or_insert_with_key(|view| {
+            let table = (self.free_shares > 0).then(|| tabulate(view, globals))?;
+            let shares = if table.input_bits <= 6 && table.output_bits <= 4 { 1 } else { PAGE_SHARES };
+            self.free_shares = self.free_shares.checked_sub(shares)?;
+            let factors = self.has_matrix.then(|| factorise(&table)).flatten();
+            Some(Admitted { table: Arc::new(table), factors })
+        });
+        admitted.clone()
+    }
+}
+
+fn look_up(code: &mut Appender, table: Arc<Table>, index: Value) -> Value {
+    let ty = Type::word(table.output_bits);
+    code.emit(Op::Sbox(table), &[index], ty)
+}
+
+/// The entries that `load` can reach, and the bits that choose among them.
+fn view(
+    function: &Function,
+    load: Value,
+    possible: &[UBig],
+    globals: &Globals,
+) -> Option<(View, Vec<Run<Value>>)> {
+    let (Op::Load, &[pointer]) = function.parts(load) else { return None };
+    width_up_to(function, load, 32)?;
+    let address = Address::of(function, pointer);
+    let (&Op::Data(data), (Op::Offset, &[root, step])) =
+        (&function[address.root].op, function.parts(address.base))
+    else {
+        return None;
+    };
+    let reach =
+        globals.data.get(data.index()).filter(|_| root == address.root)?.bytes.len().next_power_of_two();
+    let (index, factor) = match function.parts(step) {
+        (Op::Multiply, &[index, factor]) => (index, function.small_constant(factor)?),
+        _ => (step, 1),
+    };
+    let (mut start, mut varying) = (address.constant, Vec::new());
+    for position in (0..32).filter(|&position| bits::low_u64(&possible[index.index()]) >> position & 1 == 1) {
+        let Run { source: Some(source), from, .. } = function.origins(Run::of(index, position, 1))[0] else {
+            continue;
+        };
+        let stride = factor << position;
+        if function.constant(source).is_some() {
+            start = start.wrapping_add(stride);
+        } else if !(stride as usize).is_multiple_of(reach) {
+            varying.push((source, from, stride));
+        } else if matches!(function[source].op, Op::Parameter | Op::Add) && function.bits(source) > 8 {
+            // A counter that walks through the data is served well by loads.
+            return None;
+        }
+    }
+    // Where a row and a column are cut from one field, the field is the better index.
+    let mut in_order = varying.clone();
+    in_order.sort();
+    if in_order.windows(2).all(|pair| (pair[0].0, pair[0].1 + 1) == (pair[1].0, pair[1].1)) {
+        varying = in_order;
+    }
+    let strides = varying.iter().map(|&(.., stride)| stride).collect();
+    let index = varying.iter().map(|&(source, from, _)| Run::of(source, from, 1)).collect();
+    (2..=MOST_INDEX_BITS)
+        .contains(&varying.len())
+        .then(|| (View { data, start, strides, ty: function[load].ty }, index))
+}
+
+fn tabulate(view: &View, globals: &Globals) -> Table {
+    let bytes = &globals.data[view.data.index()].bytes;
+    let entry = |index: u32| {
+        let chosen = view.strides.iter().enumerate().filter(|(bit, _)| index >> bit & 1 == 1);
+        let offset = chosen.fold(view.start, |sum, (_, &stride)| sum.wrapping_add(stride));
+        let offset = offset as usize % bytes.len().next_power_of_two();
+        let entry = bytes.get(offset..offset + view.ty.size() as usize).unwrap_or_default();
+        bits::truncate(UBig::from_le_bytes(entry), view.ty.bits())
+    };
+    let entries: Vec<UBig> = (0..1 << view.strides.len()).map(entry).collect();
+    let needed = entries.iter().map(bits::length).max().unwrap_or(0);
+    let output_bits = [4, 8, 32].into_iter().find(|&bits| needed <= bits).unwrap_or(32);
+    Table { input_bits: view.strides.len() as u32, output_bits, lanes: vec![entries], is_array: true }
+}
+
+fn factorise(table: &Table) -> Option<Factors> {
+    let entries: Vec<[u8; 4]> =
+        table.lane(0).iter().map(|entry| (bits::low_u64(entry) as u32).to_le_bytes()).collect();
+    // The least of the four serves, so that rotated tables agree on it.
+    let columns = (0..4).map(|byte| entries.iter().map(|entry| entry[byte]).collect::<Vec<u8>>());
+    let base = columns.filter(|column| column.contains(&1) && table.output_bits == 32).min()?;
+    let factors = entries[base.iter().position(|&byte| byte == 1)?];
+    let polynomial = (0x100..0x200).find(|&polynomial| {
+        let product = |byte: u8| factors.map(|factor| gf256_multiply(factor, byte, polynomial));
+        base.iter().zip(&entries).all(|(&byte, entry)| product(byte) == *entry)
+    })?;
+    let rows = factors.iter().map(|&factor| vec![factor, 0, 0, 0]).collect();
+    let lanes = vec![base.into_iter().map(UBig::from).collect()];
+    factors
+        .iter()
+        .any(|&factor| factor > 1)
+        .then(|| (Arc::new(Table { output_bits: 8, lanes, ..*table }), Arc::new(Matrix { rows, polynomial })))
+}

@@ -1,0 +1,84 @@
+//! Finds, in plain code, the work that a machine's richer units do in one operation.
+//!
+//! Each pass goes by what the code computes. They run in this order, since each feeds the next:
+//! look-ups, exchanges of bits, matrices, and last the packing of narrow values into words.
+
+mod affine;
+mod exchanges;
+mod lanes;
+mod lookups;
+mod matrices;
+mod neighbours;
+mod pack;
+mod plan;
+
+pub use neighbours::neighbours;
+
+use super::{Appender, Globals, fuse_gathers, hoist, tidy};
+use crate::ir::{Flow, Function, Gather, Module, Op, Run, Type, Value};
+
+/// The units of a target that plain code can be moved to.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Units {
+    /// Whether narrow values are worth keeping side by side in a word.
+    pub packs: bool,
+    /// Of all clusters together.
+    pub table_pages: u32,
+    /// Whether one operation looks up eight nibbles.
+    pub nibble_tables: bool,
+    pub matrix: bool,
+    pub permutation: bool,
+    pub byte_adder: bool,
+    pub half_adder: bool,
+}
+
+pub fn recognise(module: &mut Module, globals: &Globals, units: &Units) {
+    let mut tables = lookups::Tables::new(module, units);
+    for id in module.callees_first() {
+        let function = &mut module.functions[id.index()];
+        let mut changed = false;
+        let mut after = |function: &mut Function, found: bool| {
+            if found {
+                tidy(function, globals);
+                fuse_gathers(function);
+                tidy(function, globals);
+            }
+            changed |= found;
+        };
+        let found = tables.replace_loads(function, globals);
+        after(function, found);
+        let found = units.permutation && exchanges::replace(function, globals);
+        after(function, found);
+        let found = units.matrix && matrices::replace(function, globals);
+        after(function, found);
+        let found = units.packs && pack::pack(function, units);
+        after(function, found);
+        if changed {
+            matrices::absorb_byte_moves(function, globals);
+            hoist(function);
+        }
+    }
+}
+
+/// Lets `visit` put new code before each instruction, and name a word that takes its place.
+fn substitute(function: &mut Function, mut visit: impl FnMut(&mut Appender, Value) -> Option<Value>) -> bool {
+    let mut changed = false;
+    for block in Flow::of(function).order {
+        for value in std::mem::take(&mut function[block].body) {
+            let span = function[value].span;
+            if let Some(equal) = visit(&mut Appender { function, block, span }, value) {
+                let (gather, arguments) = Gather::new([Run::of(equal, 0, function.bits(value))]);
+                (function[value].op, function[value].arguments) = (Op::Gather(gather), arguments);
+                changed = true;
+            }
+            function[block].body.push(value);
+        }
+    }
+    changed
+}
+
+/// The width of a word that is held once, and has at most `most` bits.
+fn width_up_to(function: &Function, value: Value, most: u32) -> Option<u32> {
+    let ty = function[value].ty;
+    Some(ty.bits()).filter(|&bits| bits <= most && ty == Type::word(bits))
+}

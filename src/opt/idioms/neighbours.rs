@@ -1,0 +1,84 @@
+//! Narrow accesses that lie side by side in memory, and could be done at once.
+
+use std::collections::BTreeMap;
+
+use crate::ir::{Address, BlockId, Function, Op, Value};
+
+/// The sizes to merge into, which every machine can load and store.
+const SIZES: [u32; 2] = [4, 2];
+
+/// Narrow accesses from one base that may change places, by offset.
+type Neighbours = BTreeMap<u32, Value>;
+
+/// Sets of wanted accesses that make one wider access, each with its lowest address first. The loads of
+/// a set may all go where the first stands, and the stores where the last does.
+pub fn neighbours(function: &Function, block: BlockId, is_wanted: impl Fn(Value) -> bool) -> Vec<Vec<Value>> {
+    groups(function, block, is_wanted).iter().flat_map(|group| complete_words(function, group)).collect()
+}
+
+/// The loads between two writes to their object, and the stores between two reads.
+fn groups(function: &Function, block: BlockId, is_wanted: impl Fn(Value) -> bool) -> Vec<Neighbours> {
+    let mut loads = BTreeMap::<Value, BTreeMap<Value, Neighbours>>::new();
+    let mut stores = BTreeMap::<Value, (Value, Neighbours)>::new();
+    let mut finished = Vec::new();
+    for &value in &function[block].body {
+        let access = function.access(value);
+        let (op, arguments) = function.parts(value);
+        for root in function.pointers_written(value).map(|pointer| function.root(pointer)) {
+            finished.extend(loads.remove(&root).into_iter().flat_map(BTreeMap::into_values));
+        }
+        for pointer in function.pointers_read(value).chain(function.pointers_written(value)) {
+            let root = function.root(pointer);
+            let is_apart = |(base, waiting): &(Value, Neighbours)| {
+                access.is_some_and(|(address, size)| {
+                    let near = address.constant.saturating_sub(1)..address.constant.saturating_add(size);
+                    let overlaps = |(&at, &store): (&u32, &Value)| {
+                        at >= address.constant || function[function[store].arguments[1]].ty.size() > 1
+                    };
+                    address.base == *base
+                        && address.constant.checked_add(size).is_some()
+                        && !waiting.range(near).any(overlaps)
+                })
+            };
+            if stores.get(&root).is_some_and(|waiting| !is_apart(waiting)) {
+                finished.extend(stores.remove(&root).map(|(_, waiting)| waiting));
+            }
+        }
+        let Some((address @ Address { root, base, .. }, ..=2)) = access else { continue };
+        if !function[*arguments.get(1).unwrap_or(&value)].ty.is_word() || !is_wanted(value) {
+            continue;
+        }
+        if *op == Op::Load {
+            loads.entry(root).or_default().entry(base).or_default().insert(address.constant, value);
+        } else {
+            stores.entry(root).or_insert((base, Neighbours::new())).1.insert(address.constant, value);
+        }
+    }
+    finished.extend(loads.into_values().flat_map(BTreeMap::into_values));
+    finished.extend(stores.into_values().map(|(_, waiting)| waiting));
+    finished
+}
+
+/// Sets of two accesses or more that together cover one wider access, lowest address first.
+fn complete_words(function: &Function, group: &Neighbours) -> Vec<Vec<Value>> {
+    let size_of = |value: Value| function.access(value).map_or(0, |(_, size)| size);
+    let covering = |start: u32, size: u32| {
+        let (mut members, mut covered) = (Vec::new(), 0);
+        while covered < size {
+            let &member = group.get(&start.checked_add(covered)?)?;
+            covered += size_of(member);
+            members.push(member);
+        }
+        (covered == size && members.len() > 1).then_some((members, size))
+    };
+    let (mut words, mut next) = (Vec::new(), 0u64);
+    for &start in group.keys() {
+        if u64::from(start) >= next
+            && let Some((members, size)) = SIZES.iter().find_map(|&size| covering(start, size))
+        {
+            next = u64::from(start) + u64::from(size);
+            words.push(members);
+        }
+    }
+    words
+}
