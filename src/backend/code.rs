@@ -43,6 +43,8 @@ pub struct Node {
     pub sources: SmallVec<[Word; 4]>,
     pub results: SmallVec<[Temp; 2]>,
     pub span: Span,
+    /// In a pipelined loop, the cycle of the trip that the modulo schedule meant it for.
+    pub planned: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -62,6 +64,8 @@ pub struct Access {
     pub addressing: Addressing,
     /// What it touches; `None` for a constant of the compiler's own.
     pub place: Option<(ir::Address, u32)>,
+    /// In a loop of one block, what each trip adds to the address, if that is known.
+    pub stride: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -122,6 +126,8 @@ pub struct Block {
     pub nodes: Vec<Node>,
     pub exit: Exit,
     pub exit_span: Span,
+    /// Whether it fills or drains a pipelined loop, and so holds parts of that loop's trips.
+    pub is_ramp: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -186,6 +192,8 @@ pub struct Routine {
     /// The first is the entry, and its parameters are the routine's.
     pub blocks: Vec<Block>,
     pub temps: u32,
+    /// Whether every cluster runs it, in lockstep.
+    pub is_spread: bool,
     pub recipes: FxHashMap<Temp, Recipe>,
     /// The temps that take an aligned pair of registers. A move of two sources makes one from its parts.
     pub pairs: FxHashSet<Temp>,

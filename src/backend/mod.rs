@@ -1,7 +1,7 @@
 //! The VLIW back end: from the IR to an assembly program for one machine.
 //!
 //! ```text
-//! optimise ─ legalize ─ select ─ variables ─ dfg ─ schedule ─ emit ─ check
+//! optimise ─ spread ─ legalize ─ select ─ pipeline ─ variables ─ dfg ─ schedule ─ emit ─ check
 //! ```
 
 mod bound;
@@ -15,8 +15,10 @@ mod legalize;
 mod memory;
 mod options;
 mod pages;
+mod pipeline;
 mod schedule;
 mod select;
+mod spread;
 mod variables;
 
 pub use bound::LowerBound;
@@ -54,9 +56,12 @@ pub fn compile(
     sources: &Sources,
     options: &Options,
 ) -> Result<Built, Diagnostic> {
-    let mut costs = costs(machine);
+    let mut costs = costs(machine, options);
     loop {
-        let built = build(module, machine, sources, options, &costs)?;
+        let Some(built) = build(module, machine, sources, options, &costs)? else {
+            costs.lanes = 1;
+            continue;
+        };
         let (bundles, room) = (built.program.bundles.len(), machine.program_bundles as usize);
         if bundles <= room {
             return match asm::check(&built.program, machine).first() {
@@ -74,7 +79,10 @@ pub fn compile(
     }
 }
 
-fn costs(machine: &Machine) -> Costs {
+fn costs(machine: &Machine, options: &Options) -> Costs {
+    let within_reach = machine.all_files().iter().map(|file| {
+        machine[file].registers * if machine[file].is_local { 1 } else { machine.clusters.len() as u32 }
+    });
     let has = |meaning| machine.operations_for(meaning).next().is_some();
     Costs {
         word_bits: machine.word_bits,
@@ -83,6 +91,8 @@ fn costs(machine: &Machine) -> Costs {
         // One call is kept for the subroutines of field arithmetic.
         call_depth: machine.call_depth.saturating_sub(1),
         units: units(machine),
+        spare_registers: within_reach.sum::<u32>() / 4,
+        lanes: if options.plain_loops { 1 } else { spread::lanes(machine) },
         ..Costs::default()
     }
 }
@@ -111,26 +121,32 @@ fn units(machine: &Machine) -> Units {
     }
 }
 
+/// `None` if a loop that was spread needs memory for its values, which the clusters would then share.
 fn build(
     module: &Module,
     machine: &Machine,
     sources: &Sources,
     options: &Options,
     costs: &Costs,
-) -> Result<Built, Diagnostic> {
+) -> Result<Option<Built>, Diagnostic> {
     let mut ir = module.clone();
     opt::optimize(&mut ir, costs)?;
     let mut catalog = Catalog::new(machine, options.no_complex);
-    let (legal, pages) = legalize::legalize(&ir, &mut catalog, costs)?;
-    let mut selected = select::select(&legal, catalog, pages);
-    let routines = schedule::schedule(&mut selected, options).map_err(fault)?;
+    let mut shared = ir.clone();
+    let spread = spread::spread_loops(&mut shared, machine, costs.lanes);
+    let (legal, pages) = legalize::legalize(shared, &mut catalog, costs)?;
+    let mut selected = select::select(&legal, catalog, pages, costs);
+    selected.routines.iter_mut().for_each(|(id, routine)| routine.is_spread = spread.contains(id));
+    let Some(routines) = schedule::schedule(&mut selected, options).map_err(fault)? else { return Ok(None) };
     let code = emit::lay_out(&routines, sources);
 
     let spills = routines.iter().flat_map(|routine| &routine.schedules).map(|schedule| schedule.spills).sum();
     let (mut bounds, mut graphs) = (Vec::new(), Graphs { machine: machine.clone(), blocks: Vec::new() });
+    let alone = schedule::one_cluster(machine);
     for scheduled in routines.into_iter().rev() {
+        let machine = if scheduled.routine.is_spread { &alone } else { machine };
         for ((id, block), dfg) in (0..).map(BlockId).zip(&scheduled.routine.blocks).zip(scheduled.graphs) {
-            let is_own_loop = block.exit.successors().any(|next| next == id);
+            let is_own_loop = block.is_ramp || block.exit.successors().any(|next| next == id);
             bounds.extend(
                 code.starts
                     .get(&(scheduled.id, id))
@@ -141,7 +157,7 @@ fn build(
                 .push((format!("{}_block_{}", emit::label_stem(&scheduled.routine.name), id.0), dfg));
         }
     }
-    Ok(Built { program: program(module, selected, code, spills, sources)?, ir, graphs, bounds })
+    Ok(Some(Built { program: program(module, selected, code, spills, sources)?, ir, graphs, bounds }))
 }
 
 fn program(

@@ -6,6 +6,8 @@ pub struct Options {
     pub spill: SpillPolicy,
     /// Whether complex values are split into reals even on a machine that has instructions for them.
     pub no_complex: bool,
+    /// Whether each loop makes its trips one after another, neither spread over clusters nor pipelined.
+    pub plain_loops: bool,
     pub effort: Effort,
 }
 

@@ -256,6 +256,9 @@ pub struct Tuning {
     /// Expand complex operations into real ones, all else equal
     #[arg(long)]
     no_complex: bool,
+    /// Neither spread loops over clusters nor pipeline them
+    #[arg(long)]
+    plain_loops: bool,
 }
 
 impl Tuning {
@@ -265,6 +268,7 @@ impl Tuning {
             spill: self.spill,
             effort: Effort(self.effort),
             no_complex: self.no_complex,
+            plain_loops: self.plain_loops,
         }
     }
 }

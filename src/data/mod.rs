@@ -11,5 +11,5 @@ mod value;
 pub use field::{Field, gf256_multiply};
 pub use signature::{Mode, Parameter, Signature};
 pub use trap::TrapKind;
-pub use types::{Member, Record, Type};
+pub use types::{Record, Type};
 pub use value::Value;

@@ -74,10 +74,6 @@ impl Flow {
         flow
     }
 
-    pub fn is_reachable(&self, block: BlockId) -> bool {
-        self.blocks[block.index()].position.is_some()
-    }
-
     pub fn predecessors(&self, block: BlockId) -> &[BlockId] {
         &self.blocks[block.index()].predecessors
     }

@@ -19,6 +19,7 @@
 
 mod address;
 mod build;
+mod counted;
 mod evaluate;
 mod flow;
 mod function;
@@ -35,11 +36,12 @@ use petgraph::visit::{DfsPostOrder, Walker};
 
 pub use address::Address;
 pub use build::Builder;
+pub use counted::{Count, TightLoop};
 pub use evaluate::evaluate;
 pub use flow::{Flow, Loop};
 pub use function::{
-    Block, BlockId, Checkpoint, Edge, Exit, Function, Inlining, Instruction, Protection, Slot, SlotId,
-    Unrolling, Value,
+    Block, BlockId, Checkpoint, Edge, Exit, Function, Inlining, Instruction, Protection, SlotId, Unrolling,
+    Value,
 };
 pub use gather::{Gather, Run};
 pub use op::{Comparison, Elementary, FloatComparison, Matrix, Modular, Op, Table};

@@ -196,7 +196,13 @@ impl<'a> Lowerer<'a> {
                 return next;
             }
             let remaining = this.distance(counter, end, step);
-            let fits = this.compare(Comparison::Less, step, remaining);
+            let mut fits = this.compare(Comparison::Less, step, remaining);
+            if !signed && this.ty(step) == this.ty(end) {
+                // This folds once the step and the end turn out to be constants, and leaves a plain counter.
+                let room = this.not(step);
+                let has_room = this.compare(Comparison::LessOrEqual, end, room);
+                fits = this.binary(Op::Or, has_room, fits);
+            }
             this.select(fits, next, end)
         });
     }

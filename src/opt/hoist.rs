@@ -5,7 +5,8 @@ use rustc_hash::FxHashSet;
 use super::branches::is_safe_load;
 use crate::ir::{BlockId, Edge, Exit, Flow, Function, Loop, Op, Value};
 
-pub fn hoist(function: &mut Function) {
+/// Each loop gives up loads of at most `loaded_bits` in all, since what is hoisted needs a register throughout.
+pub fn hoist(function: &mut Function, loaded_bits: u32) {
     add_preheaders(function);
     let flow = Flow::of(function);
     let mut homes = function.homes();
@@ -16,6 +17,7 @@ pub fn hoist(function: &mut Function) {
             .flat_map(|&value| function.pointers_written(value))
             .map(|pointer| function.root(pointer))
             .collect();
+        let mut room = loaded_bits;
         for &block in &candidate.blocks {
             // The start of the header runs whenever the loop is entered, until a check or a call may stop it.
             let mut is_certain = block == candidate.header;
@@ -27,7 +29,8 @@ pub fn hoist(function: &mut Function) {
                 });
                 let may_move = match op {
                     Op::Load => {
-                        !written.contains(&function.root(arguments[0]))
+                        function.bits(value) <= room
+                            && !written.contains(&function.root(arguments[0]))
                             && (is_certain || is_safe_load(function, value))
                     }
                     Op::TrapIf(_) => is_certain,
@@ -36,6 +39,7 @@ pub fn hoist(function: &mut Function) {
                 let moves = is_invariant && may_move;
                 is_certain &= moves || !matches!(op, Op::TrapIf(_) | Op::Call(_));
                 if moves {
+                    room -= if *op == Op::Load { function.bits(value) } else { 0 };
                     homes[value.index()] = Some(preheader);
                     function[preheader].body.push(value);
                 }
@@ -56,16 +60,23 @@ pub fn add_preheaders(function: &mut Function) {
     }
 }
 
-fn add_preheader(function: &mut Function, flow: &Flow, entered: &Loop) -> BlockId {
+fn add_preheader(function: &mut Function, flow: &Flow, entered: &Loop) {
     let (header, preheader) = (entered.header, function.add_block());
+    function[preheader].exit_span = function[header].exit_span;
+    // With one way in, what is passed stays in sight of the loop.
+    if let Some(edge) = flow
+        .entrance(entered)
+        .and_then(|from| function[from].exit.edges_mut().iter_mut().find(|edge| edge.target == header))
+    {
+        function[preheader].exit = Exit::Jump(std::mem::replace(edge, Edge::to(preheader)));
+        return;
+    }
     let parameters = function[header].parameters.clone().into_iter();
     let arguments = parameters
         .map(|value| function.add_parameter(preheader, function[value].ty, function[value].span))
         .collect();
     function[preheader].exit = Exit::Jump(Edge { target: header, arguments });
-    function[preheader].exit_span = function[header].exit_span;
     for &from in flow.predecessors(header).iter().filter(|from| !entered.latches.contains(from)) {
         super::duplicate::redirect(function, from, header, preheader);
     }
-    preheader
 }

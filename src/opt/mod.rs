@@ -7,6 +7,8 @@ mod fuse;
 mod hoist;
 mod idioms;
 mod inline;
+mod overwritten;
+mod precheck;
 mod promote;
 mod prover;
 mod prune;
@@ -20,7 +22,7 @@ pub use branches::Appender;
 pub use fuse::fuse_gathers;
 pub use hoist::{add_preheaders, hoist};
 pub use idioms::{Units, neighbours};
-pub use promote::split as split_copy;
+
 pub use prune::prune;
 pub use rebalance::rebalance;
 pub use rewrite::{Parts, Translation, rewrite};
@@ -46,6 +48,10 @@ pub struct Costs {
     /// How many calls may be in progress at once.
     pub call_depth: u32,
     pub units: Units,
+    /// How many words a loop may keep in registers that it could as well load.
+    pub spare_registers: u32,
+    /// How many clusters can share the trips of a loop.
+    pub lanes: u32,
 }
 
 impl Default for Costs {
@@ -57,6 +63,8 @@ impl Default for Costs {
             expansion: 6000,
             call_depth: u32::MAX,
             units: Units::default(),
+            spare_registers: 8,
+            lanes: 1,
         }
     }
 }
@@ -77,6 +85,7 @@ impl Costs {
             Op::Call(_) => 8 + arguments.len() as u64,
             Op::Result(_) | Op::Offset => 0,
             Op::Copy(_) | Op::Fill => 12,
+            _ if ty.is_float() || arguments.iter().any(|&argument| function[argument].ty.is_float()) => 1,
             Op::Inverse | Op::Power(_) => 32 * words,
             Op::Divide { .. } | Op::Remainder { .. } => 12 * words,
             _ if ty.field().is_some() && width <= self.field_bits => 1 + 3 * u64::from(*op == Op::Multiply),
@@ -149,8 +158,16 @@ fn finish(function: &mut Function, globals: &Globals, costs: &Costs) {
     }
     if rotate::rotate(function) {
         settle(function, globals, costs);
+        // Now the bits of the counters are known.
+        if checks::remove_proven_checks(function) {
+            settle(function, globals, costs);
+        }
     }
-    hoist(function);
+    hoist(function, costs.spare_registers * costs.word_bits);
+    if precheck::check_before_loops(function) {
+        hoist(function, 0);
+    }
     fuse_gathers(function);
     tidy(function, globals);
+    overwritten::remove_overwritten_fills(function);
 }

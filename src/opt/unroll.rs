@@ -13,6 +13,13 @@ use crate::ir::{Address, BlockId, Exit, Flow, Function, Loop, Op, Unrolling, Val
 /// No loop is unrolled more often than this unless it asks.
 const MOST_TRIPS: usize = 320;
 const MOST_TRIPS_AROUND_LOOPS: usize = 32;
+/// Where clusters can share a loop's trips: the most for a loop that they could share, and for one that
+/// they could not, but whose addresses all follow from its counter.
+const MOST_SHARED_TRIPS: usize = 17;
+const MOST_INDEX_ONLY_TRIPS: usize = 4096;
+
+/// The most elements of a local array that are better off in registers than in a shared loop.
+const LARGEST_LOCAL_ARRAY: u64 = 100;
 
 #[derive(Clone, Copy)]
 enum Plan {
@@ -67,6 +74,7 @@ fn plan(
         Unrolling::By(factor) => return Some(Plan::By(factor as usize)),
         Unrolling::Full => OPERATION_LIMIT,
         Unrolling::Automatic if has_inner => MOST_TRIPS_AROUND_LOOPS,
+        Unrolling::Automatic if costs.lanes > 1 => MOST_INDEX_ONLY_TRIPS,
         Unrolling::Automatic => MOST_TRIPS,
     };
     let counters = Counters::of(function, flow, candidate)?;
@@ -89,13 +97,54 @@ fn plan(
         };
         cost += if folds { 0 } else { costs.of(function, value) };
     }
-    let (trips, budget) =
-        (trips?, if frees_array && !has_inner { 2 * costs.expansion } else { costs.expansion / 3 });
+    let trips = trips?;
+    let budget = match shape(function, flow, candidate, &counters).filter(|_| costs.lanes > 1) {
+        Some(Shape::Shareable) if trips > MOST_SHARED_TRIPS => return None,
+        Some(Shape::IndexOnly) if !frees_array || trips > MOST_TRIPS => costs.expansion,
+        _ if trips > MOST_TRIPS => return None,
+        _ if frees_array && !has_inner => 2 * costs.expansion,
+        _ => costs.expansion / 3,
+    };
     let growth = cost * (trips as u64 - 1);
     (growth <= budget.min(*room)).then(|| {
         *room -= growth;
         Plan::Wholly(trips)
     })
+}
+
+enum Shape {
+    /// It carries only counters, does not branch, and stores to memory that registers will not replace.
+    Shareable,
+    /// It is not, but unrolled it would be straight code with fixed addresses.
+    IndexOnly,
+}
+
+fn shape(function: &Function, flow: &Flow, candidate: &Loop, counters: &Counters) -> Option<Shape> {
+    let blocks = || candidate.blocks.iter().map(|&block| &function[block]);
+    let body = || blocks().flat_map(|block| &block.body).copied();
+    let stays_in_memory = |value: Value| match function[function.root(function[value].arguments[0])].op {
+        Op::Slot(slot) => function.slots[slot.index()].ty.scalar_count() > LARGEST_LOCAL_ARRAY,
+        _ => true,
+    };
+    if candidate.blocks.iter().any(|&block| flow.depth(block) > candidate.depth)
+        || body().any(|value| matches!(function[value].op, Op::Call(_)))
+    {
+        return None;
+    }
+    let is_plain = candidate.blocks.len() <= 2
+        && function[candidate.header].parameters.len() == counters.parameters.len();
+    if is_plain && body().any(|value| function[value].op == Op::Store && stays_in_memory(value)) {
+        return Some(Shape::Shareable);
+    }
+    let mut addresses =
+        body().filter_map(|value| function.access(value)).map(|(address, _)| address).peekable();
+    let is_fixed = addresses.peek().is_some()
+        && addresses.all(|address| address.is_fixed() || counters.known.contains(&address.base));
+    (is_fixed
+        && blocks()
+            .flat_map(|block| block.exit.operands())
+            .all(|condition| counters.known.contains(condition)))
+    .then_some(Shape::IndexOnly)
 }
 
 /// The values of a loop that follow from its trip number alone.

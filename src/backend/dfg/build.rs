@@ -41,8 +41,13 @@ impl Dfg {
             boundary.inputs.iter().map(|&(variable, temp)| (variable, Word::Temp(temp))).collect();
         let (kept, changed): (Vec<_>, Vec<_>) =
             boundary.outputs.iter().partition(|output| inputs.contains(output));
-        let last =
-            |action, sources| Node { action, sources, results: SmallVec::new(), span: block.exit_span };
+        let last = |action, sources| Node {
+            action,
+            sources,
+            results: SmallVec::new(),
+            span: block.exit_span,
+            planned: None,
+        };
         changed
             .into_iter()
             .for_each(|(variable, word)| builder.add(last(Action::Deliver(variable), smallvec![word])));
@@ -149,7 +154,7 @@ impl Builder<'_> {
         let local = local.unwrap_or_else(|| {
             let action = Action::Compute(self.catalog.required(Meaning::Move).into());
             let sources = smallvec![Word::Temp(self.locals[&name][0])];
-            let copy = self.connect(Node { action, sources, results: smallvec![name], span });
+            let copy = self.connect(Node { action, sources, results: smallvec![name], span, planned: None });
             self.dfg.graph[copy].results[0]
         });
         self.dfg.values[local.index()].files.0 &= allowed.0;

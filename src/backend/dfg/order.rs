@@ -25,7 +25,7 @@ impl Dfg {
             self.time(&written, machine);
         }
         let registers = machine.clusters.len() * machine[FileId::DATA].registers as usize;
-        self.order = self.sorted_by(|node| (self.alap[node.index()], node.index()));
+        self.order = self.sorted_by(|node| (self.graph[node].planned, self.alap[node.index()], node.index()));
         self.window = WIDE_WINDOW;
         if self.peak_pressure(&self.order) > registers * 3 / 4 {
             let orders = [std::mem::take(&mut self.order), self.depth_first(&written), written];
@@ -85,7 +85,10 @@ impl Dfg {
                 reader == writer
                     || self.graph[reader].opcode().is_some()
                         && !is_later[reader.index()]
-                        && self.asap[reader.index()] <= self.alap[writer.index()]
+                        && self.graph[reader].planned.zip(self.graph[writer].planned).map_or(
+                            self.asap[reader.index()] <= self.alap[writer.index()],
+                            |(read, written)| read <= written,
+                        )
             };
             if readers.iter().all(can_precede) {
                 readers

@@ -33,11 +33,10 @@ const TABLE_SAVING: u32 = 16;
 
 /// The legal module, and the pages that its tables and moduli have been given.
 pub fn legalize(
-    module: &Module,
+    mut prepared: Module,
     catalog: &mut Catalog,
     costs: &Costs,
 ) -> Result<(Module, Pages), Diagnostic> {
-    let mut prepared = module.clone();
     pass_through_memory(&mut prepared);
     let globals = Globals::of(&prepared);
     for id in prepared.callees_first() {
@@ -72,7 +71,7 @@ fn expand(mut module: Module, mut shared: Shared, costs: &Costs) -> Result<Modul
         opt::prune(&mut function);
         opt::fuse_gathers(&mut function);
         opt::tidy(&mut function, &globals);
-        opt::hoist(&mut function);
+        opt::hoist(&mut function, 0);
         opt::rebalance(&mut function, costs);
         module.functions[id.index()] = function;
         for subroutine in shared.new_subroutines.drain(..) {

@@ -10,6 +10,7 @@ mod boundary;
 mod engine;
 mod homes;
 mod issue;
+mod lockstep;
 mod operands;
 mod portfolio;
 mod registers;
@@ -24,10 +25,12 @@ use rustc_hash::FxHashMap;
 use self::banks::Banks;
 pub use self::engine::Schedule;
 use self::homes::Homes;
+pub use self::lockstep::one_cluster;
 use self::portfolio::{Attempt, Portfolio};
 use super::Options;
 use super::code::{Exit, Routine, Word};
 use super::dfg::Dfg;
+use super::pipeline;
 use super::select::Selected;
 use super::variables::{Passed, Point, Variables};
 use crate::asm::Register;
@@ -48,18 +51,26 @@ pub struct Scheduled {
     overwritten: BTreeSet<Register>,
 }
 
-/// Schedules the routines in order. An error is a fault of the compiler.
-pub fn schedule(selected: &mut Selected, options: &Options) -> Result<Vec<Scheduled>, String> {
+/// Schedules the routines in order; `None` if one that is spread has too few registers. An error is a fault
+/// of the compiler.
+pub fn schedule(selected: &mut Selected, options: &Options) -> Result<Option<Vec<Scheduled>>, String> {
     let banks = Banks::new(&selected.catalog);
     let (mut done, mut numbers) = (Vec::new(), FxHashMap::default());
     for (id, routine) in std::mem::take(&mut selected.routines) {
-        let scheduled = schedule_routine(id, routine, &|id| &done[numbers[&id]], selected, &banks, options)?;
+        let callee = |id| &done[numbers[&id]];
+        let scheduled = match routine.is_spread {
+            true => lockstep::schedule(selected, options, |alone, options| {
+                schedule_routine(id, routine.clone(), &callee, alone, &Banks::new(&alone.catalog), options)
+            })?,
+            false => Some(schedule_routine(id, routine, &callee, selected, &banks, options)?),
+        };
+        let Some(scheduled) = scheduled else { return Ok(None) };
         numbers.insert(id, done.len());
         done.push(scheduled);
     }
     let claims: Vec<_> = done.iter().map(|scheduled| scheduled.claims(&numbers)).collect();
     assignment::check(&claims, selected.catalog.machine)?;
-    Ok(done)
+    Ok(Some(done))
 }
 
 fn schedule_routine<'d>(
@@ -70,6 +81,9 @@ fn schedule_routine<'d>(
     banks: &Banks,
     options: &Options,
 ) -> Result<Scheduled, String> {
+    if !options.plain_loops {
+        pipeline::pipeline_loops(&mut routine, &selected.catalog);
+    }
     let called = |exit: &Exit| if let Exit::Call(id, ..) = exit { Some(callee(*id)) } else { None };
     let variables = Variables::of(&mut routine, |exit, at| {
         called(exit).is_none_or(|callee| callee.parameters[at].is_some())

@@ -93,7 +93,8 @@ impl Selector<'_, '_> {
             if register.is_some() { Addressing::Offset(constant) } else { Addressing::Absolute(constant) }
         };
         let opcode = self.selected.catalog.required(meaning).into();
-        self.push(Action::Access(opcode, Access { addressing, place: Some(place) }), &sources)
+        let stride = self.tight_loop.as_ref().and_then(|tight| tight.stride(address.base));
+        self.push(Action::Access(opcode, Access { addressing, place: Some(place), stride }), &sources)
     }
 
     /// The base, the index and its scale, if that saves an operation.

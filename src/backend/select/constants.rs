@@ -11,7 +11,13 @@ use crate::diagnostics::Span;
 use crate::ir::BlockId;
 use crate::machine::{Meaning, Operand, Operation};
 
-pub fn place(routine: &mut Routine, wide_constants: &WideConstants, catalog: &Catalog, memory: &mut Memory) {
+pub fn place(
+    routine: &mut Routine,
+    wide_constants: &WideConstants,
+    catalog: &Catalog,
+    memory: &mut Memory,
+    spare_registers: u32,
+) {
     let (machine, flow, uses) = (catalog.machine, routine.flow(), routine.use_counts());
     let mut wide: Vec<_> = wide_constants.iter().filter(|(temp, _)| uses[temp.index()] > 0).collect();
     wide.sort();
@@ -21,7 +27,14 @@ pub fn place(routine: &mut Routine, wide_constants: &WideConstants, catalog: &Ca
             Recipe::Load(memory.constant_word(value, catalog.bytes(routine.pairs.contains(&temp)))),
         );
     }
-    let mut placing = Placing { routine, catalog, made: FxHashMap::default(), home: BlockId(0) };
+    let mut placing = Placing {
+        routine,
+        catalog,
+        made: FxHashMap::default(),
+        home: BlockId(0),
+        block: BlockId(0),
+        room: 0,
+    };
     for &block in &flow.order {
         // A call would only force a register from before the loop into memory.
         let has_calls = |inner: usize| {
@@ -32,6 +45,7 @@ pub fn place(routine: &mut Routine, wide_constants: &WideConstants, catalog: &Ca
         };
         let loops = std::iter::successors(flow.innermost(block), |&inner| flow.loops[inner].parent);
         let outermost = loops.take_while(|&inner| !has_calls(inner)).last();
+        (placing.block, placing.room) = (block, spare_registers);
         placing.home = outermost.and_then(|outer| flow.dominator(flow.loops[outer].header)).unwrap_or(block);
 
         for mut node in std::mem::take(&mut placing.routine.blocks[block.index()].nodes) {
@@ -54,6 +68,9 @@ struct Placing<'p> {
     made: FxHashMap<(BlockId, Recipe, bool), Temp>,
     /// Where the constants of the block at hand are made.
     home: BlockId,
+    block: BlockId,
+    /// How many more words may be made there, and so wait in registers, before the block must make its own.
+    room: u32,
 }
 
 impl Placing<'_> {
@@ -90,23 +107,32 @@ impl Placing<'_> {
             _ => return word,
         };
         let is_pair = word.temp().is_some_and(|temp| self.routine.pairs.contains(&temp));
-        Word::Temp(*self.made.entry((self.home, recipe, is_pair)).or_insert_with(|| {
+        let words = 1 + u32::from(is_pair);
+        let home = if words <= self.room || self.made.contains_key(&(self.home, recipe, is_pair)) {
+            self.home
+        } else {
+            self.block
+        };
+        Word::Temp(*self.made.entry((home, recipe, is_pair)).or_insert_with(|| {
+            self.room = self.room.saturating_sub(words);
             let temp = self.routine.new_temp_or_pair(is_pair);
             let (action, sources) = match recipe {
                 Recipe::Immediate(_) => {
                     (Action::Compute(self.catalog.required(Meaning::Move).into()), smallvec![word])
                 }
                 Recipe::Load(address) => {
-                    let access = Access { addressing: Addressing::Absolute(address), place: None };
+                    let access =
+                        Access { addressing: Addressing::Absolute(address), place: None, stride: None };
                     (Action::Access(self.catalog.load(is_pair).into(), access), smallvec![])
                 }
             };
             self.routine.recipes.insert(temp, recipe);
-            self.routine.blocks[self.home.index()].nodes.push(Node {
+            self.routine.blocks[home.index()].nodes.push(Node {
                 action,
                 sources,
                 results: smallvec![temp],
                 span,
+                planned: None,
             });
             temp
         }))

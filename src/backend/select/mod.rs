@@ -22,8 +22,10 @@ use crate::asm::ComparedValues;
 use crate::data::TrapKind;
 use crate::diagnostics::Span;
 use crate::ir::{FunctionId, Module};
+use crate::opt::Costs;
 
 /// A whole program, selected.
+#[derive(Clone)]
 pub struct Selected<'m> {
     pub catalog: Catalog<'m>,
     pub pages: Pages,
@@ -45,7 +47,12 @@ pub struct Trap {
 /// A slice is passed as an address and a length.
 const SLICE_BYTES: u64 = 8;
 
-pub fn select<'m>(module: &Module, mut catalog: Catalog<'m>, mut pages: Pages) -> Selected<'m> {
+pub fn select<'m>(
+    module: &Module,
+    mut catalog: Catalog<'m>,
+    mut pages: Pages,
+    costs: &Costs,
+) -> Selected<'m> {
     let (runs, mut wishes) = (frequency::of_blocks(module), Wishes::default());
     let studies = module.callees_first().into_iter().map(|id| {
         let function = module.function(id);
@@ -69,7 +76,13 @@ pub fn select<'m>(module: &Module, mut catalog: Catalog<'m>, mut pages: Pages) -
         fusion::fuse_xors(&mut routine, &selected.catalog);
         logic::cover(&mut routine, &wide_constants, &selected.catalog);
         routine.remove_unused();
-        constants::place(&mut routine, &wide_constants, &selected.catalog, &mut selected.memory);
+        constants::place(
+            &mut routine,
+            &wide_constants,
+            &selected.catalog,
+            &mut selected.memory,
+            costs.spare_registers,
+        );
         if selected.catalog.has_pairs {
             halves::read_in_place(&mut routine, &selected.catalog);
         }

@@ -35,6 +35,8 @@ pub struct Selector<'s, 'm> {
     pub is_entry: bool,
     /// The block of the function that is being translated.
     pub source_block: BlockId,
+    /// That block as a loop, if it is one.
+    pub tight_loop: Option<ir::TightLoop>,
     routine: Routine,
     block: BlockId,
     span: Span,
@@ -67,6 +69,7 @@ impl<'s, 'm> Selector<'s, 'm> {
             is_stepped_from: super::addresses::stepped_from(function),
             is_entry: id == module.entry,
             source_block: Function::ENTRY,
+            tight_loop: None,
             routine: Routine {
                 name: function.name.clone(),
                 blocks: vec![Block::default(); function.blocks.len()],
@@ -141,7 +144,13 @@ impl<'s, 'm> Selector<'s, 'm> {
     }
 
     pub fn push(&mut self, action: Action, sources: &[Word]) -> Words {
-        let mut node = Node { action, sources: sources.into(), results: SmallVec::new(), span: self.span };
+        let mut node = Node {
+            action,
+            sources: sources.into(),
+            results: SmallVec::new(),
+            span: self.span,
+            planned: None,
+        };
         if let Some(operation) = node.opcode().map(|opcode| &self.selected.catalog.machine[opcode.operation])
         {
             let count = words_in(operation, operation.result);
@@ -166,7 +175,7 @@ impl<'s, 'm> Selector<'s, 'm> {
 
     fn translate_block(&mut self, id: BlockId) {
         let block = &self.function[id];
-        (self.source_block, self.block) = (id, id);
+        (self.source_block, self.block, self.tight_loop) = (id, id, ir::TightLoop::of(self.function, id));
         self.computed.clear();
         for (position, &parameter) in block.parameters.iter().enumerate() {
             let is_static = self.is_entry && id == Function::ENTRY;

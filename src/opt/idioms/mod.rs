@@ -55,7 +55,7 @@ pub fn recognise(module: &mut Module, globals: &Globals, units: &Units) {
         after(function, found);
         if changed {
             matrices::absorb_byte_moves(function, globals);
-            hoist(function);
+            hoist(function, 0);
         }
     }
 }

@@ -4,7 +4,7 @@ use dashu_int::UBig;
 use smallvec::SmallVec;
 
 use crate::data::bits;
-use crate::ir::{Flow, Function, Op, Value};
+use crate::ir::{Flow, Function, Loop, Op, TightLoop, Value};
 
 /// The possible bits of every value of a function.
 pub fn possible_bits(function: &Function, flow: &Flow) -> Vec<UBig> {
@@ -13,10 +13,26 @@ pub fn possible_bits(function: &Function, flow: &Flow) -> Vec<UBig> {
         _ => bits::ones(instruction.ty.bits()),
     });
     let mut possible: Vec<UBig> = unplaced.collect();
+    for (counter, mask) in flow.loops.iter().filter_map(|counted| counter_bits(function, flow, counted)) {
+        possible[counter.index()] = mask;
+    }
     for &value in flow.order.iter().flat_map(|&block| &function[block].body) {
         possible[value.index()] = of(function, value, &possible);
     }
     possible
+}
+
+/// A counter that runs between constants stays below its bound, and keeps the low zeros of its start and its step.
+fn counter_bits(function: &Function, flow: &Flow, counted: &Loop) -> Option<(Value, UBig)> {
+    let tight = TightLoop::of(function, counted.header).filter(|_| counted.blocks.len() == 1)?;
+    let count = tight.count(function)?;
+    let entering =
+        function[flow.entrance(counted)?].exit.edges().iter().find(|edge| edge.target == counted.header)?;
+    let start = entering.arguments[count.counter];
+    let (trips, start) = (count.known_trips(function, start)?, function.small_constant(start)?);
+    let zeros = (start | count.step).trailing_zeros() as usize;
+    let mask = bits::ones(bits::length(&(start + (trips - 1) * count.step).into())) >> zeros << zeros;
+    Some((function[counted.header].parameters[count.counter], mask))
 }
 
 /// The possible bits of `value`, given those of its arguments.

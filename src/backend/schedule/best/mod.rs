@@ -4,6 +4,7 @@
 //! and files that fit the ports (`plan`), and has the engine follow that plan and allocate the registers. The
 //! search ends when nothing shorter can exist, or when its budget, which is counted in nodes, is spent.
 
+mod districts;
 mod justify;
 mod layout;
 mod plan;
@@ -66,10 +67,12 @@ impl Search<'_> {
         if self.task.catalog.machine[FileId::DATA].is_local {
             // Here the cost lies in the transfers between clusters, and not in the ports.
             let mut strategy = self.greedy(order);
-            match round % 4 {
+            match round % 6 {
                 0 => {}
-                1 => strategy.placement = Placement::WithOperands,
-                2 => strategy.assignment = baselines::bug(self.task, SPILL).assignment,
+                1 => strategy.assignment = districts::assign(self.task, 2),
+                2 => strategy.placement = Placement::WithOperands,
+                3 => strategy.assignment = districts::assign(self.task, 8),
+                4 => strategy.assignment = baselines::bug(self.task, SPILL).assignment,
                 _ => strategy.placement = Placement::Balanced,
             }
             self.follow(&strategy);
