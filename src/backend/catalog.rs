@@ -136,6 +136,10 @@ impl<'m> Catalog<'m> {
         self.machine.word_bytes() << u32::from(is_pair)
     }
 
+    pub fn configuration(&self, id: ConfigurationId) -> &Configuration {
+        &self.configurations.items[id.index()]
+    }
+
     pub fn configured(&mut self, operation: OperationId, pages: Vec<Page>) -> Opcode {
         let configuration = Configuration { unit: self.machine[operation].unit, pages };
         Opcode {

@@ -72,7 +72,7 @@ impl Pages {
     pub fn contents(&self, catalog: &Catalog) -> BTreeMap<PageSlot, Page> {
         let mut contents = BTreeMap::new();
         for (id, sites) in &self.sites {
-            let configuration = &catalog.configurations[id.0];
+            let configuration = catalog.configuration(*id);
             for site in sites {
                 for ((cluster, &number), page) in
                     site.group.clusters().zip(&site.numbers).zip(&configuration.pages)

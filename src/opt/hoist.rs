@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::branches::is_safe_load;
-use crate::ir::{BlockId, Edge, Exit, Flow, Function, Loop, Op, Value};
+use crate::ir::{Edge, Exit, Flow, Function, Loop, Op, Value};
 
 /// Each loop gives up loads of at most `loaded_bits` in all, since what is hoisted needs a register throughout.
 pub fn hoist(function: &mut Function, loaded_bits: u32) {

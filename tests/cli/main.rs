@@ -2,6 +2,7 @@
 
 mod api;
 mod building;
+mod loops;
 mod mistakes;
 mod running;
 mod vectors;

@@ -6,5 +6,6 @@ mod curves;
 mod harness;
 mod hashes;
 mod manual;
+mod signals;
 mod sources;
 mod stream_ciphers;

@@ -1,0 +1,142 @@
+//! Loops that are spread, pipelined or checked in advance, and the fused complex forms.
+
+fn assembly(source: &str, target: &str) -> String {
+    cdsl::build(source, "f", target).unwrap().assembly().unwrap()
+}
+
+/// The mnemonics of a kernel on `dsp4`, but for its loads and stores.
+fn operations(source: &str) -> Vec<String> {
+    let text = assembly(source, "dsp4");
+    let instructions = text.lines().filter(|line| !line.trim_start().starts_with(['/', '.']));
+    let mnemonics = instructions.filter_map(|line| line.split_once(": ")?.1.split(' ').next());
+    mnemonics
+        .filter(|name| !["LOAD", "STORE", "SEND"].iter().any(|kind| name.starts_with(kind)))
+        .map(str::to_owned)
+        .collect()
+}
+
+/// Runs `f` on each set of arguments, and demands the interpreter's outcome of each machine.
+fn agrees(source: &str, targets: &[&str], cases: impl Iterator<Item = Vec<(&'static str, String)>>) {
+    let kernels: Vec<_> =
+        ["interp"].iter().chain(targets).map(|target| cdsl::build(source, "f", target).unwrap()).collect();
+    for case in cases {
+        let arguments: Vec<(&str, &str)> = case.iter().map(|(name, value)| (*name, value.as_str())).collect();
+        let mut outcomes = kernels.iter().map(|kernel| match kernel.run(&arguments) {
+            Ok(run) => Ok(["return", "x"].map(|name| run.bytes(name).map(<[u8]>::to_vec))),
+            Err(error) => Err(error.code().to_owned()),
+        });
+        let expected = outcomes.next().unwrap();
+        assert!(expected.as_ref().err().is_none_or(|code| code == "E0851"), "{expected:?}");
+        outcomes.zip(targets).for_each(|(outcome, target)| {
+            assert_eq!(outcome, expected, "{target} on {arguments:?}:\n{source}")
+        });
+    }
+}
+
+#[test]
+fn a_spread_loop_is_right_for_every_trip_count() {
+    let source = "pub fn f(a: &[complex], x: &mut [complex], w: complex) { for i in 0..x.len() { x[i] += a[i] * w; } }";
+    assert!(assembly(source, "dsp4").contains("X+Y+Z+T: CMUL"));
+    let lengths =
+        (0..=70).chain([127, 128, 129]).map(|length| (length, length)).chain([(39, 40), (0, 1), (64, 65)]);
+    let cases = lengths.map(|(a, x)| {
+        vec![("a", format!("random:{a}")), ("x", format!("random:{x}")), ("w", "0.5-2j".to_owned())]
+    });
+    agrees(source, &["dsp4"], cases);
+}
+
+#[test]
+fn recurrences_through_memory_hold_at_any_distance() {
+    for distance in [0, 1, 2, 3, 4, 5, 8, 31, 32, 33] {
+        for (read, written) in [(0, distance), (distance, 0)] {
+            let source = format!(
+                "pub fn f(x: &mut [u32], n: u32) {{ for i in 0..n {{ x[i + {written}] = x[i + {read}] * 3 + i; }} }}"
+            );
+            let cases = [0, 1, 2, 3, 7, 64, 67, 101]
+                .into_iter()
+                .map(|n| vec![("x", "random:100".to_owned()), ("n", n.to_string())]);
+            agrees(&source, &["dsp4", "crypto4"], cases);
+        }
+    }
+}
+
+#[test]
+fn a_distance_known_only_at_run_time_is_respected() {
+    let source = "pub fn f(x: &mut [u32; 96], d: u32) { #[no_unroll] for i in 0..64 { x[i + d] = rotl(x[i], 3) + 1; } }";
+    let cases = [0, 1, 2, 3, 4, 17, 32, 33, u32::MAX]
+        .into_iter()
+        .map(|d| vec![("x", "random:96".to_owned()), ("d", d.to_string())]);
+    agrees(source, &["dsp4", "crypto4", "ecc4"], cases);
+}
+
+#[test]
+fn a_pipelined_sum_keeps_its_order_and_overlaps_its_trips() {
+    let source = "pub fn f(x: &[f32]) -> f32 { let mut sum: f32 = 0.0; for v in x { sum += v * v; } sum }";
+    agrees(source, &["dsp4"], (0..8).chain([100]).map(|length| vec![("x", format!("random:{length}"))]));
+    let kernel = cdsl::build(source, "f", "dsp4").unwrap();
+    let cycles = |length: &str| kernel.run(&[("x", length)]).unwrap().cycles().unwrap();
+    // A load, a product and a sum take four cycles one after another.
+    assert!(cycles("random:200") - cycles("random:100") <= 2 * 100);
+}
+
+#[test]
+fn each_fused_form_is_one_instruction() {
+    let forms = [
+        ("a + 1j * b", "CADDJ"),
+        ("b * 1j + a", "CADDJ"),
+        ("a - 1j * b", "CSUBJ"),
+        ("(a + b) / 2.0", "CADDH"),
+        ("(a - b) * 0.5", "CSUBH"),
+        ("(a + 1j * b) / 2.0", "CADDJH"),
+        ("(a - 1j * b) / 2.0", "CSUBJH"),
+        ("conj(a)", "CONJ"),
+        ("a * b.im", "CSCALE"),
+    ];
+    for (expression, instruction) in forms {
+        let source = format!("pub fn f(a: complex, b: complex) -> complex {{ {expression} }}");
+        assert_eq!(operations(&source), [instruction], "{expression}");
+    }
+}
+
+#[test]
+fn only_a_product_with_exactly_j_is_fused() {
+    let source = "pub fn f(a: complex, b: complex) -> complex { a + 2j * b }";
+    assert!(operations(source).contains(&"CSCALE".to_owned()));
+    agrees(source, &["dsp4"], [vec![("a", "1.0+2j".to_owned()), ("b", "3.0-5j".to_owned())]].into_iter());
+}
+
+#[test]
+fn complex_division_takes_at_most_seven_instructions() {
+    let operations = operations("pub fn f(a: complex, b: complex) -> complex { a / b }");
+    assert!(operations.len() <= 7 && operations.contains(&"FDIV".to_owned()), "{operations:?}");
+}
+
+#[test]
+fn casts_between_floats_and_words_of_any_width_agree() {
+    let source = "pub fn f(v: f32) -> (u1, u24, u33, u128, u200, i8, i64, f32, f32) {
+        (v as u1, v as u24, v as u33, v as u128, v as u200, v as i8, v as i64, (v as u200 * 3 + 1) as f32, (v as i64 - 1) as f32)
+    }";
+    let values = [
+        "0.0",
+        "-0.0",
+        "0.99",
+        "1.0",
+        "-1.5",
+        "127.5",
+        "-128.5",
+        "16777216.0",
+        "8589934592.0",
+        "-9.3e18",
+        "3e38",
+        "1.0 / 0.0",
+        "0.0 / 0.0",
+    ];
+    agrees(source, &["dsp4"], values.into_iter().map(|v| vec![("v", v.to_owned())]));
+}
+
+#[test]
+fn floating_point_without_a_unit_names_a_target_that_has_one() {
+    let error = cdsl::build("pub fn f(a: f32) -> f32 { a * a }", "f", "crypto4").unwrap_err();
+    assert_eq!(error.code(), "E0801");
+    assert!(error.to_string().contains("--target dsp4"));
+}
