@@ -140,3 +140,20 @@ fn floating_point_without_a_unit_names_a_target_that_has_one() {
     assert_eq!(error.code(), "E0801");
     assert!(error.to_string().contains("--target dsp4"));
 }
+
+#[test]
+fn a_secret_s_box_without_a_unit_reads_its_whole_table() {
+    for (output, bytes) in [("u8", 1), ("u12", 2), ("u40", 8)] {
+        let source = |marker: &str| {
+            let table =
+                format!("const T: [{output}; 128] = [for i in 0..128 => (i * i * 77 + 5) as {output}];");
+            format!("{table} pub fn f({marker} v: u7) -> {output} {{ sbox(T, v) }}")
+        };
+        agrees(&source("secret"), &["dsp4", "ecc4"], (0..128).map(|v| vec![("v", v.to_string())]));
+        let cycles = |marker, v| {
+            cdsl::build(&source(marker), "f", "ecc4").unwrap().run(&[("v", v)]).unwrap().cycles().unwrap()
+        };
+        assert_eq!(cycles("secret", "0"), cycles("secret", "127"));
+        assert!(cycles("secret", "0") >= cycles("", "0") + 128 * bytes / 32);
+    }
+}

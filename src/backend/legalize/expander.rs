@@ -29,6 +29,8 @@ pub struct Shared<'a, 'm> {
     pub new_subroutines: Vec<Function>,
     pub in_subroutine: bool,
     pub first_table: usize,
+    /// Whether anything in the program is `secret`, as the input of any S-box then may be.
+    pub has_secrets: bool,
     /// Look-up tables that no unit holds.
     pub tables: Vec<Data>,
     /// The first operation that the machine cannot do.
@@ -50,6 +52,7 @@ impl<'a, 'm> Shared<'a, 'm> {
             new_subroutines: Vec::new(),
             in_subroutine: false,
             first_table: module.data.len(),
+            has_secrets: module.functions.iter().any(|function| !function.secret_parameters.is_empty()),
             tables: Vec::new(),
             floating_point: None,
         }

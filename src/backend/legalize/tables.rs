@@ -7,7 +7,7 @@ use dashu_int::UBig;
 use super::expander::{Expander, pieces};
 use crate::backend::catalog::Opcode;
 use crate::data::{self, bits};
-use crate::ir::{Builder, Data, Matrix, Op, Run, Table, Type, Value};
+use crate::ir::{Builder, Comparison, Data, Matrix, Op, Run, Table, Type, Value};
 use crate::machine::{Meaning, Page, SboxKind};
 
 /// An S-box operation that looks up several lanes side by side.
@@ -111,7 +111,8 @@ impl Expander<'_, '_, '_, '_> {
             .iter()
             .zip(bytes.chunks_mut(ty.size() as usize))
             .for_each(|(entry, place)| bits::write_le(entry, place));
-        let tables = &mut self.shared.tables;
+        bytes.resize(bytes.len().next_multiple_of(self.word_bits() as usize / 8), 0);
+        let (length, tables) = (bytes.len() as u32, &mut self.shared.tables);
         let position = tables.iter().position(|known| known.value.bytes == bytes).unwrap_or_else(|| {
             let ty = data::Type::array(data::Type::BYTE, bytes.len() as u32);
             tables.push(Data { name: "sbox".to_owned(), value: Arc::new(data::Value { ty, bytes }) });
@@ -121,8 +122,30 @@ impl Expander<'_, '_, '_, '_> {
         let (index, size) =
             (self.extract(value, lane * table.input_bits, table.input_bits), self.index(ty.size()));
         let offset = self.product(index, size, 32);
+        if self.shared.has_secrets {
+            return self.scan(start, length, offset, ty);
+        }
         let pointer = self.binary(Op::Offset, start, offset);
         self.load(pointer, ty)
+    }
+
+    /// The entry at `offset` of a table, found by reading all of it, so that no address tells which.
+    fn scan(&mut self, table: Value, length: u32, offset: Value, ty: Type) -> Value {
+        let word_bytes = self.word_bits() / 8;
+        let (stride, within) =
+            if ty.size() < word_bytes { (word_bytes, word_bytes - 1) } else { (ty.size(), 0) };
+        let (start, nothing) = (self.index(0), self.zero(8 * stride));
+        let wanted = self.binary_constant(Op::And, offset, !within);
+        let found = self.repeat_times(length / stride, &[start, nothing], |this, carried| {
+            let pointer = this.binary(Op::Offset, table, carried[0]);
+            let (piece, is_wanted) =
+                (this.load(pointer, this.ty(nothing)), this.compare(Comparison::Equal, carried[0], wanted));
+            vec![this.binary_constant(Op::Add, carried[0], stride), this.select(is_wanted, piece, carried[1])]
+        })[1];
+        let bytes_below = self.binary_constant(Op::And, offset, within);
+        let count = self.shifted(bytes_below, 3, 32);
+        let entry = self.binary(Op::ShiftRight, found, count);
+        self.resize(entry, ty.bits())
     }
 
     /// Cuts the matrix into blocks of 4 × 4. Small ones repeat along the diagonal, and others are padded.
