@@ -16,6 +16,7 @@ mod rebalance;
 mod rewrite;
 mod rotate;
 mod simplify;
+mod strength;
 mod unroll;
 
 pub use branches::Appender;
@@ -167,6 +168,7 @@ fn finish(function: &mut Function, globals: &Globals, costs: &Costs) {
     if precheck::check_before_loops(function) {
         hoist(function, 0);
     }
+    strength::reduce_strength(function);
     fuse_gathers(function);
     tidy(function, globals);
     overwritten::remove_overwritten_fills(function);

@@ -3,8 +3,7 @@
 //! A counted loop has no other way out, so it would reach the failing trip or trap before it; and
 //! which trap ends a kernel, and what it leaves in its outputs, is unspecified.
 
-use rustc_hash::FxHashMap;
-
+use super::strength::first_trip;
 use super::{Appender, add_preheaders};
 use crate::data::TrapKind;
 use crate::ir::{Builder, Comparison, Flow, Function, Op, TightLoop, Type, Value};
@@ -22,24 +21,18 @@ pub fn check_before_loops(function: &mut Function) -> bool {
             continue;
         };
         let Some(count) = tight.count(function).filter(|_| candidate.blocks.len() == 1) else { continue };
-        let starts = function[preheader].exit.edges()[0].arguments.clone();
-        let mut first: FxHashMap<Value, Value> =
-            function[tight.block].parameters.iter().copied().zip(starts.iter().copied()).collect();
+        let first = first_trip(function, &tight, preheader);
+        let start = first[&function[tight.block].parameters[count.counter]];
         for value in function[tight.block].body.clone() {
             let mut before = Appender { span: function[value].span, function, block: preheader };
-            let (op, arguments) = before.function.parts(value);
-            if tight.stride(value).is_some() {
-                let arguments: Vec<Value> =
-                    arguments.iter().map(|argument| *first.get(argument).unwrap_or(argument)).collect();
-                first.insert(value, before.emit(op.clone(), &arguments, before.ty(value)));
-            } else if let (Op::TrapIf(TrapKind::OutOfBounds), &[fails]) = (op, arguments)
+            if let (Op::TrapIf(TrapKind::OutOfBounds), &[fails]) = before.function.parts(value)
                 && let (Op::Compare(Comparison::LessOrEqual), &[length, index]) = before.function.parts(fails)
                 && let Some(stride) = tight
                     .stride(index)
                     .filter(|&stride| (1..GREATEST_STRIDE).contains(&(stride as i32).unsigned_abs()))
                 && !tight.own.contains(&length)
             {
-                let later = count.later_trips(&mut before, starts[count.counter]);
+                let later = count.later_trips(&mut before, start);
                 check_range(&mut before, first[&index], stride as i32, later, length);
                 function[value].arguments[0] = before.constant(Type::BOOL, false);
                 changed = true;

@@ -157,3 +157,14 @@ fn a_secret_s_box_without_a_unit_reads_its_whole_table() {
         assert!(cycles("secret", "0") >= cycles("", "0") + 128 * bytes / 32);
     }
 }
+
+#[test]
+fn rows_of_an_odd_size_are_walked_without_a_product() {
+    let source = "pub fn f(x: &mut [[u32; 3]]) { for i in 0..x.len() { x[i][2] = x[i][0] + x[i][1]; } }";
+    assert!(!assembly(source, "crypto4").contains("MULLO"));
+    agrees(
+        source,
+        &["crypto4", "dsp4"],
+        [0, 1, 2, 50].into_iter().map(|rows| vec![("x", format!("random:{rows}"))]),
+    );
+}
