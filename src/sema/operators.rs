@@ -127,7 +127,10 @@ impl Checker<'_> {
         let rank = |expr: &Expr| {
             (!Class::INTEGERS.contains(&Class::of(&expr.ty)) && expr.ty != Type::Bool, expr.ty.bits())
         };
-        let (narrow, wide) = if rank(&left) < rank(&right) { (&left, &right) } else { (&right, &left) };
+        // The left side of a compound assignment is a place, and cannot be cast.
+        let assigns = self.sources.snippet(at).strip_suffix('=') == Some(user);
+        let (narrow, wide) =
+            if !assigns && rank(&left) < rank(&right) { (&left, &right) } else { (&right, &left) };
         let error = [narrow, wide].iter().fold(error, |error, operand| {
             // In a long chain the whole left side is no use as a label.
             let is_long = self.sources.snippet(operand.span).contains('\n');
