@@ -67,9 +67,14 @@ impl Cases {
 }
 
 /// What a command that must succeed, with no warning, prints with `--json`.
+/// It uses one scheduler: `best` tries them all, which is slow in a debug build.
 #[track_caller]
 pub fn cdsl(arguments: &[&str]) -> Value {
-    let output = Command::new(env!("CARGO_BIN_EXE_cdsl")).args(arguments).arg("--json").output().unwrap();
+    let output = Command::new(env!("CARGO_BIN_EXE_cdsl"))
+        .args(arguments)
+        .args(["--json", "--scheduler", "unified"])
+        .output()
+        .unwrap();
     let errors = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success() && errors.is_empty(), "cdsl {}\n{errors}", arguments.join(" "));
     serde_json::from_slice(&output.stdout).unwrap()
