@@ -5,7 +5,7 @@ use std::path::Path;
 use super::console::Console;
 use super::files;
 use super::options::{Kernel, TargetChoice};
-use crate::diagnostics::{Diagnostic, Sources};
+use crate::diagnostics::{Code, Diagnostic, Sources};
 use crate::driver::arguments::Surroundings;
 use crate::driver::{Errors, Target, library_module};
 use crate::front::{ModuleLoader, ModuleText, Program};
@@ -13,6 +13,13 @@ use crate::ir::Module;
 
 /// Gives every diagnostic, and the program if none is an error.
 pub fn check(path: &Path, sources: &mut Sources) -> (Option<Program>, Vec<Diagnostic>) {
+    if path.extension().is_some_and(|ending| ending == "s") {
+        let error = Diagnostic::new(
+            Code::WrongUsage,
+            format!("`{}` is named like assembly, and this command reads Crypto-DSL", path.display()),
+        );
+        return (None, vec![error.with_help("run assembly with `cdsl sim`")]);
+    }
     let library = library_module(&path.to_string_lossy(), sources);
     match library.unwrap_or_else(|| files::read_source(path, sources)) {
         Ok(root) => Program::check(root, sources, &Beside(path)),

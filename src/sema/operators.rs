@@ -42,7 +42,9 @@ impl Checker<'_> {
                 }
                 (UnaryOperator::Negate, _) => ("-", ARITHMETIC, Kind::Negate),
                 (UnaryOperator::Not, _) => ("!", LOGIC, Kind::Not),
-                (UnaryOperator::Dereference, _) => return self.fail(needless_dereference(span, operand)),
+                (UnaryOperator::Dereference, _) => {
+                    return self.fail(needless_dereference(span, operand, self.sources));
+                }
                 (UnaryOperator::Borrow { .. }, _) => {
                     let error =
                         Diagnostic::new(Code::MisplacedReference, "expected a value, found a reference")
@@ -158,8 +160,17 @@ fn fixed_types(operator: BinaryOperator, left: &Shape, right: &Shape) -> Option<
     }
 }
 
-pub(super) fn needless_dereference(span: Span, operand: &ast::Expr) -> Diagnostic {
+pub(super) fn needless_dereference(
+    span: Span,
+    operand: &ast::Expr,
+    sources: &crate::diagnostics::Sources,
+) -> Diagnostic {
     let star = Span { end: operand.span.start, ..span };
+    if sources.text(span.file)[..span.start as usize].ends_with('*') {
+        return Diagnostic::new(Code::MisplacedReference, "there is no `**` operator")
+            .with_label(Span { start: span.start - 1, end: span.start + 1, ..span }, "this is not a power")
+            .with_help("write the product out, as in `x * x`; on a field, use `pow(x, E)`");
+    }
     Diagnostic::new(Code::MisplacedReference, "there is no `*` for references")
         .with_label(star, "a reference parameter is used like a value")
         .with_fix("remove it", star, "")

@@ -56,7 +56,7 @@ impl Checker<'_> {
                 this.index(base, index, slicing, expr.span)
             }
             ExprKind::Unary(UnaryOperator::Dereference, operand) => {
-                this.fail(needless_dereference(expr.without_parentheses().span, operand))
+                this.fail(needless_dereference(expr.without_parentheses().span, operand, this.sources))
             }
             _ => this.check_alone(expr).map(Place::temporary),
         })

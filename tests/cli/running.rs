@@ -100,3 +100,26 @@ fn every_command_has_an_example_in_its_help() {
         assert!(help.status == 0 && help.output.contains(&format!("\n  cdsl {command}")), "{}", help.output);
     }
 }
+
+#[test]
+fn values_typed_from_habit_are_taken_or_put_right() {
+    let source = "pub fn f(x: &[f32], z: complex, n: u32, ns: &[u32]) -> (f32, complex) { (x[0] + x[x.len() - 1], z) }";
+    let folder = Folder::with(&[
+        ("f.cdsl", source),
+        ("power.cdsl", "pub fn f(x: u32) -> u32 { x ** 2 }"),
+        ("k.s", ".format 1\n"),
+    ]);
+    let run = |values: &str| format!("run f.cdsl --target interp {values}");
+    assert_eq!(folder.json(&run("x=[1,25e-1,-3] z=1+2j n=1 ns=[]"))["result"], json!([-2.0, [1.0, 2.0]]));
+    assert_eq!(folder.json(&run("x=[2;12] z=1e+1 n=1 ns=[]"))["result"], json!([4.0, [10.0, 0.0]]));
+    let advice = [
+        (run("x=[1] z=1 n=ff ns=[]"), "write `n=0xff`"),
+        (run("x=[1] z=1 n=1 ns=1,2"), "write `ns=[1,2]`"),
+        ("check power.cdsl".to_owned(), "there is no `**` operator"),
+        ("run k.s".to_owned(), "cdsl sim"),
+    ];
+    for (command, expected) in advice {
+        let errors = folder.run(&command).errors;
+        assert!(errors.contains(expected) && errors.matches("error[").count() == 1, "{errors}");
+    }
+}

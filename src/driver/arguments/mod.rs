@@ -1,5 +1,6 @@
 //! Turns `NAME=VALUE` pairs into a kernel's arguments.
 
+mod habits;
 mod random;
 
 use super::slot::Slot;
@@ -99,7 +100,15 @@ pub fn value(text: &str, parameter: &Parameter, surroundings: &mut Surroundings)
         return Ok(random::generate(count, &slot)?);
     }
     if *slot.element != Type::BYTE || !slot.is_sequence {
-        return surroundings.scope.argument(text, parameter, surroundings.sources);
+        let value = surroundings.scope.argument(
+            &habits::with_real_literals(text, parameter),
+            parameter,
+            surroundings.sources,
+        );
+        // A list with a mistake in every element is still one mistake.
+        return value.map_err(|Errors(errors)| {
+            Errors(errors.into_iter().take(1).map(|error| habits::advise(error, text, parameter)).collect())
+        });
     }
     let digits: String = text.split_whitespace().collect();
     let is_one_number =
