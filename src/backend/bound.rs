@@ -1,5 +1,8 @@
 //! The cycles below which no schedule of a block's selected operations can run.
 
+#[cfg(test)]
+mod tests;
+
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 use std::fmt;
 
@@ -74,8 +77,9 @@ impl LowerBound {
 /// For one run of a block. In a loop of one block, trips may overlap, so only recurrences count as paths.
 pub fn of_block(dfg: &Dfg, is_own_loop: bool, machine: &Machine) -> Bound {
     let cycles: Vec<u32> = dfg.graph.node_indices().map(|node| cycles(dfg, node, machine)).collect();
-    let demands = Demands::new(dfg, machine, |node, operation| {
-        (cycles[node.index()] > 0).then(|| clusters_of(&machine[operation].groups))
+    let demands = Demands::new(dfg, machine, |node| {
+        let operation = dfg.graph[node].opcode().filter(|_| cycles[node.index()] > 0)?.operation;
+        Some((operation, clusters_of(&machine[operation].groups)))
     });
     let (path, load) = if is_own_loop {
         let path = Bound { cycles: recurrence(dfg, &cycles), cause: Cause::Recurrence };

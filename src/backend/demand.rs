@@ -48,18 +48,16 @@ pub fn clusters_of(groups: &[Group]) -> ClusterSet {
 }
 
 impl Demands {
-    /// `clusters` says where an operation can run, or that it is not to be counted.
+    /// `operation` says what a node issues and where that can run, if it is to be counted.
     pub fn new(
         dfg: &Dfg,
         machine: &Machine,
-        clusters: impl Fn(NodeIndex, OperationId) -> Option<ClusterSet>,
+        operation: impl Fn(NodeIndex) -> Option<(OperationId, ClusterSet)>,
     ) -> Demands {
         let mut distinct = Interned::default();
         let kinds = dfg.graph.node_indices().map(|index| {
-            let node = &dfg.graph[index];
-            distinct.add(match (node.opcode(), node.action) {
-                (Some(opcode), _) => clusters(index, opcode.operation)
-                    .map_or(Kind::Free, |clusters| Kind::Operation(opcode.operation, clusters)),
+            distinct.add(match (operation(index), dfg.graph[index].action) {
+                (Some((operation, clusters)), _) => Kind::Operation(operation, clusters),
                 (None, Action::Check(..) | Action::Branch(_)) => Kind::Control,
                 (None, _) => Kind::Free,
             })

@@ -5,6 +5,7 @@ mod building;
 mod loops;
 mod mistakes;
 mod running;
+mod schedulers;
 mod vectors;
 
 use std::fs;

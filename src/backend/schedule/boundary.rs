@@ -152,12 +152,16 @@ impl Engine<'_> {
         let (word, files) = (self.dfg.graph[node].sources[0], self.machine.all_files());
         let old = self.inputs.get(&variable).copied();
         // Choosing a home here would be blind, so leave that to a reader as long as there may be one.
-        let undecided = word.temp().into_iter().chain(old).any(|temp| self.is_homeless(temp));
+        let undecided = word
+            .temp()
+            .into_iter()
+            .chain(old)
+            .any(|temp| self.is_homeless(temp) && self.strategy.assignment.bank(temp).is_none());
         if urgency < Urgency::Focus && undecided {
             return false;
         }
         word.temp().into_iter().chain(old).for_each(|temp| self.house_input((temp, files), None, &[]));
-        let is_done = match self.home(variable).unwrap_or_else(|| self.house_output(variable, word)) {
+        let is_done = match self.home(variable).unwrap_or_else(|| self.house_output(node, variable, word)) {
             Location::Register(home) => self.deliver_to_register(word, home, urgency),
             Location::Memory(address) => {
                 self.vacate_memory(old, address, urgency) && self.store(word, address, urgency)
@@ -167,7 +171,7 @@ impl Engine<'_> {
         is_done
     }
 
-    fn house_output(&mut self, variable: Variable, word: Word) -> Location {
+    fn house_output(&mut self, node: NodeIndex, variable: Variable, word: Word) -> Location {
         if let Word::Temp(temp) = word {
             self.registers[temp].registers.clone().into_iter().for_each(|copy| self.adopt(temp, copy));
         }
@@ -176,6 +180,7 @@ impl Engine<'_> {
             banks.sort_by_key(|&bank| {
                 (
                     !self.has_room(bank),
+                    self.strategy.assignment.group(node).is_some_and(|group| !group.contains(bank.cluster)),
                     bank.file,
                     self.route(word, bank).is_none(),
                     self.registers.pressure(bank),

@@ -12,15 +12,14 @@ use smallvec::SmallVec;
 
 use super::banks::Banks;
 use super::bookings::Bookings;
+use super::goal::Cutoff;
 use super::homes::Homes;
 use super::registers::Registers;
 use super::strategy::{Strategy, reader_positions};
 use crate::asm::Register;
 use crate::asm::assignment::{Annotated, Location};
-use crate::backend::bound;
 use crate::backend::catalog::Catalog;
 use crate::backend::code::{Action, Temp};
-use crate::backend::demand::{Demands, clusters_of};
 use crate::backend::dfg::Dfg;
 use crate::backend::pages::Pages;
 use crate::backend::variables::{Boundary, Variable};
@@ -44,19 +43,6 @@ pub struct Task<'t> {
     pub boundary: &'t Boundary,
     /// The first address that is free for spills and for homes in memory.
     pub free_memory: u32,
-}
-
-impl Task<'_> {
-    pub fn demands(&self) -> Demands {
-        Demands::new(self.dfg, self.catalog.machine, |node, _| Some(clusters_of(&self.groups(node))))
-    }
-
-    /// No strategy can do better, given the graph's moves and extra edges, and the pages as they are placed.
-    pub fn shortest(&self, demands: &Demands) -> u32 {
-        let (dfg, path) = (self.dfg, self.dfg.critical_path(self.catalog.machine));
-        let span = |node: NodeIndex| Some((dfg.asap[node.index()], path - dfg.alap[node.index()]));
-        bound::of_resources(dfg, demands, span).cycles
-    }
 }
 
 #[derive(Default)]
@@ -108,6 +94,7 @@ pub struct Engine<'e> {
     ready: BTreeSet<(u32, NodeIndex)>,
     pub focus: usize,
     admitted: usize,
+    cutoff: Option<Cutoff<'e>>,
 }
 
 #[derive(Clone, Default)]
@@ -119,8 +106,9 @@ pub struct Progress {
     pub is_issued: bool,
 }
 
-/// The block's bundles, or `None` if the engine stopped making progress, which is a fault of the compiler.
-pub fn run(task: Task, strategy: &Strategy) -> Option<Schedule> {
+/// The block's bundles, or `None` if they would miss the cutoff. It is `None` too if the engine stopped making
+/// progress, which is a fault of the compiler.
+pub fn run(task: Task, strategy: &Strategy, cutoff: Option<Cutoff>) -> Option<Schedule> {
     let (machine, dfg) = (task.catalog.machine, task.dfg);
     let mut nodes = vec![Progress::default(); dfg.order.len()];
     for (position, &node) in strategy.order.iter().enumerate() {
@@ -148,19 +136,28 @@ pub fn run(task: Task, strategy: &Strategy) -> Option<Schedule> {
         ready: BTreeSet::new(),
         focus: 0,
         admitted: 0,
+        cutoff,
     };
     engine.enter_block();
     let (patience, mut idle) = (64 * (engine.bookings.horizon() + 1), 0);
     while engine.focus < dfg.order.len() {
-        idle = if engine.fill_bundle() { 0 } else { idle + 1 };
-        if idle > patience {
+        if idle > patience || engine.is_too_late() {
             return None;
         }
+        idle = if engine.fill_bundle() { 0 } else { idle + 1 };
     }
-    Some(engine.finish())
+    let limit = engine.cutoff.as_ref().map_or(usize::MAX, |cutoff| cutoff.limit as usize);
+    Some(engine.finish()).filter(|schedule| schedule.bundles.len() < limit)
 }
 
 impl Engine<'_> {
+    fn is_too_late(&self) -> bool {
+        let focus =
+            Some(self.strategy.order[self.focus]).filter(|&node| self.dfg.graph[node].opcode().is_some());
+        let alap = focus.map(|node| self.dfg.alap[node.index()]);
+        self.cutoff.as_ref().is_some_and(|cutoff| cutoff.is_missed(self.bookings.cycle, alap))
+    }
+
     /// Whether any node issued.
     fn fill_bundle(&mut self) -> bool {
         self.schedule.bundles.push(Annotated::default());
@@ -224,6 +221,7 @@ impl Engine<'_> {
     /// Step 8: the successors of a node that has issued may now be ready.
     fn retire(&mut self, node: NodeIndex) {
         self.nodes[node.index()].is_issued = true;
+        self.cutoff.iter_mut().for_each(|cutoff| cutoff.retire(node));
         self.ready.remove(&(self.strategy.ranks[node.index()], node));
         for (after, latency) in self.dfg.successors(node) {
             let progress = &mut self.nodes[after.index()];

@@ -31,6 +31,14 @@ impl Engine<'_> {
             return false;
         }
         let needs = needs(&node.sources, &node.source_files(machine));
+        let anywhere = &machine[opcode.operation].groups;
+        let must_wait = self.nodes[index.index()].earliest > self.bookings.cycle
+            || !anywhere.iter().any(|&group| self.bookings.can_issue(opcode.operation, group));
+        // Where every cluster reads every file, the operands need the same help whichever is chosen.
+        if must_wait && !machine.files.iter().any(|file| file.is_local) {
+            self.gather_operands(&needs, anywhere[0], urgency);
+            return false;
+        }
         let is_last_use = |&temp: &Temp| {
             self.registers[temp].pending as usize == node.temps().filter(|&other| other == temp).count()
         };
@@ -48,7 +56,7 @@ impl Engine<'_> {
         let groups = self.candidates(index, opcode, &needs, arrival);
 
         let mut crowded = None;
-        if self.nodes[index.index()].earliest <= self.bookings.cycle {
+        if !must_wait {
             for &group in &groups {
                 if !self.bookings.can_issue_several(opcode.operation, group, copies) {
                     continue;
@@ -86,7 +94,9 @@ impl Engine<'_> {
             .first()
             .and_then(|&result| self.open_home(result, operation.result.files, arrival));
         let home = home.filter(|_| self.machine[operation.unit].busy == 1);
-        if let Some(group) = self.assigned_group(index).filter(|_| home.is_none()) {
+        // A plan has taken the homes into account.
+        let is_planned = !self.strategy.assignment.releases.is_empty();
+        if let Some(group) = self.assigned_group(index).filter(|_| is_planned || home.is_none()) {
             return [group].into_iter().collect();
         }
         let mut groups = self.task.groups(index);

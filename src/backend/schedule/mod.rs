@@ -8,6 +8,7 @@ mod best;
 mod bookings;
 mod boundary;
 mod engine;
+mod goal;
 mod homes;
 mod issue;
 mod lockstep;

@@ -6,6 +6,7 @@ use super::banks::Banks;
 use super::baselines;
 use super::best;
 use super::engine::{self, Schedule, Task};
+use super::goal::{Cutoff, Goal};
 use super::homes::Homes;
 use super::strategy::Strategy;
 use crate::backend::dfg::Dfg;
@@ -14,9 +15,9 @@ use crate::backend::variables::Point;
 use crate::backend::{Options, Scheduler};
 use crate::ir::{BlockId, Flow};
 
-/// The trips that a loop is taken to make, where cycles inside it are traded for cycles outside.
-const TRIPS: f64 = 32.0;
-const DEEPEST: u32 = 16;
+/// The trips that an outermost loop, and each loop within it, is taken to make when cycles are traded.
+const TRIPS: [u64; 2] = [32, 4];
+const DEEPEST: u32 = 12;
 
 pub struct Portfolio<'p> {
     pub selected: &'p Selected<'p>,
@@ -34,72 +35,49 @@ pub struct Attempt<'a> {
     pub memory: u32,
 }
 
+/// What a contest between attempts starts from.
+struct Contest<'c, 'a> {
+    portfolio: &'c Portfolio<'c>,
+    homes: &'c Homes<'a>,
+    /// For each block, whatever homes it meets.
+    goals: Vec<Goal>,
+}
+
 impl Portfolio<'_> {
     /// `None` if the engine stopped making progress, which is a fault of the compiler.
     pub fn schedule<'a>(&self, homes: &Homes<'a>) -> Option<Attempt<'a>> {
-        let own = self.attempt(homes, self.options.scheduler);
-        if self.options.scheduler != Scheduler::Best || own.as_ref().is_some_and(|own| self.is_perfect(own)) {
-            return own;
-        }
-        // Blocks depend on each other through the homes, so a rival has to be tried on all of them.
-        let mut lengths: Vec<(Scheduler, Vec<usize>)> = Vec::new();
-        let rivals = Scheduler::ALL.into_iter().filter(|&rival| rival != Scheduler::Best);
-        let attempts = rivals.filter_map(|rival| Some((rival, self.attempt(homes, rival)?)));
-        let attempts = own.map(|own| (Scheduler::Best, own)).into_iter().chain(attempts).inspect(
-            |(scheduler, attempt)| {
-                lengths.push((
-                    *scheduler,
-                    attempt.schedules.iter().map(|schedule| schedule.bundles.len()).collect(),
-                ))
-            },
-        );
-        let (_, mut winner) = attempts.min_by(|a, b| self.cost(&a.1).total_cmp(&self.cost(&b.1)))?;
-        for block in self.flow.order.iter().copied() {
-            for (scheduler, lengths) in &lengths {
-                if lengths[block.index()] < winner.schedules[block.index()].bundles.len() {
-                    self.retry(&mut winner, block, *scheduler);
-                }
-            }
-        }
-        Some(winner)
-    }
-
-    fn attempt<'a>(&self, homes: &Homes<'a>, scheduler: Scheduler) -> Option<Attempt<'a>> {
-        let schedules = self.graphs.iter().map(|_| Schedule::default()).collect();
-        let mut attempt = Attempt { homes: homes.clone(), schedules, memory: 0 };
         let mut order = self.flow.order.clone();
         order.sort_by_key(|&block| Reverse(self.flow.depth(block)));
+        let mut attempt = self.start(homes);
+        if self.options.scheduler == Scheduler::Best {
+            let goals =
+                (0..self.graphs.len()).map(|block| Goal::of(self.task(&attempt, block.into()))).collect();
+            return Contest { portfolio: self, homes, goals }.hold(order);
+        }
         for block in order {
-            let schedule = self.run(&attempt, block, scheduler)?;
+            let task = self.task(&attempt, block);
+            let schedule = engine::run(task, &self.strategy(task, self.options.scheduler)?, None)?;
             attempt.keep(block, schedule);
         }
         Some(attempt)
     }
 
-    /// Lets a scheduler that did a block better try it again, with the winner's homes.
-    fn retry(&self, winner: &mut Attempt, block: BlockId, scheduler: Scheduler) {
-        let old = &winner.schedules[block.index()];
-        if let Some(mut new) =
-            self.run(winner, block, scheduler).filter(|new| new.bundles.len() < old.bundles.len())
-        {
-            // The homes that the old schedule chose still stand.
-            new.spills += old.homes_in_memory();
-            new.bindings.extend(&old.bindings);
-            winner.keep(block, new);
-        }
+    fn start<'a>(&self, homes: &Homes<'a>) -> Attempt<'a> {
+        let schedules = self.graphs.iter().map(|_| Schedule::default()).collect();
+        Attempt { homes: homes.clone(), schedules, memory: 0 }
     }
 
-    fn run(&self, attempt: &Attempt, block: BlockId, scheduler: Scheduler) -> Option<Schedule> {
-        let (task, spill) = (self.task(attempt, block), self.options.spill);
+    /// `best` has no one strategy.
+    fn strategy(&self, task: Task, scheduler: Scheduler) -> Option<Strategy> {
         let strategy = match scheduler {
-            Scheduler::Best => return best::search(task, self.options.effort, self.flow.depth(block) > 0),
-            Scheduler::Unified => Strategy::unified(task, spill),
-            Scheduler::Bug => baselines::bug(task, spill),
-            Scheduler::Uas => baselines::uas(task, spill),
-            Scheduler::Wcet => baselines::wcet(task, spill),
-            Scheduler::Fbtp => baselines::fbtp(task, spill),
+            Scheduler::Best => return None,
+            Scheduler::Unified => Strategy::unified,
+            Scheduler::Bug => baselines::bug,
+            Scheduler::Uas => baselines::uas,
+            Scheduler::Wcet => baselines::wcet,
+            Scheduler::Fbtp => baselines::fbtp,
         };
-        engine::run(task, &strategy)
+        Some(strategy(task, self.options.spill))
     }
 
     fn task<'t>(&'t self, attempt: &'t Attempt, block: BlockId) -> Task<'t> {
@@ -113,20 +91,92 @@ impl Portfolio<'_> {
             free_memory: (self.selected.memory.end() as u32).wrapping_add(attempt.memory),
         }
     }
+}
 
-    fn is_perfect(&self, attempt: &Attempt) -> bool {
-        self.flow.order.iter().all(|&block| {
-            let task = self.task(attempt, block);
-            attempt.schedules[block.index()].bundles.len() as u32 <= task.shortest(&task.demands())
-        })
+impl<'a> Contest<'_, 'a> {
+    fn hold(&self, order: Vec<BlockId>) -> Option<Attempt<'a>> {
+        let (portfolio, start) = (self.portfolio, || self.portfolio.start(self.homes));
+        let (loops, rest) = order.split_at(order.partition_point(|&block| portfolio.flow.depth(block) > 0));
+        let own = self.search_loops(loops).and_then(|own| self.extend(own, rest, Scheduler::Best, u64::MAX));
+        // Blocks depend on each other through the homes, so a rival has to be tried on all of them.
+        let mut winner = own.map(|own| (Scheduler::Best, own));
+        for rival in Scheduler::ALL.into_iter().filter(|&rival| rival != Scheduler::Best) {
+            let waste = winner.as_ref().map_or(u64::MAX, |(_, winner)| self.total_waste(winner, &order));
+            winner = self.extend(start(), &order, rival, waste).map(|attempt| (rival, attempt)).or(winner);
+        }
+        let (author, mut winner) = winner?;
+        let others = Scheduler::ALL.into_iter().filter(|&other| other != author && order.len() > 1);
+        others.for_each(|other| order.iter().for_each(|&block| self.retry(&mut winner, block, other)));
+        Some(winner)
     }
 
-    fn cost(&self, attempt: &Attempt) -> f64 {
-        let cycles = self.flow.order.iter().map(|&block| {
-            attempt.schedules[block.index()].bundles.len() as f64
-                * TRIPS.powi(self.flow.depth(block).min(DEEPEST) as i32)
-        });
-        cycles.sum()
+    /// The first block chooses its homes freely, so the one that has lost most gets a turn at going first.
+    fn search_loops(&self, blocks: &[BlockId]) -> Option<Attempt<'a>> {
+        let (start, mut order) = (|| self.portfolio.start(self.homes), blocks.to_vec());
+        let mut best = self.extend(start(), &order, Scheduler::Best, u64::MAX)?;
+        for leaders in (1..blocks.len()).take(self.portfolio.options.effort.0.into()) {
+            let loser = (leaders..order.len()).max_by_key(|&at| self.waste(&best, order[at]));
+            let Some(loser) = loser.filter(|&at| self.waste(&best, order[at]) > 0) else { break };
+            order[..=loser].rotate_right(1);
+            best = self
+                .extend(start(), &order, Scheduler::Best, self.total_waste(&best, blocks))
+                .unwrap_or(best);
+        }
+        Some(best)
+    }
+
+    /// Schedules more blocks, unless they would waste `allowance` or more.
+    fn extend(
+        &self,
+        mut attempt: Attempt<'a>,
+        blocks: &[BlockId],
+        scheduler: Scheduler,
+        mut allowance: u64,
+    ) -> Option<Attempt<'a>> {
+        for &block in blocks {
+            let spare = u32::try_from(allowance.div_ceil(self.weight(block))).unwrap_or(u32::MAX);
+            let limit = self.goals[block.index()].shortest.saturating_add(spare);
+            let schedule = self.run(&attempt, block, scheduler, limit)?;
+            attempt.keep(block, schedule);
+            allowance = allowance.saturating_sub(self.waste(&attempt, block));
+        }
+        Some(attempt)
+    }
+
+    /// Lets another scheduler try a block with the winner's homes.
+    fn retry(&self, winner: &mut Attempt, block: BlockId, scheduler: Scheduler) {
+        let old = &winner.schedules[block.index()];
+        if let Some(mut new) = self.run(winner, block, scheduler, old.bundles.len() as u32) {
+            // The homes that the old schedule chose still stand.
+            new.spills += old.homes_in_memory();
+            new.bindings.extend(&old.bindings);
+            winner.keep(block, new);
+        }
+    }
+
+    /// A schedule of fewer than `limit` cycles.
+    fn run(&self, attempt: &Attempt, block: BlockId, scheduler: Scheduler, limit: u32) -> Option<Schedule> {
+        let (portfolio, goal) = (self.portfolio, &self.goals[block.index()]);
+        let task = Some(portfolio.task(attempt, block)).filter(|_| goal.shortest < limit)?;
+        match portfolio.strategy(task, scheduler) {
+            Some(strategy) => engine::run(task, &strategy, Some(Cutoff::new(task, goal, limit))),
+            None => best::search(task, portfolio.options.effort, portfolio.flow.depth(block) > 0, limit),
+        }
+    }
+
+    fn weight(&self, block: BlockId) -> u64 {
+        let inner = self.portfolio.flow.depth(block).min(DEEPEST).checked_sub(1);
+        inner.map_or(1, |inner| TRIPS[0] * TRIPS[1].pow(inner))
+    }
+
+    /// The cycles that a block takes over its goal, in all its expected runs.
+    fn waste(&self, attempt: &Attempt, block: BlockId) -> u64 {
+        let cycles = attempt.schedules[block.index()].bundles.len() as u32;
+        self.weight(block) * u64::from(cycles.saturating_sub(self.goals[block.index()].shortest))
+    }
+
+    fn total_waste(&self, attempt: &Attempt, blocks: &[BlockId]) -> u64 {
+        blocks.iter().map(|&block| self.waste(attempt, block)).sum()
     }
 }
 

@@ -55,7 +55,7 @@ pub struct Assignment {
 }
 
 impl Assignment {
-    fn group(&self, node: NodeIndex) -> Option<Group> {
+    pub fn group(&self, node: NodeIndex) -> Option<Group> {
         *self.groups.get(node.index())?
     }
 
@@ -159,7 +159,7 @@ impl Engine<'_> {
             Placement::WithSiblings => self.count_by_cluster(self.siblings(node), None),
             Placement::ForPorts => self.count_by_cluster(self.siblings(node), Some(file)),
         };
-        groups.sort_by_key(|&group| {
+        let key = |group: Group| {
             let near: i32 = group.clusters().map(|cluster| near[cluster.index()]).sum();
             let bank = Bank { cluster: group.first, file };
             let is_crowded = result.is_some() && !self.has_room(bank);
@@ -176,7 +176,10 @@ impl Engine<'_> {
                 Placement::ForPorts => (is_crowded, near, balance()),
             };
             (assigned != Some(group), merit)
-        });
+        };
+        let mut keyed: SmallVec<[_; 8]> = groups.iter().map(|&group| (key(group), group)).collect();
+        keyed.sort_by_key(|pair| pair.0);
+        groups.iter_mut().zip(keyed).for_each(|(group, pair)| *group = pair.1);
     }
 
     /// The values that will be read together with a node's results.

@@ -8,6 +8,7 @@ use petgraph::graph::NodeIndex;
 use super::sketch::Sketch;
 use crate::backend::SpillPolicy;
 use crate::backend::schedule::engine::Task;
+use crate::backend::schedule::goal::Goal;
 use crate::backend::schedule::strategy::Strategy;
 use crate::machine::Group;
 
@@ -17,7 +18,7 @@ const WIDEST_FRAME: u32 = 16;
 pub fn fbtp(task: Task, spill: SpillPolicy) -> Strategy {
     let (dfg, machine) = (task.dfg, task.catalog.machine);
     let path = dfg.critical_path(machine).max(1);
-    let length = task.shortest(&task.demands()).max(path);
+    let length = Goal::of(task).shortest.max(path);
     let mut forces =
         Forces { sketch: Sketch::new(task), expected: vec![[0.0; 8]; length as usize + 1], path, length };
     dfg.order.iter().for_each(|&node| forces.expect(node, 1.0));

@@ -53,8 +53,7 @@ impl<'j> Justifier<'j> {
             let (earliest, _) = self.pack(order.iter().copied(), Direction::Incoming, look_back);
             // The sorts are stable, so nodes that may share a cycle keep their order.
             let mut backward: Vec<NodeIndex> = order.iter().rev().copied().collect();
-            let held = |node: &NodeIndex| earliest[node.index()];
-            backward.sort_by_key(|node| Reverse(held(node)));
+            backward.sort_by_key(|node| Reverse(earliest[node.index()]));
             let (latest, length) = self.pack(backward.iter().copied(), Direction::Outgoing, look_back);
             if length >= shortest {
                 break;

@@ -92,6 +92,23 @@ impl<'l> Layout<'l> {
         }
     }
 
+    /// The new owner's cells, one for each of `files`.
+    pub fn add_owner(&mut self, groups: &[Group], files: &[FileSet]) -> SmallVec<[usize; 2]> {
+        let choices = files.iter().copied().find(|files| files.0.count_ones() > 1);
+        let choices = choices.unwrap_or([FileId::DATA].into_iter().collect());
+        let places: SmallVec<[Place; 8]> =
+            choices.iter().flat_map(|file| groups.iter().map(move |&group| Place { group, file })).collect();
+        let nowhere = Place { group: Group { first: ClusterId(0), words: 1 }, file: FileId::DATA };
+        let (owner, place) = (self.owners.len(), places.first().copied().unwrap_or(nowhere));
+        let cells: SmallVec<[usize; 2]> = (self.cells.len()..).take(files.len()).collect();
+        for (word, &files) in (0..).zip(files) {
+            let word = u8::min(word, place.group.words - 1);
+            self.cells.push(Cell { owner, word, files, reads: SmallVec::new(), is_live: false });
+        }
+        self.owners.push(Owner { places, place, is_placed: false, issue: None, cells: cells.clone() });
+        cells
+    }
+
     /// Makes room for an operation to issue in `cycle`.
     pub fn reach(&mut self, cycle: u32) {
         while self.rows.len() < (cycle + self.horizon) as usize {

@@ -7,6 +7,7 @@
 mod districts;
 mod justify;
 mod layout;
+mod owners;
 mod plan;
 mod repair;
 
@@ -15,37 +16,32 @@ use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::SeedableRng;
 
 use self::justify::Justifier;
+use self::plan::Style;
 use super::baselines;
 use super::engine::{self, Schedule, Task};
+use super::goal::{Cutoff, Goal};
 use super::strategy::{Placement, Strategy};
-use crate::backend::demand::Demands;
 use crate::backend::{Effort, SpillPolicy};
 use crate::machine::FileId;
 
 /// For each unit of effort: the nodes that a block's rounds may plan, and the most rounds outside and inside a loop.
-const NODES: usize = 4000;
-const ROUNDS: [usize; 2] = [4, 16];
+const NODES: usize = 3500;
+const ROUNDS: [usize; 2] = [3, 10];
 
 /// How many cycles back a node may fill a gap, round by round. Further back costs registers.
-const LOOK_BACKS: [u32; 4] = [24, 6, 96, 12];
+const LOOK_BACKS: [u32; 5] = [24, 6, 96, 12, 3];
 
 const SPILL: SpillPolicy = SpillPolicy::Furthest;
 
-pub fn search(task: Task, effort: Effort, is_in_loop: bool) -> Option<Schedule> {
-    let demands = task.demands();
-    let mut search = Search {
-        task,
-        shortest: task.shortest(&demands),
-        demands: &demands,
-        random: ChaCha8Rng::seed_from_u64(0),
-        best: None,
-    };
+/// A schedule of fewer than `limit` cycles, if it finds one.
+pub fn search(task: Task, effort: Effort, is_in_loop: bool, limit: u32) -> Option<Schedule> {
+    let goal = Goal::of(task);
+    let mut search = Search { task, goal: &goal, limit, random: ChaCha8Rng::seed_from_u64(0), best: None };
     let rounds = (NODES / task.dfg.order.len().max(1)).clamp(1, ROUNDS[usize::from(is_in_loop)]);
-    let mut justifier = Justifier::new(task, &demands);
+    let mut justifier = Justifier::new(task, &goal.demands);
     for round in 0..rounds * usize::from(effort.0) {
-        search.round(&mut justifier, round);
-        if search.is_done() {
-            return search.best;
+        if search.limit > goal.shortest {
+            search.round(&mut justifier, round);
         }
     }
     search.follow(&search.greedy(task.dfg.order.clone()));
@@ -54,18 +50,18 @@ pub fn search(task: Task, effort: Effort, is_in_loop: bool) -> Option<Schedule> 
 
 struct Search<'s> {
     task: Task<'s>,
-    demands: &'s Demands,
-    shortest: u32,
+    goal: &'s Goal,
+    /// The length to beat.
+    limit: u32,
     random: ChaCha8Rng,
     best: Option<Schedule>,
 }
 
 impl Search<'_> {
     fn round(&mut self, justifier: &mut Justifier, round: usize) {
-        let look_back = LOOK_BACKS[round % LOOK_BACKS.len()];
-        let order = justifier.next_order(round, look_back, &mut self.random);
-        if self.task.catalog.machine[FileId::DATA].is_local {
-            // Here the cost lies in the transfers between clusters, and not in the ports.
+        let style = Style { look_back: LOOK_BACKS[round % LOOK_BACKS.len()], is_hopeful: round % 4 >= 2 };
+        let order = justifier.next_order(round, style.look_back, &mut self.random);
+        if self.has_transfers() {
             let mut strategy = self.greedy(order);
             match round % 6 {
                 0 => {}
@@ -75,40 +71,37 @@ impl Search<'_> {
                 4 => strategy.assignment = baselines::bug(self.task, SPILL).assignment,
                 _ => strategy.placement = Placement::Balanced,
             }
-            self.follow(&strategy);
-            return;
+            return self.follow(&strategy);
         }
-        let plan = plan::plan(self.task, self.demands, &order, look_back, &mut self.random);
-        let Some(plan) = plan.filter(|plan| plan.length < self.length()) else { return };
-        let mut strategy = Strategy {
-            assignment: plan.assignment,
-            ..Strategy::in_order(plan.order, Placement::ForPorts, SPILL)
-        };
+        let plan = plan::plan(self.task, &self.goal.demands, &order, style, &mut self.random);
+        let Some(plan) = plan.filter(|plan| plan.length < self.limit) else { return };
+        let length = plan.length;
+        let mut strategy = plan.into_strategy(self.task.dfg, SPILL);
         self.follow(&strategy);
         // Moves and spills have put it behind, and then waiting for the planned cluster may not pay.
-        if plan.length + 1 < self.length() {
+        if length < self.limit {
             strategy.assignment.is_loose = true;
             strategy.assignment.releases.clear();
             self.follow(&strategy);
         }
     }
 
+    /// Whether the cost lies in sending values between clusters, and not in the ports.
+    fn has_transfers(&self) -> bool {
+        let machine = self.task.catalog.machine;
+        machine[FileId::DATA].is_local && machine.clusters.len() > 1
+    }
+
     fn greedy(&self, order: Vec<NodeIndex>) -> Strategy {
-        let is_local = self.task.catalog.machine[FileId::DATA].is_local;
-        Strategy::in_order(order, if is_local { Placement::WithSiblings } else { Placement::ForPorts }, SPILL)
+        let placement = if self.has_transfers() { Placement::WithSiblings } else { Placement::ForPorts };
+        Strategy::in_order(order, placement, SPILL)
     }
 
     fn follow(&mut self, strategy: &Strategy) {
-        let cost = |schedule: &Schedule| (schedule.bundles.len(), schedule.spills);
-        let new = engine::run(self.task, strategy);
-        self.best = self.best.take().into_iter().chain(new).min_by_key(cost);
-    }
-
-    fn length(&self) -> u32 {
-        self.best.as_ref().map_or(u32::MAX, |best| best.bundles.len() as u32)
-    }
-
-    fn is_done(&self) -> bool {
-        self.length() <= self.shortest
+        if let Some(new) =
+            engine::run(self.task, strategy, Some(Cutoff::new(self.task, self.goal, self.limit)))
+        {
+            (self.limit, self.best) = (new.bundles.len() as u32, Some(new));
+        }
     }
 }

@@ -1,29 +1,50 @@
 //! Gives each node in turn the first cycle in which it fits. Clusters and files stay open to the end, so a node
-//! that lacks a port can have its operands made elsewhere. Registers, moves and spills are left to the engine.
+//! that lacks a port can have its operands made elsewhere. Registers and spills are left to the engine.
+
+use std::collections::BTreeMap;
 
 use petgraph::graph::NodeIndex;
 use rand_chacha::ChaCha8Rng;
-use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 
-use super::layout::{Cell, Layout, Owner, Place};
-use crate::asm::assignment::Location;
+use super::layout::Layout;
+use super::owners::Owners;
+use crate::backend::SpillPolicy;
 use crate::backend::code::{Action, Temp};
 use crate::backend::demand::Demands;
-use crate::backend::schedule::banks::Bank;
+use crate::backend::dfg::Dfg;
 use crate::backend::schedule::engine::Task;
-use crate::backend::schedule::strategy::Assignment;
+use crate::backend::schedule::strategy::{Assignment, Placement, Strategy};
 use crate::backend::schedule::table::Table;
-use crate::machine::{ClusterId, FileId, FileSet, Group};
+use crate::machine::{Meaning, OperationId};
 
 /// The steps of one repair. They halve with each repair that has failed in the same cycle.
 const STEPS: u32 = 24;
 
+/// A move that delivers a value costs no register, so it may fill a gap this far back.
+const MOVES_LOOK_BACK: u32 = 64;
+
+#[derive(Clone, Copy)]
+pub struct Style {
+    /// How many cycles back a node may fill a gap.
+    pub look_back: u32,
+    /// Whether results are expected to go straight to their homes wherever they might.
+    pub is_hopeful: bool,
+}
+
 pub struct Plan {
-    /// By cycle.
-    pub order: Vec<NodeIndex>,
-    pub assignment: Assignment,
+    assignment: Assignment,
+    /// For each node, its place among those of its cycle.
+    turns: Vec<u32>,
     pub length: u32,
+}
+
+impl Plan {
+    pub fn into_strategy(self, dfg: &Dfg, spill: SpillPolicy) -> Strategy {
+        let key = |node: NodeIndex| (self.assignment.release(node), self.turns[node.index()]);
+        let (order, ranked) = (dfg.sorted_by(key), Strategy::new(dfg, key, Placement::ForPorts, spill));
+        Strategy { order, assignment: self.assignment, ..ranked }
+    }
 }
 
 /// `None` if some node fits nowhere.
@@ -31,167 +52,112 @@ pub fn plan(
     task: Task,
     demands: &Demands,
     order: &[NodeIndex],
-    look_back: u32,
+    style: Style,
     random: &mut ChaCha8Rng,
 ) -> Option<Plan> {
-    let (dfg, machine) = (task.dfg, task.catalog.machine);
+    let (dfg, Owners { layout, cells, moves }) = (task.dfg, Owners::of(task, style.is_hopeful));
     let mut planner = Planner {
         task,
         demands,
-        layout: Layout::new(machine, task.banks),
+        layout,
         totals: Table::new(demands.capacities.clone()),
-        cells: vec![None; dfg.values.len()],
+        cells,
         pending: dfg.values.iter().map(|value| value.uses).collect(),
+        last_reads: vec![0; dfg.values.len()],
         failures: Vec::new(),
         random,
     };
-    planner.add_operations();
-    planner.add_inputs();
-    let (mut cycles, mut length) = (vec![0; order.len()], 0u32);
-    for &node in order {
+    let deliveries = readers_first(dfg, &moves);
+    let (mut cycles, mut turns, mut length) = (vec![0; order.len()], vec![0; order.len()], 0u32);
+    let (body, branch) =
+        order.split_at(order.partition_point(|&node| !matches!(dfg.graph[node].action, Action::Branch(_))));
+    for &node in body.iter().filter(|node| !moves.contains_key(node)).chain(&deliveries).chain(branch) {
         let ready = dfg
             .predecessors(node)
             .map(|(before, latency)| cycles[before.index()] + latency)
             .max()
             .unwrap_or(0);
-        cycles[node.index()] = match dfg.graph[node].action {
-            Action::Deliver(_) => continue,
-            Action::Branch(_) => planner.insert(node, ready.max(length.saturating_sub(1)))?,
-            _ => planner.insert(node, ready.max(planner.totals.end().saturating_sub(look_back)))?,
+        let back = |cycles: u32| ready.max(planner.totals.end().saturating_sub(cycles));
+        cycles[node.index()] = match (dfg.graph[node].action, moves.get(&node)) {
+            (_, Some(old)) => {
+                let makers = dfg.predecessors(node).map(|(maker, _)| {
+                    cycles[maker.index()] + dfg.graph[maker].latency(planner.layout.machine)
+                });
+                let start = makers
+                    .chain(old.map(|old| planner.last_reads[old.index()]))
+                    .fold(back(MOVES_LOOK_BACK), u32::max);
+                planner.insert(node, Some(task.catalog.required(Meaning::Move)), start)?
+            }
+            (Action::Deliver(_), _) => ready,
+            (Action::Branch(_), _) => planner.insert(node, None, ready.max(length.saturating_sub(1)))?,
+            _ => planner.insert(
+                node,
+                dfg.graph[node].opcode().map(|opcode| opcode.operation),
+                back(style.look_back),
+            )?,
         };
-        length = length.max(cycles[node.index()] + dfg.graph[node].latency(machine));
+        // In its cycle, whatever replaces a variable goes after those that read the variable.
+        let replaces = dfg.graph[node].results.iter().any(|&temp| !dfg.value(temp).outputs.is_empty());
+        turns[node.index()] = if replaces { u32::MAX } else { 0 };
+        length = length.max(cycles[node.index()] + dfg.graph[node].latency(planner.layout.machine));
     }
+    (1..).zip(deliveries).for_each(|(turn, node)| turns[node.index()] = turn);
     let layout = &planner.layout;
-    let group =
-        |node: NodeIndex| layout.owners[node.index()].issue.map(|_| layout.owners[node.index()].place.group);
-    // In its cycle, a result that replaces a variable goes after those that read the variable.
-    let replaces =
-        |node: NodeIndex| dfg.graph[node].results.iter().any(|&temp| !dfg.value(temp).outputs.is_empty());
-    let order = dfg.sorted_by(|node| (cycles[node.index()], replaces(node)));
+    let groups = layout.owners[..order.len()].iter().map(|owner| owner.issue.map(|_| owner.place.group));
     let assignment = Assignment {
-        groups: dfg.graph.node_indices().map(group).collect(),
+        groups: groups.collect(),
         banks: planner.cells.iter().map(|cell| cell.map(|cell| layout.bank(cell))).collect(),
         releases: cycles,
         is_loose: false,
     };
-    Some(Plan { order, assignment, length })
+    Some(Plan { assignment, turns, length })
+}
+
+/// The moves, each after those that read what it overwrites. A ring of them is cut anywhere.
+fn readers_first(dfg: &Dfg, moves: &BTreeMap<NodeIndex, Option<Temp>>) -> Vec<NodeIndex> {
+    let mut readers = BTreeMap::<Temp, Vec<NodeIndex>>::new();
+    moves.keys().for_each(|&node| {
+        dfg.graph[node].temps().for_each(|temp| readers.entry(temp).or_default().push(node))
+    });
+    let (mut order, mut is_done) = (Vec::new(), vec![false; dfg.order.len()]);
+    let mut stack: Vec<NodeIndex> = moves.keys().rev().copied().collect();
+    while let Some(&node) = stack.last() {
+        match moves[&node].and_then(|old| readers.remove(&old)) {
+            Some(first) => stack.extend(first),
+            None => {
+                order.extend(stack.pop().filter(|node| !std::mem::replace(&mut is_done[node.index()], true)))
+            }
+        }
+    }
+    order
 }
 
 struct Planner<'p> {
     task: Task<'p>,
     demands: &'p Demands,
-    /// Its first owners are the nodes.
     layout: Layout<'p>,
     /// What the cycles hold in all, which rules most of them out at once.
     totals: Table,
-    /// For each value, unless it is in memory.
+    /// For each value: its cell, the reads that are still to be planned, and the last cycle that reads it so far.
     cells: Vec<Option<usize>>,
-    /// For each value, the reads that are still to be planned.
     pending: Vec<u32>,
+    last_reads: Vec<u32>,
     /// For each cycle, the repairs that have failed.
     failures: Vec<u32>,
     random: &'p mut ChaCha8Rng,
 }
 
 impl Planner<'_> {
-    fn add_operations(&mut self) {
-        let (dfg, machine) = (self.task.dfg, self.layout.machine);
-        for index in dfg.graph.node_indices() {
-            let (node, mut groups) = (&dfg.graph[index], self.task.groups(index));
-            let mut files: SmallVec<[FileSet; 2]> =
-                node.results.iter().map(|&result| dfg.value(result).files).collect();
-            // As the engine does, write a result straight to its home, unless that means waiting for a slow unit.
-            if let (Some(opcode), Some(home)) =
-                (node.opcode(), node.results.first().and_then(|&result| self.home_of(result)))
-                && machine[machine[opcode.operation].unit].busy == 1
-                && machine[opcode.operation].result.files.contains(home.file)
-                && groups.iter().any(|group| group.first == home.cluster)
-            {
-                groups.retain(|group| group.first == home.cluster);
-                files[0] = [home.file].into_iter().collect();
-            }
-            let owner = self.add_owner(&groups, &files);
-            for (&result, &cell) in node.results.iter().zip(&self.layout.owners[owner].cells) {
-                self.cells[result.index()] = Some(cell);
-            }
-        }
-    }
-
-    fn home_of(&self, result: Temp) -> Option<Bank> {
-        self.task.dfg.value(result).outputs.iter().find_map(|&variable| {
-            match self.task.homes.of(variable)? {
-                Location::Register(home) => Some(Bank::of(home)),
-                Location::Memory(_) => None,
-            }
-        })
-    }
-
-    fn add_inputs(&mut self) {
-        let (dfg, machine) = (self.task.dfg, self.layout.machine);
-        let outputs = dfg
-            .values
-            .iter()
-            .zip(&self.cells)
-            .filter_map(|(value, cell)| Some((*value.outputs.first()?, (*cell)?)));
-        let next_values: FxHashMap<_, usize> = outputs.collect();
-        let alone = |first: ClusterId| Group { first, words: 1 };
-        let anywhere: SmallVec<[Group; 8]> = machine.cluster_ids().map(alone).collect();
-        for (index, value) in dfg.values.iter().enumerate() {
-            let Some(variable) = value.input else { continue };
-            let next = next_values
-                .get(&variable)
-                .copied()
-                .filter(|&next| self.layout.cells[next].files.0 & value.files.0 != 0);
-            let owner = match (self.task.homes.of(variable), next) {
-                (Some(Location::Memory(_)), _) => continue,
-                (Some(Location::Register(home)), _) => {
-                    self.add_owner(&[alone(home.cluster)], &[[home.file].into_iter().collect()])
-                }
-                // Its home will be wherever its next value is made.
-                (None, Some(next)) => {
-                    self.layout.cells[next].files.0 &= value.files.0;
-                    self.cells[index] = Some(next);
-                    continue;
-                }
-                (None, None) => self.add_owner(&anywhere, &[value.files]),
-            };
-            let cell = self.layout.owners[owner].cells[0];
-            self.cells[index] = Some(cell);
-            self.layout.set_live(cell, self.layout.owners[owner].places.len() == 1);
-        }
-    }
-
-    /// It has a cell for each of `files`.
-    fn add_owner(&mut self, groups: &[Group], files: &[FileSet]) -> usize {
-        let (owner, layout) = (self.layout.owners.len(), &mut self.layout);
-        let choices = files
-            .iter()
-            .copied()
-            .find(|files| files.0.count_ones() > 1)
-            .unwrap_or([FileId::DATA].into_iter().collect());
-        let places: SmallVec<[Place; 8]> =
-            choices.iter().flat_map(|file| groups.iter().map(move |&group| Place { group, file })).collect();
-        let nowhere = Place { group: Group { first: ClusterId(0), words: 1 }, file: FileId::DATA };
-        let place = places.first().copied().unwrap_or(nowhere);
-        let mut cells = smallvec![];
-        for (word, &files) in (0..).zip(files) {
-            cells.push(layout.cells.len());
-            let word = u8::min(word, place.group.words - 1);
-            layout.cells.push(Cell { owner, word, files, reads: SmallVec::new(), is_live: false });
-        }
-        layout.owners.push(Owner { places, place, is_placed: false, issue: None, cells });
-        owner
-    }
-
-    fn insert(&mut self, node: NodeIndex, earliest: u32) -> Option<u32> {
+    fn insert(&mut self, node: NodeIndex, operation: Option<OperationId>, earliest: u32) -> Option<u32> {
         let (dfg, claims) = (self.task.dfg, self.demands.of(node));
         let mut reads: SmallVec<[usize; 4]> =
             dfg.graph[node].temps().filter_map(|temp| self.cells[temp.index()]).collect();
         reads.sort_unstable();
         reads.dedup();
-        let hopeless = self.totals.end().max(earliest) + 2 * self.layout.horizon + reads.len() as u32;
+        let hopeless =
+            (self.layout.rows.len() as u32).max(earliest) + self.layout.horizon + reads.len() as u32;
         let mut cycle = self.totals.first_fit(claims, earliest);
-        while !self.try_in(node, &reads, cycle, cycle == earliest) {
+        while !self.try_in(node, operation, &reads, cycle, cycle == earliest) {
             // The engine will copy an operand that not even a cycle of its own has a port for.
             self.overcrowded(&reads).inspect(|&position| _ = reads.remove(position));
             cycle = Some(self.totals.first_fit(claims, cycle + 1)).filter(|&cycle| cycle <= hopeless)?;
@@ -199,6 +165,7 @@ impl Planner<'_> {
         self.totals.take(claims, cycle);
         for temp in dfg.graph[node].temps() {
             self.pending[temp.index()] -= 1;
+            self.last_reads[temp.index()] = self.last_reads[temp.index()].max(cycle);
             let is_live = self.pending[temp.index()] > 0 || dfg.value(temp).stays;
             self.cells[temp.index()].inspect(|&cell| self.layout.set_live(cell, is_live));
         }
@@ -216,7 +183,14 @@ impl Planner<'_> {
         })
     }
 
-    fn try_in(&mut self, node: NodeIndex, reads: &[usize], cycle: u32, is_earliest: bool) -> bool {
+    fn try_in(
+        &mut self,
+        node: NodeIndex,
+        operation: Option<OperationId>,
+        reads: &[usize],
+        cycle: u32,
+        is_earliest: bool,
+    ) -> bool {
         self.layout.reach(cycle);
         self.failures.resize(self.layout.rows.len(), 0);
         let new_reads = reads.iter().filter(|&&cell| self.layout.read(cell, cycle)).count();
@@ -226,8 +200,8 @@ impl Planner<'_> {
                 self.place(owner);
             }
         }
-        if let Some(opcode) = self.task.dfg.graph[node].opcode() {
-            self.layout.issue(node.index(), cycle, opcode.operation);
+        if let Some(operation) = operation {
+            self.layout.issue(node.index(), cycle, operation);
             self.place(node.index());
         }
         let steps = if is_earliest { STEPS } else { STEPS.unbounded_shr(self.failures[cycle as usize]) };
