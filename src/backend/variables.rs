@@ -122,13 +122,22 @@ fn split_edges(routine: &mut Routine, live_in: &[Vec<Temp>]) -> bool {
     let (flow, count) = (routine.flow(), routine.blocks.len());
     for id in (0..count).map(BlockId::from) {
         let Exit::Branch(_, _, edges) = routine.blocks[id.index()].exit.clone() else { continue };
+        let assigns = |side: usize, is_needed: &dyn Fn(&Temp) -> bool| {
+            routine.blocks[edges[side].target.index()].parameters.iter().any(is_needed)
+        };
+        let overwrites = [0, 1].map(|side| {
+            assigns(side, &|temp| live_in[edges[1 - side].target.index()].binary_search(temp).is_ok())
+        });
+        // An edge with a block of its own reads its arguments only after the other edge has passed its own.
+        let overwrites_arguments = [0, 1].map(|side| {
+            assigns(side, &|&temp| edges[1 - side].arguments.iter().any(|word| word.temp() == Some(temp)))
+        });
         for (side, edge) in edges.iter().enumerate() {
-            let is_needed = |temp: &Temp| live_in[edges[1 - side].target.index()].binary_search(temp).is_ok();
-            let overwrites = routine.blocks[edge.target.index()].parameters.iter().any(is_needed);
             // A constant for the way out of a loop need not be made on every trip.
             let is_rare = flow.depth(edge.target) < flow.depth(id)
-                && edge.arguments.iter().any(|word| word.temp().is_none());
-            if overwrites || is_rare {
+                && edge.arguments.iter().any(|word| word.temp().is_none())
+                && !overwrites_arguments[1 - side];
+            if overwrites[side] || overwrites[1 - side] && overwrites_arguments[side] || is_rare {
                 let (target, exit_span) = (routine.blocks.len().into(), routine.blocks[id.index()].exit_span);
                 routine.blocks[id.index()].exit.edges_mut()[side] = Edge { target, arguments: Vec::new() };
                 routine.blocks.push(Block { exit: Exit::Jump(edge.clone()), exit_span, ..Block::default() });

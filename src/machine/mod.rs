@@ -202,6 +202,12 @@ impl Machine {
         self.simd && self[operation].words == 1 && !self[operation].meaning.is_send()
     }
 
+    /// Whether the read ports allow this access an address of two registers.
+    pub fn allows_index(&self, access: OperationId) -> bool {
+        let address = Operand { words: 2, files: self[access].address_files };
+        operations::read_shortage(&[&self[access].sources[..], &[address]].concat(), 1, self).is_none()
+    }
+
     pub fn cluster_name(&self, cluster: ClusterId) -> &str {
         &self.clusters[cluster.index()]
     }

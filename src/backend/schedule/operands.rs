@@ -87,6 +87,14 @@ impl Engine<'_> {
                         .with_files(needs[at].1)
                         .filter(|&bank| self.reaches(group, bank) && has_port(bank));
                     let banks: SmallVec<[Bank; 8]> = banks.collect();
+                    // If it drove out a later operand that is in place, the two could take turns for ever.
+                    for copy in needs.iter().filter_map(|&need| self.copies(need, group).next()) {
+                        let kept = chosen.iter().filter(|&&other| Bank::of(other) == Bank::of(copy)).count();
+                        let is_spare = kept + 1
+                            < self.machine[copy.file].read_ports.min(self.machine[copy.file].registers)
+                                as usize;
+                        chosen.extend((is_spare && !chosen.contains(&copy)).then_some(copy));
+                    }
                     self.fetch(needs[at].0, &banks, &chosen, urgency);
                     return false;
                 }

@@ -227,7 +227,18 @@ impl Engine<'_> {
                 Reverse(register),
             )
         });
-        victim.and_then(|victim| in_the_way(victim).pop()).is_some_and(|victim| self.spill(victim, banks))
+        // The caller has found no register, so one that seems expendable leans on a copy that it cannot count on.
+        let leaning = |victim: Register| {
+            let is_unsaved = |holder: Temp| {
+                self.dfg.value(holder).recipe.is_none() && self.registers[holder].memory.is_none()
+            };
+            span(victim, is_pair).find(|&part| {
+                self.registers[part].ready <= self.bookings.cycle
+                    && self.registers[part].holder.is_some_and(is_unsaved)
+            })
+        };
+        let victim = victim.and_then(|victim| in_the_way(victim).pop().or_else(|| leaning(victim)));
+        victim.is_some_and(|victim| self.spill(victim, banks))
     }
 
     /// Copies a register's value to a file with room that is not among `crowded`, or else to memory.
@@ -244,7 +255,8 @@ impl Engine<'_> {
             let address = self.registers.free_slots[usize::from(is_pair)]
                 .pop()
                 .unwrap_or_else(|| self.new_memory(is_pair));
-            let is_stored = self.store(Word::Temp(temp), address, Urgency::Near);
+            // The way to a store unit may itself be full, of values that are nearer to it.
+            let is_stored = self.store(Word::Temp(temp), address, Urgency::Focus);
             match is_stored {
                 true => self
                     .registers

@@ -84,7 +84,10 @@ impl Selector<'_, '_> {
             (true, false) => Meaning::Load { bytes: size as u8 },
             (false, false) => Meaning::Store { bytes: size as u8 },
         };
-        let addressing = if let Some((registers, scale)) = self.indexed(address) {
+        let operation = self.selected.catalog.required(meaning);
+        let addressing = if self.selected.catalog.machine.allows_index(operation)
+            && let Some((registers, scale)) = self.indexed(address)
+        {
             sources.extend(registers);
             Addressing::Indexed { scale }
         } else {
@@ -92,9 +95,8 @@ impl Selector<'_, '_> {
             sources.extend(register);
             if register.is_some() { Addressing::Offset(constant) } else { Addressing::Absolute(constant) }
         };
-        let opcode = self.selected.catalog.required(meaning).into();
         let stride = self.tight_loop.as_ref().and_then(|tight| tight.stride(address.base));
-        self.push(Action::Access(opcode, Access { addressing, place: Some(place), stride }), &sources)
+        self.push(Action::Access(operation.into(), Access { addressing, place: Some(place), stride }), &sources)
     }
 
     /// The base, the index and its scale, if that saves an operation.
