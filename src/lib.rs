@@ -27,6 +27,8 @@ mod data;
 mod diagnostics;
 mod driver;
 mod front;
+#[cfg(test)]
+mod generated;
 mod ir;
 mod lower;
 mod machine;

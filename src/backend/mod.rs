@@ -19,6 +19,8 @@ mod pipeline;
 mod schedule;
 mod select;
 mod spread;
+#[cfg(test)]
+mod tests;
 mod variables;
 
 pub use bound::LowerBound;

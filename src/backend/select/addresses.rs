@@ -96,7 +96,10 @@ impl Selector<'_, '_> {
             if register.is_some() { Addressing::Offset(constant) } else { Addressing::Absolute(constant) }
         };
         let stride = self.tight_loop.as_ref().and_then(|tight| tight.stride(address.base));
-        self.push(Action::Access(operation.into(), Access { addressing, place: Some(place), stride }), &sources)
+        self.push(
+            Action::Access(operation.into(), Access { addressing, place: Some(place), stride }),
+            &sources,
+        )
     }
 
     /// The base, the index and its scale, if that saves an operation.

@@ -1,0 +1,182 @@
+//! Runs one kernel in every way that there is, and compares each with the unoptimised interpreter.
+
+use std::panic::{self, AssertUnwindSafe};
+
+use super::random::Random;
+use crate::backend::{self, Options};
+use crate::data::{Parameter, Type, Value};
+use crate::diagnostics::{Code, Colour, Sources};
+use crate::driver::NoFiles;
+use crate::front::Program;
+use crate::ir::interpret::{self, Stopped};
+use crate::ir::{self, Module};
+use crate::machine::Machine;
+use crate::sim::{self, Cause, Failure};
+
+/// Sets of arguments for each kernel.
+const RUNS: u64 = 4;
+/// A run that takes more steps than this is passed over.
+const MOST_STEPS: u64 = 30_000;
+const MOST_CYCLES: u64 = 60_000_000;
+
+#[derive(Debug)]
+pub struct Fault {
+    /// The same for the same fault in a smaller program.
+    pub kind: String,
+    pub detail: String,
+    pub options: Option<Options>,
+}
+
+/// The runs that were compared.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Compared {
+    pub finished: usize,
+    pub trapped: usize,
+}
+
+/// The outputs and then the result, or nothing after a trap.
+type Answer = Option<Vec<Value>>;
+
+fn fault(kind: impl Into<String>, detail: impl Into<String>) -> Fault {
+    let kind = kind.into().replace(|sign: char| sign.is_ascii_digit(), "");
+    Fault { kind, detail: detail.into(), options: None }
+}
+
+pub fn check(source: &str, sources: &mut Sources) -> Result<Program, Fault> {
+    let (program, diagnostics) = Program::check(sources.add("source", source), sources, &NoFiles);
+    program.ok_or_else(|| {
+        let error = diagnostics.iter().find(|diagnostic| diagnostic.is_error());
+        fault(
+            "the program is refused",
+            error.map(|error| error.render(sources, Colour::Off)).unwrap_or_default(),
+        )
+    })
+}
+
+/// Judges the only kernel of `source`, compiled with each of `choices`.
+pub fn judge(source: &str, machine: &Machine, choices: &[Options]) -> Result<Compared, Fault> {
+    let mut sources = Sources::default();
+    let module = guarded(|| Ok(check(source, &mut sources)?.kernel(None).expect("there is one kernel")))?;
+    let mut runs = Vec::new();
+    for run in 0..RUNS {
+        let arguments: Vec<Value> =
+            module.signature.parameters.iter().map(|parameter| argument(parameter, run)).collect();
+        let answer = guarded(|| Ok(interpreted(&module, &arguments, MOST_STEPS)))?;
+        runs.extend(answer.map(|answer| (arguments, answer)));
+    }
+    let mut compared = Compared::default();
+    for options in choices {
+        let is_compiled = guarded(|| compare(&module, machine, &sources, options, &runs));
+        if is_compiled.map_err(|fault| Fault { options: Some(*options), ..fault })? {
+            runs.iter().for_each(|(_, answer)| match answer {
+                Some(_) => compared.finished += 1,
+                None => compared.trapped += 1,
+            });
+        }
+    }
+    Ok(compared)
+}
+
+/// Whether the kernel fits the machine.
+fn compare(
+    module: &Module,
+    machine: &Machine,
+    sources: &Sources,
+    options: &Options,
+    runs: &[(Vec<Value>, Answer)],
+) -> Result<bool, Fault> {
+    let built = match backend::compile(module, machine, sources, options) {
+        Ok(built) => built,
+        Err(error) if error.code == Code::DoesNotFit && error.message.contains("program memory") => {
+            return Ok(false);
+        }
+        Err(error) => {
+            let cause = error.notes.first().unwrap_or(&error.message);
+            let kind: String = cause.split('`').step_by(2).flat_map(str::chars).take(48).collect();
+            return Err(fault(format!("compiling fails: {kind}"), error.render(sources, Colour::Off)));
+        }
+    };
+    ir::verify(&built.ir).map_err(|error| fault("the optimised IR is unsound", error))?;
+    for (arguments, expected) in runs {
+        let optimised = interpreted(&built.ir, arguments, 100 * MOST_STEPS);
+        let optimised =
+            optimised.ok_or_else(|| fault("the optimised IR does not stop", listed(arguments)))?;
+        agree("the optimised IR", arguments, expected, &optimised)?;
+        let simulated = match sim::run(&built.program, machine, arguments, MOST_CYCLES, None) {
+            Ok(outcome) if built.lower_bound(&outcome.bundle_counts).cycles > outcome.cycles => {
+                return Err(fault("the lower bound is above the cycles", listed(arguments)));
+            }
+            Ok(outcome) => Some(answer(outcome.outputs, outcome.result)),
+            Err(Failure::Fault(crash)) if matches!(*crash.cause, Cause::Trap { .. }) => None,
+            Err(crash) => {
+                return Err(fault("the machine crashes", format!("{crash:?}\n{}", listed(arguments))));
+            }
+        };
+        agree("the machine", arguments, expected, &simulated)?;
+    }
+    Ok(true)
+}
+
+fn guarded<T>(work: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+    panic::catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str);
+        let message = message.or(panic.downcast_ref::<&str>().copied()).unwrap_or_default();
+        Err(fault(format!("a panic: {}", message.chars().take(40).collect::<String>()), message))
+    })
+}
+
+/// It depends on the parameter's name alone, and so stays the same while a program shrinks.
+fn argument(parameter: &Parameter, run: u64) -> Value {
+    let random = Random::new(run, &parameter.name);
+    match parameter.mode.is_slice() {
+        true => random.value(Type::array(
+            parameter.ty.clone(),
+            random.pick(&[0, 1, 2, 3, 4, 5, 8, 8, 9, 9, 13, 17, 38]),
+        )),
+        false if parameter.name == "n" => {
+            Value::scalar(parameter.ty.clone(), &[3u8, 0, 8, 1][run as usize].into())
+        }
+        false => random.value(parameter.ty.clone()),
+    }
+}
+
+/// Nothing if it does not stop within the steps.
+fn interpreted(module: &Module, arguments: &[Value], steps: u64) -> Option<Answer> {
+    match interpret::run_kernel(module, arguments, steps) {
+        Ok(finished) => Some(Some(answer(finished.outputs, finished.result))),
+        Err(Stopped::Trap { .. }) => Some(None),
+        Err(Stopped::OutOfSteps { .. } | Stopped::OutOfMemory { .. }) => None,
+    }
+}
+
+/// Clears what is unspecified: padding, and the bits of a NaN.
+fn answer(outputs: Vec<Value>, result: Value) -> Vec<Value> {
+    let specified = |value: Value| {
+        let mut clean = Value::zero(value.ty.clone());
+        value.ty.for_each_scalar(0, &mut |offset, ty| {
+            let place = offset as usize..(offset + ty.size()) as usize;
+            let bytes = &mut clean.bytes[place.clone()];
+            bytes.copy_from_slice(&value.bytes[place]);
+            if matches!(ty, Type::F32 | Type::Complex) {
+                let parts = bytes.as_chunks_mut().0.iter_mut();
+                parts.filter(|part| f32::from_le_bytes(**part).is_nan()).for_each(|part| *part = [0xff; 4]);
+            }
+        });
+        clean
+    };
+    outputs.into_iter().chain([result]).map(specified).collect()
+}
+
+fn agree(who: &str, arguments: &[Value], expected: &Answer, given: &Answer) -> Result<(), Fault> {
+    if expected == given {
+        return Ok(());
+    }
+    let shown = |answer: &Answer| answer.as_deref().map_or("a trap".to_owned(), listed);
+    let detail =
+        format!("arguments {}\nexpected  {}\ngiven     {}", listed(arguments), shown(expected), shown(given));
+    Err(fault(format!("{who} gives a wrong answer"), detail))
+}
+
+fn listed(values: &[Value]) -> String {
+    values.iter().map(Value::to_string).collect::<Vec<_>>().join(", ")
+}

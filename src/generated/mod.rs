@@ -1,0 +1,109 @@
+//! Tests of the whole compiler, above all on generated programs and generated machines.
+//!
+//! A case is a seed. `CDSL_SEEDS=1000..9000 cargo test --lib generated_programs -- --nocapture` runs others than
+//! the usual ones. A failure is shrunk, and printed in the form that `tests/regressions.txt` holds.
+
+mod judge;
+mod length;
+mod machines;
+mod marked;
+mod program;
+mod random;
+mod references;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+pub use self::judge::check;
+use self::judge::{Compared, Fault, judge};
+use self::random::Random;
+use crate::backend::{Effort, Options, Scheduler, SpillPolicy};
+use crate::driver::on_deep_stack;
+
+const USUAL_SEEDS: Range<u64> = 0..144;
+/// Parts a program from its machine.
+const ON: &str = "--- on\n";
+
+fn read(path: &str) -> String {
+    std::fs::read_to_string(format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+fn every_choice() -> Vec<Options> {
+    let with_each_policy = |scheduler| {
+        SpillPolicy::ALL.map(|spill| Options { scheduler, spill, effort: Effort(1), ..Options::default() })
+    };
+    Scheduler::ALL.into_iter().flat_map(with_each_policy).collect()
+}
+
+fn judge_text(case: &str, choices: &[Options]) -> Option<Result<Compared, Fault>> {
+    let (source, machine) = case.split_once(ON)?;
+    Some(judge(source, &machines::load(machine).ok()?, choices))
+}
+
+/// The marked text of a case.
+fn case(seed: u64) -> String {
+    let (machine_text, machine) = machines::generate(&Random::new(seed, "machine"));
+    format!("{}{ON}{machine_text}", program::generate(&Random::new(seed, "program"), &machine))
+}
+
+fn shrunk(case: String, mut fault: Fault) -> String {
+    let choices = Vec::from_iter(fault.options);
+    let small = marked::shrink(case, |text| match judge_text(text, &choices) {
+        Some(Err(same)) if same.kind == fault.kind => {
+            fault = same;
+            true
+        }
+        _ => false,
+    });
+    format!("=== {} {choices:?}\n{small}\n--- because\n{}", fault.kind, fault.detail)
+}
+
+#[test]
+fn generated_programs_agree_everywhere() {
+    let seeds = std::env::var("CDSL_SEEDS").map_or(USUAL_SEEDS, |text| {
+        let (from, to) = text.split_once("..").expect("CDSL_SEEDS is FROM..TO");
+        from.parse().unwrap()..to.parse().unwrap()
+    });
+    let (choices, mut total, mut faults) = (every_choice(), Compared::default(), BTreeMap::new());
+    for seed in seeds.clone() {
+        println!("seed {seed}");
+        // Neighbouring seeds take the choices in turn, which finds more in a given time than all for each.
+        let choice = [Options { no_complex: seed % 7 == 0, ..choices[seed as usize % choices.len()] }];
+        let work = || {
+            let case = case(seed);
+            match judge_text(&marked::plain(&case), &choice).expect("the machine loads") {
+                Ok(Compared { finished, trapped }) => {
+                    total =
+                        Compared { finished: total.finished + finished, trapped: total.trapped + trapped };
+                }
+                Err(fault) => {
+                    let seeds: &mut Vec<u64> = faults.entry(fault.kind.clone()).or_default();
+                    seeds.push(seed);
+                    // Shrinking is slow, and the later ones of a kind mostly repeat the first.
+                    println!("{}", if seeds.len() <= 3 { shrunk(case, fault) } else { fault.kind });
+                }
+            }
+        };
+        on_deep_stack(work).unwrap();
+    }
+    println!("{total:?}");
+    assert!(faults.is_empty(), "the seeds of each kind of fault: {faults:?}");
+    // Runs that trap show little, so most must finish.
+    assert!(total.finished >= 2 * seeds.count(), "{total:?}");
+}
+
+#[test]
+fn faults_that_were_found_stay_fixed() {
+    // `best` would hide the failure of one scheduler behind the others.
+    let singles = Scheduler::ALL.into_iter().filter(|&scheduler| scheduler != Scheduler::Best);
+    let choices = singles.zip(SpillPolicy::ALL.into_iter().cycle());
+    let choices: Vec<_> =
+        choices.map(|(scheduler, spill)| Options { scheduler, spill, ..Options::default() }).collect();
+    for case in read("tests/regressions.txt").split("=== ").skip(1) {
+        let (title, case) = case.split_once('\n').expect("a case has a title");
+        let outcome = judge_text(case, &choices).expect("the machine loads");
+        let compared = outcome
+            .unwrap_or_else(|fault| panic!("{title}: {} {:?}\n{}", fault.kind, fault.options, fault.detail));
+        assert!(compared.finished + compared.trapped > 0, "{title}: nothing ran");
+    }
+}
