@@ -28,15 +28,16 @@ impl MachineRecord {
         if self.fingerprint.map_or(differences.is_empty(), |recorded| recorded == machine.fingerprint()) {
             return Ok(());
         }
+        let given = machine::describe(&machine.name, &machine.overrides);
+        let mut message = format!("this assembly is not for {given}");
         if differences.is_empty() {
+            message = format!("this assembly is for another version of {given}");
             differences
                 .push("the machine file's contents differ from those that it was built with".to_owned());
         }
-        let message =
-            format!("this assembly is not for {}", machine::describe(&machine.name, &machine.overrides));
         let diagnostic = Diagnostic::new(Code::WrongMachine, message)
             .with_label(written_at, format!("it is for {}", machine::describe(&self.name, &self.overrides)))
-            .with_help("give the machine that it was built for, or build it again");
+            .with_help("give the machine that it was built for with `--target`, or build it again");
         Err(differences.into_iter().fold(diagnostic, Diagnostic::with_note))
     }
 

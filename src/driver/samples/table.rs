@@ -7,6 +7,21 @@ use crate::driver::slot::{Slot, innermost, scalars};
 
 const REAL_NAMES: [&str; 3] = ["re", "real", "i"];
 const IMAGINARY_NAMES: [&str; 4] = ["im", "imag", "imaginary", "q"];
+/// A column with one of these names is no part of a complex number.
+const OTHER_NAMES: [&str; 12] = [
+    "t",
+    "time",
+    "n",
+    "index",
+    "sample",
+    "freq",
+    "frequency",
+    "mag",
+    "magnitude",
+    "amplitude",
+    "phase",
+    "angle",
+];
 /// What spreadsheets and statistics packages write for a gap. Such a row is no header.
 const GAPS: [&str; 4] = ["na", "n/a", "null", "none"];
 
@@ -33,6 +48,17 @@ pub fn read(text: &str, format: Format, slot: &Slot) -> Result<Samples, String> 
         return Err(format!("has {cells} on line {}, but {columns} on line {}", row.line, rows[0].line));
     }
     let named = header.as_ref().filter(|_| is_complex).and_then(part_columns);
+    if let Some(header) = header
+        .as_ref()
+        .filter(|header| is_complex && named.is_none() && header.cells.len() == 2 && columns == 2)
+        && let Some(column) = column_named(header, &OTHER_NAMES)
+    {
+        let name = abridged(&header.cells[column]);
+        return Err(format!(
+            "has a column `{name}` on line {}, which is neither a real nor an imaginary part",
+            header.line
+        ));
+    }
     if let Some(header) = header.filter(|header| named.is_some() && header.cells.len() != columns) {
         let names = counted(header.cells.len(), "name");
         return Err(format!(
@@ -76,6 +102,10 @@ fn rows(text: &str) -> Result<Vec<Row>, String> {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let lines = text.split(['\n', '\r']).map(tidied).zip(1..).filter(|(line, _)| !line.is_empty());
     let (lines, numbers): (Vec<String>, Vec<usize>) = lines.unzip();
+    // How CSV writers mark a gap in a single column.
+    if let Some(gap) = lines.iter().position(|line| line == "\"\"") {
+        return Err(format!("has an empty cell on line {}", numbers[gap]));
+    }
     let data = lines.iter().filter(|line| !line.trim_start_matches('"').starts_with(char::is_alphabetic));
     let Some(delimiter) = [';', ','].into_iter().find(|&mark| data.clone().any(|line| line.contains(mark)))
     else {
@@ -123,6 +153,8 @@ fn take_header(rows: &mut Vec<Row>) -> Option<Row> {
         !cell.starts_with(|first: char| first.is_numeric() || "+-.(#".contains(first))
             && !GAPS.contains(&cell.to_lowercase().as_str())
             && Number::parse(cell, false).is_none()
+// A hexadecimal word that lacks its `0x`.
+&& !(cell.len() >= 4 && cell.bytes().all(|digit| digit.is_ascii_hexdigit()))
     };
     let is_heading = |row: &&Row| row.cells[0].is_empty() || is_name(&row.cells[0]);
     let headings = rows.iter().take_while(is_heading).count();
@@ -143,16 +175,16 @@ fn take_header(rows: &mut Vec<Row>) -> Option<Row> {
 
 /// The columns that the header names as the real and the imaginary part.
 fn part_columns(header: &Row) -> Option<[usize; 2]> {
-    let column = |names: &[&str]| {
-        let is_named = |cell: &String| {
-            let first_word =
-                cell.split(|character: char| !character.is_alphabetic()).next().unwrap_or_default();
-            names.contains(&first_word.to_lowercase().as_str())
-        };
-        // From the right, since `i` may also head a column of row numbers.
-        header.cells.iter().rposition(is_named)
+    Some([column_named(header, &REAL_NAMES)?, column_named(header, &IMAGINARY_NAMES)?])
+}
+
+fn column_named(header: &Row, names: &[&str]) -> Option<usize> {
+    let is_named = |cell: &String| {
+        let first_word = cell.split(|character: char| !character.is_alphabetic()).next().unwrap_or_default();
+        names.contains(&first_word.to_lowercase().as_str())
     };
-    Some([column(&REAL_NAMES)?, column(&IMAGINARY_NAMES)?])
+    // From the right, since `i` may also head a column of row numbers.
+    header.cells.iter().rposition(is_named)
 }
 
 fn abridged(text: &str) -> String {

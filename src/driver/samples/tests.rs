@@ -109,3 +109,17 @@ fn mistakes_are_named_with_their_line() {
     ];
     insta::assert_snapshot!(errors.map(Result::unwrap_err).concat());
 }
+
+#[test]
+fn what_could_be_misread_is_refused() {
+    let cases = [
+        ("x\n1.5\n\"\"\n3.5\n", Type::F32, "an empty cell on line 3"),
+        ("deadbeef\ncafebabe\n12345678\n", Type::Word(32), "`deadbeef` on line 1"),
+        ("time,value\n0.0,1.5\n0.1,2.5\n", Type::Complex, "a column `time`"),
+        ("mag,phase\n1,0\n", Type::Complex, "a column `phase`"),
+    ];
+    for (file, element, expected) in cases {
+        let error = slice(file, "x.csv", element).unwrap_err();
+        assert!(error.contains(expected), "{error}");
+    }
+}
