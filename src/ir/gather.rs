@@ -101,6 +101,11 @@ impl Gather {
         self.runs.iter().filter(|run| run.source.is_some()).count()
     }
 
+    /// Whether it is far too many shifts and masks, and so wants a permutation unit.
+    pub fn is_intricate(&self) -> bool {
+        self.pieces() > 8
+    }
+
     /// Whether no bit changes its position.
     pub fn is_in_place(&self) -> bool {
         Run::positioned(self.runs.iter().copied())

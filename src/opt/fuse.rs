@@ -1,12 +1,16 @@
 //! Makes one rearrangement of bits out of two, where nothing else needs the first.
 
 use dashu_int::UBig;
+use rustc_hash::FxHashMap;
 
 use crate::data::bits;
-use crate::ir::{Flow, Function, Gather, Op, Run, Value};
+use crate::ir::{Flow, Function, Gather, Instruction, Op, Run, Value};
 
 /// A gather up to this wide may be one operation, and is worth keeping when several others share it.
 const NARROW: u32 = 32;
+
+/// Into how many permutations fusing may split one.
+const MOST_VARIANTS: u32 = 4;
 
 pub fn fuse_gathers(function: &mut Function) {
     let (flow, homes) = (Flow::of(function), function.homes());
@@ -24,6 +28,7 @@ pub fn fuse_gathers(function: &mut Function) {
             *taken |= mask;
         }
     }
+    let mut intricate = Vec::new();
     for &block in &flow.order {
         for value in function[block].body.clone() {
             let (Op::Gather(gather), arguments) = function.parts(value) else { continue };
@@ -41,7 +46,25 @@ pub fn fuse_gathers(function: &mut Function) {
                 .runs_of(arguments)
                 .flat_map(|run| if dissolves(&run) { function.origins(run) } else { vec![run] });
             let (fused, sources) = Gather::new(runs);
+            if gather.is_intricate() && fused.is_intricate() {
+                intricate.push((value, function[value].clone()));
+            }
             (function[value].op, function[value].arguments) = (Op::Gather(fused), sources);
+        }
+    }
+    keep_shared(function, intricate);
+}
+
+/// One permutation that serves every round takes one page. Fusing must not make it another in each.
+fn keep_shared(function: &mut Function, originals: Vec<(Value, Instruction)>) {
+    let (mut before, mut after) = (FxHashMap::<Op, u32>::default(), FxHashMap::<Op, u32>::default());
+    for (value, original) in &originals {
+        *before.entry(original.op.clone()).or_default() += 1;
+        *after.entry(function[*value].op.clone()).or_default() += 1;
+    }
+    for (value, original) in originals {
+        if before[&original.op] > MOST_VARIANTS * after[&function[value].op] {
+            function[value] = original;
         }
     }
 }

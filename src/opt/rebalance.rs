@@ -9,7 +9,7 @@ use std::collections::BinaryHeap;
 use smallvec::SmallVec;
 
 use super::Costs;
-use crate::ir::{BlockId, Function, Op, Value};
+use crate::ir::{BlockId, Function, Modular, Op, Value};
 
 pub fn rebalance(function: &mut Function, costs: &Costs) {
     let (uses, homes) = (function.use_counts(), function.homes());
@@ -29,7 +29,8 @@ pub fn rebalance(function: &mut Function, costs: &Costs) {
 }
 
 fn is_link(function: &Function, value: Value) -> bool {
-    matches!(function[value].op, Op::Add | Op::Xor) && function[value].ty.is_word()
+    matches!(function[value].op, Op::Add | Op::Xor | Op::Modular(Modular::Add, _))
+        && function[value].ty.is_word()
 }
 
 /// When a value is ready, counted from the start of its block.

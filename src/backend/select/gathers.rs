@@ -8,7 +8,7 @@ use crate::backend::catalog::Catalog;
 use crate::backend::code::Word;
 use crate::data::bits;
 use crate::ir::{Function, Op, Run, Value};
-use crate::machine::{Meaning, ShiftKind};
+use crate::machine::{Meaning, ShiftKind, Span};
 
 /// One register of a value: the first, unless a wide operation made it.
 pub type Limb = (Value, u32);
@@ -158,7 +158,7 @@ pub fn cost(terms: &[Term], demanded: &UBig, catalog: &Catalog) -> u32 {
 
 impl Selector<'_, '_> {
     pub(super) fn gather(&mut self, value: Value) {
-        if self.quad_permutation(value) {
+        if self.quad_permutation(value) || self.narrow_sum(value).is_some() {
             return;
         }
         let layout = Layout::of(self.function, value, self.word_bits());
@@ -184,6 +184,29 @@ impl Selector<'_, '_> {
             words = words.chunks(2).map(join).collect();
         }
         self.define(value, &words, held);
+    }
+
+    /// A lane adder wraps by itself, which saves the mask after a narrow sum.
+    fn narrow_sum(&mut self, value: Value) -> Option<()> {
+        let (Op::Gather(gather), &[sum]) = self.function.parts(value) else { return None };
+        let ([Run { from: 0, length, .. }]
+        | [Run { source: Some(_), from: 0, length }, Run { source: None, .. }]) = *gather.runs()
+        else {
+            return None;
+        };
+        let lanes = Span::Lanes(u8::try_from(length).ok()?);
+        let (meaning, sides) = match self.function.parts(sum) {
+            (Op::Add, &[a, b]) => (Meaning::Add(lanes), [a, b]),
+            (Op::Subtract, &[a, b]) => (Meaning::Sub(lanes), [a, b]),
+            _ => return None,
+        };
+        let is_clean = sides.iter().all(|&side| bits::length(&self.held((side, 0))) <= length);
+        let needs_mask = bits::length(&self.bits.demanded[value.index()]) > length;
+        (is_clean && needs_mask && self.selected.catalog.has(meaning)).then(|| {
+            let sides = sides.map(|side| self.word(side));
+            let word = self.plain(meaning, &sides);
+            self.define(value, &[word], bits::ones(length));
+        })
     }
 
     fn term(&mut self, term: &Term, is_masked: bool) -> Word {

@@ -15,6 +15,8 @@ use crate::opt::Globals;
 /// A form with more inputs than this is not followed further.
 const MOST_INPUTS: usize = 24;
 
+const MOST_WORK: usize = 256;
+
 /// A value, and which of its bytes.
 pub type Byte = (Value, u32);
 
@@ -75,7 +77,7 @@ impl Form {
         self.map(|word| word >> (8 * byte) & 0xff)
     }
 
-    fn has_one_source(&self) -> bool {
+    pub fn has_one_source(&self) -> bool {
         self.terms.windows(2).all(|pair| pair[0].0.0 == pair[1].0.0)
     }
 
@@ -89,7 +91,7 @@ impl Form {
     }
 }
 
-fn apply(columns: &[u32], input: u32) -> u32 {
+pub fn apply(columns: &[u32], input: u32) -> u32 {
     columns
         .iter()
         .enumerate()
@@ -130,6 +132,21 @@ impl<'a> Forms<'a> {
     /// Whether something needs the value itself, rather than only its form.
     pub fn is_exposed(&self, value: Value) -> bool {
         self.absorbed.get(&value).copied().unwrap_or(0) < self.uses[value.index()]
+    }
+
+    /// How many instructions serve only the form of `root`, counted up to a limit.
+    pub fn private_work(&self, root: Value) -> usize {
+        let (mut seen_uses, mut pending, mut work) = (FxHashMap::<Value, u32>::default(), vec![root], 0);
+        while let Some(user) = pending.pop().filter(|_| work < MOST_WORK) {
+            work += 1;
+            for &operand in
+                self.function[user].arguments.iter().filter(|&&operand| self.seen(user, operand).is_some())
+            {
+                *seen_uses.entry(operand).or_default() += 1;
+                pending.extend((seen_uses[&operand] == self.uses[operand.index()]).then_some(operand));
+            }
+        }
+        work
     }
 
     /// The form of `operand`, if `user` looks through it.
@@ -266,7 +283,7 @@ fn varying_bits(forms: &[Form]) -> Vec<(Byte, usize)> {
     varying
 }
 
-fn is_affine(table: &Table) -> bool {
+pub fn is_affine(table: &Table) -> bool {
     table.lanes.iter().all(|entries| {
         let entry = |index: usize| bits::low_u64(&entries[index]);
         (1..entries.len()).all(|index| {

@@ -14,7 +14,7 @@ use crate::ir::{Address, BlockId, Flow, Function, Gather, Matrix, Op, Run, Value
 /// The width of the words that lanes are packed into.
 pub const WORD: u32 = 32;
 
-const WIDEST_LANE: u32 = 16;
+pub const WIDEST_LANE: u32 = 16;
 
 /// A sum of more terms than this is left alone.
 const MOST_TERMS: usize = 16;

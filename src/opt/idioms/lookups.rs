@@ -13,7 +13,7 @@ use crate::data::{bits, gf256_multiply};
 use crate::ir::{Address, Builder, DataId, Flow, Function, Matrix, Module, Op, Run, Table, Type, Value};
 use crate::opt::{Appender, Globals, possible_bits};
 
-const MOST_INDEX_BITS: usize = 8;
+pub const MOST_INDEX_BITS: usize = 8;
 
 /// The shares into which a page is counted: one for each lane of its narrowest tables.
 const PAGE_SHARES: u32 = 8;
@@ -104,19 +104,24 @@ impl Tables {
         })
     }
 
+    /// Whether a page is left for one more table.
+    pub fn reserve(&mut self, table: &Table) -> bool {
+        let shares = if table.input_bits <= 6 && table.output_bits <= 4 { 1 } else { PAGE_SHARES };
+        self.free_shares.checked_sub(shares).map(|left| self.free_shares = left).is_some()
+    }
+
     fn admit(&mut self, view: View, globals: &Globals) -> Option<Admitted> {
-        let admitted = self.known.entry(view).or_insert_with_key(|view| {
-            let table = (self.free_shares > 0).then(|| tabulate(view, globals))?;
-            let shares = if table.input_bits <= 6 && table.output_bits <= 4 { 1 } else { PAGE_SHARES };
-            self.free_shares = self.free_shares.checked_sub(shares)?;
+        if !self.known.contains_key(&view) && self.free_shares > 0 {
+            let table = tabulate(&view, globals);
             let factors = self.has_matrix.then(|| factorise(&table)).flatten();
-            Some(Admitted { table: Arc::new(table), factors })
-        });
-        admitted.clone()
+            let admitted = self.reserve(&table).then(|| Admitted { table: Arc::new(table), factors });
+            self.known.insert(view.clone(), admitted);
+        }
+        self.known.get(&view)?.clone()
     }
 }
 
-fn look_up(code: &mut Appender, table: Arc<Table>, index: Value) -> Value {
+pub fn look_up(code: &mut Appender, table: Arc<Table>, index: Value) -> Value {
     let ty = Type::word(table.output_bits);
     code.emit(Op::Sbox(table), &[index], ty)
 }
@@ -179,10 +184,39 @@ fn tabulate(view: &View, globals: &Globals) -> Table {
         let entry = bytes.get(offset..offset + view.ty.size() as usize).unwrap_or_default();
         bits::truncate(UBig::from_le_bytes(entry), view.ty.bits())
     };
-    let entries: Vec<UBig> = (0..1 << view.strides.len()).map(entry).collect();
+    table_of((0..1 << view.strides.len()).map(entry).collect(), true)
+}
+
+/// A table of one lane, in the narrowest shape that holds these words.
+pub fn table_of(entries: Vec<UBig>, is_array: bool) -> Table {
     let needed = entries.iter().map(bits::length).max().unwrap_or(0);
-    let output_bits = [4, 8, 32].into_iter().find(|&bits| needed <= bits).unwrap_or(32);
-    Table { input_bits: view.strides.len() as u32, output_bits, lanes: vec![entries], is_array: true }
+    let output_bits = [4, 8].into_iter().find(|&bits| needed <= bits).unwrap_or(32);
+    Table { input_bits: entries.len().ilog2(), output_bits, lanes: vec![entries], is_array }
+}
+
+/// The unit wants each index of five or six bits in a byte of its own. Where the indices are a
+/// rearrangement plus a key, spreading both before the XOR saves a second rearrangement after it.
+pub fn spread_indices(function: &mut Function) -> bool {
+    let uses = function.use_counts();
+    substitute(function, |code, value| {
+        let (Op::Sbox(table), &[sum]) = code.function.parts(value) else { return None };
+        let (Op::Xor, &[a, b]) = code.function.parts(sum) else { return None };
+        let (table, width) = (table.clone(), table.input_bits);
+        let is_gather = |side: Value| matches!(code.function[side].op, Op::Gather(_));
+        let lanes = 0..code.bits(sum) / width;
+        let has_shape = (5..=6).contains(&width) && table.output_bits <= 4 && lanes.len() > 1;
+        if !has_shape || uses[sum.index()] > 1 || !is_gather(a) && !is_gather(b) {
+            return None;
+        }
+        let [a, b] = [a, b].map(|side| {
+            code.gather(
+                lanes.clone().flat_map(|lane| [Run::of(side, lane * width, width), Run::zeros(8 - width)]),
+            )
+        });
+        let spread = code.binary(Op::Xor, a, b);
+        let indices = code.gather(lanes.map(|lane| Run::of(spread, 8 * lane, width)));
+        Some(code.emit(Op::Sbox(table), &[indices], code.ty(value)))
+    })
 }
 
 fn factorise(table: &Table) -> Option<Factors> {

@@ -24,6 +24,9 @@ const MOST_ROWS: usize = 32;
 /// How many inputs a row may look into, in search of those that it shares.
 const MOST_EXPANSIONS: usize = 16;
 
+/// The polynomial of a matrix of zeros and ones, for which any would do.
+const PLAIN: u16 = 0x180;
+
 /// A byte or a word that a matrix could compute.
 struct Root {
     value: Value,
@@ -61,6 +64,7 @@ pub fn replace(function: &mut Function, globals: &Globals) -> bool {
             // A root that comes before an input of the others stays as it is.
             let last_input = product.inputs.iter().map(|input| positions.get(&input.0)).max().flatten();
             if product.rows.len() <= MOST_ROWS
+                && !product.inputs.is_empty()
                 && group.iter().all(|root| positions.get(&root.value) > last_input)
                 && work(function, &group, &forms) > cost(&product, &found)
             {
@@ -81,7 +85,7 @@ fn roots(function: &Function, block: BlockId, forms: &Forms) -> Vec<Root> {
     let root = |&value: &Value| {
         width_up_to(function, value, 32).filter(|bits| bits % 8 == 0 && forms.is_exposed(value))?;
         let mut root = Root { value, form: forms.get(value)?.clone(), polynomial: 0 };
-        root.polynomial = polynomial(&root.form)?;
+        root.polynomial = polynomial(&root.form).or_else(|| is_long_sum(function, &root).then_some(PLAIN))?;
         // `a ^ xtime(a ^ b)` has two inputs, not three.
         for _ in 0..MOST_EXPANSIONS {
             let overlaps =
@@ -123,12 +127,22 @@ fn polynomial(form: &Form) -> Option<u16> {
     Some(0x100 | u16::from(overflow[1] ^ overflow[0] << 1)).filter(|&polynomial| fits(form, polynomial))
 }
 
-/// Joins the roots that take an input which one of them scales.
+/// Whether it adds up whole bytes: three or more, or those of one word.
+fn is_long_sum(function: &Function, root: &Root) -> bool {
+    let is_byte = function.bits(root.value) == 8;
+    function[root.value].op == Op::Xor
+        && root.form.terms.len() > 2
+        && (is_byte || root.form.has_one_source())
+        && blocks(&root.form).all(|block| block[0] <= 1)
+        && fits(&root.form, PLAIN)
+}
+
+/// Joins the roots that take an input which one of them scales, and the plain sums that share one.
 fn groups(roots: Vec<Root>) -> Vec<Vec<Root>> {
     let mut scaler = FxHashMap::default();
     for (number, root) in roots.iter().enumerate() {
         for (input, columns) in &root.form.terms {
-            if (0..4).any(|byte| block(columns, byte)[0] > 1) {
+            if root.polynomial == PLAIN || (0..4).any(|byte| block(columns, byte)[0] > 1) {
                 scaler.entry((*input, root.polynomial)).or_insert(number);
             }
         }
@@ -147,10 +161,11 @@ fn groups(roots: Vec<Root>) -> Vec<Vec<Root>> {
     groups.into_values().filter(|group| group.len() <= MOST_ROWS).collect()
 }
 
-/// Does away with the inputs that are sums of other inputs.
-fn share_inputs(group: &mut [Root], forms: &Forms) {
+/// Does away with the inputs that are sums of other inputs, and with the roots that are inputs.
+fn share_inputs(group: &mut Vec<Root>, forms: &Forms) {
     let inputs: FxHashSet<Byte> = group.iter().flat_map(|root| root.form.inputs()).collect();
     let is_redundant = |definition: &Form| definition.inputs().all(|byte| inputs.contains(&byte));
+    group.retain(|root| !inputs.contains(&(root.value, 0)));
     for root in group {
         for _ in 0..MOST_EXPANSIONS {
             let Some(form) = root.form.inputs().find_map(|input| expanded(root, input, forms, is_redundant))

@@ -1,16 +1,18 @@
 //! Finds, in plain code, the work that a machine's richer units do in one operation.
 //!
-//! Each pass goes by what the code computes. They run in this order, since each feeds the next:
-//! look-ups, exchanges of bits, matrices, and last the packing of narrow values into words.
+//! Each pass goes by what the code computes, and feeds the next.
 
 mod affine;
+mod compose;
 mod exchanges;
 mod lanes;
+mod linear;
 mod lookups;
 mod matrices;
 mod neighbours;
 mod pack;
 mod plan;
+mod widen;
 
 pub use neighbours::neighbours;
 
@@ -32,27 +34,33 @@ pub struct Units {
     pub half_adder: bool,
 }
 
+/// Says whether it changed the function.
+type Pass<'a> = &'a dyn Fn(&mut Function, &mut lookups::Tables) -> bool;
+
 pub fn recognise(module: &mut Module, globals: &Globals, units: &Units) {
     let mut tables = lookups::Tables::new(module, units);
     for id in module.callees_first() {
         let function = &mut module.functions[id.index()];
+        let has_tables = units.table_pages > 0;
+        let passes: [Pass; 8] = [
+            &|function, tables| has_tables && tables.replace_loads(function, globals),
+            &|function, _| units.permutation && exchanges::replace(function, globals),
+            &|function, tables| has_tables && compose::replace(function, globals, units, tables),
+            &|function, _| units.matrix && matrices::replace(function, globals),
+            &|function, tables| has_tables && linear::replace(function, globals, tables),
+            &|function, _| units.packs && widen::widen(function, units),
+            &|function, _| units.packs && pack::pack(function, units),
+            &|function, _| units.nibble_tables && lookups::spread_indices(function),
+        ];
         let mut changed = false;
-        let mut after = |function: &mut Function, found: bool| {
-            if found {
+        for pass in passes {
+            if pass(function, &mut tables) {
                 tidy(function, globals);
                 fuse_gathers(function);
                 tidy(function, globals);
+                changed = true;
             }
-            changed |= found;
-        };
-        let found = tables.replace_loads(function, globals);
-        after(function, found);
-        let found = units.permutation && exchanges::replace(function, globals);
-        after(function, found);
-        let found = units.matrix && matrices::replace(function, globals);
-        after(function, found);
-        let found = units.packs && pack::pack(function, units);
-        after(function, found);
+        }
         if changed {
             matrices::absorb_byte_moves(function, globals);
             hoist(function, 0);

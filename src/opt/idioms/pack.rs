@@ -9,9 +9,10 @@ use dashu_int::UBig;
 use rustc_hash::FxHashMap;
 
 use super::Units;
-use super::lanes::{Kind, Lanes};
+use super::lanes::{Kind, Lanes, WIDEST_LANE};
 use super::plan::{Column, Pack, plan};
-use crate::ir::{BlockId, Builder, Flow, Function, Gather, Op, Run, Table, Type, Value};
+use crate::data::bits;
+use crate::ir::{Block, BlockId, Builder, Flow, Function, Gather, Op, Run, Table, Type, Value};
 use crate::opt::Appender;
 
 pub fn pack(function: &mut Function, units: &Units) -> bool {
@@ -20,8 +21,13 @@ pub fn pack(function: &mut Function, units: &Units) -> bool {
     if lanes.operations.is_empty() {
         return false;
     }
+    let bodies: Vec<Vec<Value>> =
+        function.block_ids().map(|block| narrow_work_first(function, block)).collect();
+    let swap = |(block, body): (&mut Block, Vec<Value>)| std::mem::replace(&mut block.body, body);
+    let original: Vec<Vec<Value>> = function.blocks.iter_mut().zip(bodies).map(swap).collect();
     let packs = plan(function, &flow, &lanes, &uses, units);
     if packs.is_empty() {
+        function.blocks.iter_mut().zip(original).for_each(|(block, body)| block.body = body);
         return false;
     }
     let mut packer = Packer { lanes: &lanes, places: FxHashMap::default(), tables: FxHashMap::default() };
@@ -49,11 +55,36 @@ pub fn pack(function: &mut Function, units: &Units) -> bool {
     true
 }
 
+/// The body with each narrow computation as early as it can be, so that all lanes of a word come before
+/// the users of any.
+fn narrow_work_first(function: &Function, block: BlockId) -> Vec<Value> {
+    let mut body = function[block].body.clone();
+    let mut ranks = FxHashMap::<Value, (usize, u32)>::default();
+    for (position, &value) in body.iter().enumerate() {
+        let (op, arguments) = function.parts(value);
+        let (anchor, depth) =
+            arguments.iter().filter_map(|argument| ranks.get(argument)).max().copied().unwrap_or_default();
+        let moves = op.is_pure() && function.bits(value) <= WIDEST_LANE;
+        // The results of a call follow it at once.
+        let last = body[position..]
+            .iter()
+            .skip(1)
+            .take_while(|&&next| matches!(function[next].op, Op::Result(_)))
+            .count();
+        ranks.insert(value, if moves { (anchor, depth + 1) } else { (position + last + 1, 0) });
+    }
+    body.sort_by_key(|value| ranks[value]);
+    body
+}
+
+/// The table of each lane, and the strides of the indices and the entries.
+type Layout = (Vec<Arc<Table>>, (u32, u32));
+
 struct Packer<'a> {
     lanes: &'a Lanes,
     /// The word that holds each member of the packs made so far, and the bit at which it starts.
     places: FxHashMap<Value, (Value, u32)>,
-    tables: FxHashMap<(Vec<Arc<Table>>, (u32, u32)), Arc<Table>>,
+    tables: FxHashMap<Layout, Arc<Table>>,
 }
 
 impl Packer<'_> {
@@ -105,7 +136,7 @@ impl Packer<'_> {
         let runs = Run::positioned(runs).map(|(position, run)| {
             let Some(source) = run.source else { return run };
             let (plain, constant) = self.lanes.tinted.get(&source).copied().unwrap_or((source, 0));
-            tint |= crate::data::bits::extract(&constant.into(), run.from, run.length) << position as usize;
+            tint |= bits::extract(&constant.into(), run.from, run.length) << position as usize;
             let (word, start) = self.places.get(&plain).copied().unwrap_or((plain, 0));
             Run::of(word, start + run.from, run.length)
         });

@@ -5,7 +5,7 @@ use dashu_int::ops::PowerOfTwo;
 
 use super::Simplifier;
 use crate::data::bits;
-use crate::ir::{Builder, Comparison, Op, Run, Type, Value};
+use crate::ir::{Builder, Comparison, Modular, Op, Run, Type, Value};
 
 /// How deep to look into an offset for its constant part.
 const OFFSET_DEPTH: u32 = 6;
@@ -59,6 +59,12 @@ impl Simplifier<'_> {
             Op::And => self.blend(a, constant, None),
             Op::Multiply if constant.is_zero() => self.constant(ty, 0u8),
             Op::Add | Op::Or | Op::Xor | Op::ShiftRightSigned if constant.is_zero() => a,
+            Op::Modular(Modular::Add | Modular::Subtract, modulus)
+                if constant.is_zero()
+                    && matches!(self.parts(a).0, Op::Modular(_, inner) if inner <= modulus) =>
+            {
+                a
+            }
             Op::Or if self.possible(a) | constant == *constant => self.constant(ty, constant.clone()),
             Op::Subtract => self.binary_constant(Op::Add, a, (UBig::ONE << width as usize) - constant),
             Op::Xor if let (Op::Compare(comparison), &[x, y]) = self.parts(a) => {

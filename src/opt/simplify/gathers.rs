@@ -62,6 +62,9 @@ impl Simplifier<'_> {
     /// a rotation of four joined bytes is better left a rotation.
     fn look_through_gathers(&self, runs: Runs) -> Runs {
         let is_gather = |value: Value| matches!(self.function[value].op, Op::Gather(_));
+        if !runs.iter().any(|run| run.source.is_some_and(is_gather)) {
+            return runs;
+        }
         let (outer, sources) = Gather::new(runs.iter().copied());
         let open =
             |chosen: &dyn Fn(Value) -> bool| -> Runs {
@@ -71,11 +74,12 @@ impl Simplifier<'_> {
                     })
                     .collect()
             };
-        if !sources.iter().any(|&source| is_gather(source)) {
-            return runs;
-        }
         let all = open(&is_gather);
         let (flat, flat_sources) = Gather::new(all.iter().copied());
+        // Whether other rounds share an intricate one is for `fuse_gathers` to see.
+        if outer.is_intricate() && flat.is_intricate() && flat_sources.len() >= sources.len() {
+            return runs;
+        }
         if flat.pieces() <= outer.pieces() && flat_sources.len() <= sources.len() {
             return all;
         }

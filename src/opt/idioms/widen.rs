@@ -1,0 +1,187 @@
+//! Gives a loop that treats each byte of an array by itself a faster twin, whose trip covers several words.
+//!
+//! The twin runs first, for as long as no check could fail. The loop then does what is left, and traps if
+//! it must. The copies of the body are packed afterwards, like any other code.
+
+use rustc_hash::FxHashMap;
+
+use super::Units;
+use crate::ir::{
+    Address, BlockId, Builder, Comparison, Edge, Exit, Flow, Function, Op, Type, Unrolling, Value,
+};
+use crate::opt::{Appender, add_preheaders};
+
+/// What one trip of the twin covers.
+const BYTES: u32 = 16;
+
+const LARGEST_BODY: usize = 48;
+
+/// A loop of one block, whose only parameter counts up by one.
+struct Walk {
+    block: BlockId,
+    counter: Value,
+    end: Value,
+    exit: Edge,
+    /// For each check, the length that `offset + counter` must stay below, and the offset.
+    limits: Vec<(Value, Option<Value>)>,
+    element_bytes: u32,
+}
+
+pub fn widen(function: &mut Function, units: &Units) -> bool {
+    let (uses, homes) = (function.use_counts(), function.homes());
+    let walks: Vec<Walk> =
+        function.block_ids().filter_map(|block| Walk::of(function, block, &uses, &homes, units)).collect();
+    if walks.is_empty() {
+        return false;
+    }
+    add_preheaders(function);
+    let flow = Flow::of(function);
+    for mut walk in walks {
+        // A loop that follows at once has just been given a preheader.
+        walk.exit = function[walk.block].exit.edges()[1].clone();
+        if let Some(entrance) = flow.headed_by(walk.block).and_then(|entered| flow.entrance(entered)) {
+            walk.add_twin(function, entrance);
+        }
+    }
+    true
+}
+
+impl Walk {
+    fn of(
+        function: &Function,
+        block: BlockId,
+        uses: &[u32],
+        homes: &[Option<BlockId>],
+        units: &Units,
+    ) -> Option<Walk> {
+        let (body, &[counter]) = (&function[block].body, &function[block].parameters[..]) else {
+            return None;
+        };
+        let Exit::Branch(again, [back, exit]) = &function[block].exit else { return None };
+        let (Op::Compare(Comparison::Less), &[next, end]) = function.parts(*again) else { return None };
+        let is_outside = |value: Value| homes[value.index()] != Some(block);
+        let counts = matches!(function.parts(next), (Op::Add, &[from, step]) if from == counter && function.small_constant(step) == Some(1));
+        if *back != (Edge { target: block, arguments: vec![next] })
+            || !counts
+            || function[counter].ty != Type::INDEX
+            || !is_outside(end)
+            || body.len() > LARGEST_BODY
+            || function[block].unrolling == Unrolling::Never
+        {
+            return None;
+        }
+        let inner_uses = body
+            .iter()
+            .flat_map(|&value| &function[value].arguments)
+            .filter(|&&argument| !is_outside(argument));
+        let all_uses: u32 = body.iter().chain([&counter]).map(|value| uses[value.index()]).sum();
+        // Besides the body, only the branch and its edge back use anything.
+        if all_uses != inner_uses.count() as u32 + 2 {
+            return None;
+        }
+
+        let offset_of = |index: Value| match function.parts(index) {
+            _ if index == counter => Some(None),
+            (Op::Add, &[offset, other] | &[other, offset]) if other == counter && is_outside(offset) => {
+                Some(Some(offset))
+            }
+            _ => None,
+        };
+        let mut walk = Walk { block, counter, end, exit: exit.clone(), limits: Vec::new(), element_bytes: 0 };
+        let mut accesses: Vec<(Address, bool)> = Vec::new();
+        for &value in body {
+            let ((op, arguments), width) = (function.parts(value), function.bits(value));
+            if let Some((address, size)) = function.access(value) {
+                let (Op::Offset, &[_, step]) = function.parts(address.base) else { return None };
+                let (index, stride) = function.multiple(step).unwrap_or((step, 1));
+                offset_of(index).filter(|_| stride == size && size <= 2)?;
+                walk.element_bytes = walk.element_bytes.max(size);
+                accesses.push((address, *op == Op::Store));
+                continue;
+            }
+            match op {
+                Op::TrapIf(_) => {
+                    let (Op::Compare(Comparison::LessOrEqual), &[length, index]) =
+                        function.parts(arguments[0])
+                    else {
+                        return None;
+                    };
+                    walk.limits.push((length, offset_of(index).filter(|_| is_outside(length))?));
+                }
+                Op::Offset | Op::Compare(_) => {}
+                Op::Add if offset_of(value).is_some() => {}
+                Op::Gather(_)
+                    if function.multiple(value).is_some_and(|(index, _)| offset_of(index).is_some()) => {}
+                _ if width > 16
+                    || arguments
+                        .iter()
+                        .any(|&argument| function.bits(argument) > 16 || function.bits(argument) == 1) =>
+                {
+                    return None;
+                }
+                Op::Add | Op::Subtract
+                    if width == 8 && units.byte_adder || width == 16 && units.half_adder => {}
+                Op::And | Op::Or | Op::Xor | Op::Gather(_) | Op::Matrix(_) => {}
+                Op::Sbox(_) if units.table_pages > 0 => {}
+                _ => return None,
+            }
+        }
+        let mut stores = accesses.iter().filter(|(_, is_store)| *is_store).peekable();
+        let is_alone = |(store, _): &(Address, bool)| {
+            accesses.iter().all(|(other, _)| other == store || other.root != store.root)
+        };
+        (stores.peek().is_some() && stores.all(is_alone)).then_some(walk)
+    }
+
+    fn add_twin(&self, function: &mut Function, entrance: BlockId) {
+        let (start, trips) = (function[entrance].exit.edges()[0].arguments[0], BYTES / self.element_bytes);
+        let (span, twin, after) =
+            (function[self.block].exit_span, function.add_block(), function.add_block());
+        let to = |target: BlockId, counter: Value| Edge { target, arguments: vec![counter] };
+
+        let mut code = Appender { function, block: entrance, span };
+        let mut limit = self.end;
+        for &(length, offset) in &self.limits {
+            let room = offset.map_or(length, |offset| saturating_difference(&mut code, length, offset));
+            let is_less = code.compare(Comparison::Less, room, limit);
+            limit = code.select(is_less, room, limit);
+        }
+        let others = code.index(trips - 1);
+        let limit = saturating_difference(&mut code, limit, others);
+        let fits = code.compare(Comparison::Less, start, limit);
+        code.exit(Exit::Branch(fits, [to(twin, start), to(self.block, start)]));
+
+        code.block = twin;
+        let first = code.function.add_parameter(twin, Type::INDEX, span);
+        for trip in 0..trips {
+            let mut copies =
+                FxHashMap::from_iter([(self.counter, code.binary_constant(Op::Add, first, trip))]);
+            for value in code.function[self.block].body.clone() {
+                let original = code.function[value].clone();
+                if !matches!(original.op, Op::TrapIf(_)) {
+                    let arguments: Vec<Value> = original
+                        .arguments
+                        .iter()
+                        .map(|argument| *copies.get(argument).unwrap_or(argument))
+                        .collect();
+                    code.span = original.span;
+                    copies.insert(value, code.emit(original.op, &arguments, original.ty));
+                }
+            }
+        }
+        code.span = span;
+        let next = code.binary_constant(Op::Add, first, trips);
+        let fits = code.compare(Comparison::Less, next, limit);
+        code.exit(Exit::Branch(fits, [to(twin, next), Edge::to(after)]));
+
+        code.block = after;
+        let any_left = code.compare(Comparison::Less, next, self.end);
+        code.exit(Exit::Branch(any_left, [to(self.block, next), self.exit.clone()]));
+    }
+}
+
+fn saturating_difference(code: &mut Appender, a: Value, b: Value) -> Value {
+    let (is_less, difference, zero) =
+        (code.compare(Comparison::Less, a, b), code.binary(Op::Subtract, a, b), code.index(0));
+    code.select(is_less, zero, difference)
+}
