@@ -3,7 +3,7 @@
 //! `while c { b }` becomes `if c { do { b } while c }`.
 
 use super::duplicate::{close_regions, copy_blocks, redirect};
-use crate::ir::{BlockId, Exit, Flow, Function, Op, Unrolling};
+use crate::ir::{BlockId, Exit, Flow, Function, Op};
 
 /// A header with more instructions than this is not copied.
 const LARGEST_HEADER: usize = 24;
@@ -31,7 +31,7 @@ pub fn rotate(function: &mut Function) -> bool {
     for &([header], entrance, body) in rotated.iter().rev() {
         let guard = copy_blocks(function, &[header]).blocks[&header];
         redirect(function, entrance, header, guard);
-        function[body].unrolling = Unrolling::Never;
+        function[body].unrolling = function[header].unrolling;
     }
     true
 }
