@@ -126,7 +126,14 @@ pub fn optimize(module: &mut Module, costs: &Costs) -> Result<(), Diagnostic> {
     for id in module.callees_first() {
         finish(&mut module.functions[id.index()], &globals, costs);
     }
-    idioms::recognise(module, &globals, &costs.units);
+    for id in idioms::recognise(module, &globals, &costs.units) {
+        // A round that has shrunk to a few operations may be worth unrolling after all.
+        let function = &mut module.functions[id.index()];
+        if unroll::unroll(function, &globals, costs)? {
+            settle(function, &globals, costs);
+            finish(function, &globals, costs);
+        }
+    }
     for id in module.callees_first() {
         rebalance(&mut module.functions[id.index()], costs);
     }

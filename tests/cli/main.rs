@@ -2,7 +2,11 @@
 
 mod api;
 mod building;
+<<<<<<< HEAD
 mod loops;
+=======
+mod idioms;
+>>>>>>> 2468604 (Test the idioms, and unroll the rounds that they shrink)
 mod mistakes;
 mod running;
 mod schedulers;

@@ -223,7 +223,7 @@ impl<'a> Forms<'a> {
                     .then(|| operands[0].map(|_| difference.constant).plus(&operands[2]))
             }
             Rule::Affine => self.probe(value, &operands),
-            _ if varying_bits(&operands).len() == 1 => self.probe(value, &operands),
+            _ if follow_one_bit(&operands) => self.probe(value, &operands),
             Rule::Integer => {
                 let is_sum =
                     |form: &Form| form.terms.is_empty() || form.constant == 0 && form.has_no_carries();
@@ -269,8 +269,16 @@ enum Rule {
     Affine,
     /// It is linear over the integers, which is the same where nothing carries.
     Integer,
-    /// Any function of one bit is affine.
+    /// Any function of one bit, or of one parity, is affine.
     OneBit,
+}
+
+/// Whether every input bit that changes the forms changes them in the same way.
+fn follow_one_bit(forms: &[Form]) -> bool {
+    let Some(first) = forms.iter().find(|form| !form.terms.is_empty()) else { return false };
+    let change = first.columns().next();
+    first.columns().all(|column| Some(column) == change)
+        && forms.iter().all(|form| form.terms.is_empty() || form.terms == first.terms)
 }
 
 fn varying_bits(forms: &[Form]) -> Vec<(Byte, usize)> {

@@ -199,11 +199,13 @@ pub fn table_of(entries: Vec<UBig>, is_array: bool) -> Table {
 pub fn spread_indices(function: &mut Function) -> bool {
     let uses = function.use_counts();
     substitute(function, |code, value| {
-        let (Op::Sbox(table), &[sum]) = code.function.parts(value) else { return None };
+        let (Op::Sbox(table), &[indices]) = code.function.parts(value) else { return None };
+        let origins = code.function.origins(Run::of(indices, 0, code.bits(indices)));
+        let [Run { source: Some(sum), from: 0, .. }] = origins[..] else { return None };
         let (Op::Xor, &[a, b]) = code.function.parts(sum) else { return None };
         let (table, width) = (table.clone(), table.input_bits);
         let is_gather = |side: Value| matches!(code.function[side].op, Op::Gather(_));
-        let lanes = 0..code.bits(sum) / width;
+        let lanes = 0..code.bits(indices) / width;
         let has_shape = (5..=6).contains(&width) && table.output_bits <= 4 && lanes.len() > 1;
         if !has_shape || uses[sum.index()] > 1 || !is_gather(a) && !is_gather(b) {
             return None;

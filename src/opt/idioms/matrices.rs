@@ -10,6 +10,7 @@ use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::affine::{Byte, Columns, Form, Forms};
+use super::order::narrow_work_first;
 use super::{substitute, width_up_to};
 use crate::data::gf256_multiply;
 use crate::ir::{BlockId, Builder, Function, Matrix, Op, Run, Type, Value};
@@ -53,24 +54,33 @@ pub fn replace(function: &mut Function, globals: &Globals) -> bool {
     let (uses, mut products, mut outputs) = (function.use_counts(), Vec::new(), FxHashMap::default());
     for block in function.block_ids() {
         let forms = Forms::of(function, block, &uses, globals);
-        let groups = groups(roots(function, block, &forms));
-        if groups.is_empty() {
-            continue;
-        }
-        let positions: FxHashMap<Value, usize> = function[block].body.iter().copied().zip(0..).collect();
-        for mut group in groups {
+        let mut candidates = Vec::new();
+        for mut group in groups(roots(function, block, &forms), &forms) {
             share_inputs(&mut group, &forms);
             let (product, found) = product(function, &group, products.len());
-            // A root that comes before an input of the others stays as it is.
-            let last_input = product.inputs.iter().map(|input| positions.get(&input.0)).max().flatten();
             if product.rows.len() <= MOST_ROWS
                 && !product.inputs.is_empty()
-                && group.iter().all(|root| positions.get(&root.value) > last_input)
                 && work(function, &group, &forms) > cost(&product, &found)
             {
+                candidates.push((group.iter().map(|root| root.value).collect::<Vec<_>>(), products.len()));
                 outputs.extend(group.iter().map(|root| root.value).zip(found));
                 products.push(product);
             }
+        }
+        // The first row needs the inputs of all. Where they cannot come before it, the code stays as it is.
+        let too_early = |body: &[Value]| -> Vec<Value> {
+            let positions: FxHashMap<Value, usize> = body.iter().copied().zip(0..).collect();
+            let misplaced = candidates.iter().filter(|(roots, product)| {
+                let last_input =
+                    products[*product].inputs.iter().filter_map(|input| positions.get(&input.0)).max();
+                roots.iter().any(|root| positions.get(root) <= last_input)
+            });
+            misplaced.flat_map(|(roots, _)| roots).copied().collect()
+        };
+        if !candidates.is_empty() && !too_early(&function[block].body).is_empty() {
+            let body = narrow_work_first(function, block, |value| !outputs.contains_key(&value));
+            too_early(&body).iter().for_each(|root| _ = outputs.remove(root));
+            function[block].body = body;
         }
     }
     let mut words = FxHashMap::<usize, Vec<Value>>::default();
@@ -138,7 +148,7 @@ fn is_long_sum(function: &Function, root: &Root) -> bool {
 }
 
 /// Joins the roots that take an input which one of them scales, and the plain sums that share one.
-fn groups(roots: Vec<Root>) -> Vec<Vec<Root>> {
+fn groups(roots: Vec<Root>, forms: &Forms) -> Vec<Vec<Root>> {
     let mut scaler = FxHashMap::default();
     for (number, root) in roots.iter().enumerate() {
         for (input, columns) in &root.form.terms {
@@ -149,7 +159,12 @@ fn groups(roots: Vec<Root>) -> Vec<Vec<Root>> {
     }
     let mut sets = UnionFind::<usize>::new(roots.len());
     for (number, root) in roots.iter().enumerate() {
-        for &other in root.form.inputs().filter_map(|input| scaler.get(&(input, root.polynomial))) {
+        // A scaled sum belongs with the rows that scale its terms.
+        let scaled = root.form.terms.iter().filter(|(_, columns)| block(columns, 0)[0] > 1);
+        let terms = scaled.filter_map(|(input, _)| forms.get(input.0)).flat_map(Form::inputs);
+        for &other in
+            root.form.inputs().chain(terms).filter_map(|input| scaler.get(&(input, root.polynomial)))
+        {
             sets.union(number, other);
         }
     }
@@ -161,10 +176,13 @@ fn groups(roots: Vec<Root>) -> Vec<Vec<Root>> {
     groups.into_values().filter(|group| group.len() <= MOST_ROWS).collect()
 }
 
-/// Does away with the inputs that are sums of other inputs, and with the roots that are inputs.
+/// Does away with the inputs that are sums of other inputs and at most one more byte, and with the roots that are inputs.
 fn share_inputs(group: &mut Vec<Root>, forms: &Forms) {
     let inputs: FxHashSet<Byte> = group.iter().flat_map(|root| root.form.inputs()).collect();
-    let is_redundant = |definition: &Form| definition.inputs().all(|byte| inputs.contains(&byte));
+    let is_redundant = |definition: &Form| {
+        let others = definition.inputs().filter(|byte| !inputs.contains(byte)).count();
+        others < definition.terms.len().min(2)
+    };
     group.retain(|root| !inputs.contains(&(root.value, 0)));
     for root in group {
         for _ in 0..MOST_EXPANSIONS {

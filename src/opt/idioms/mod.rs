@@ -10,6 +10,7 @@ mod linear;
 mod lookups;
 mod matrices;
 mod neighbours;
+mod order;
 mod pack;
 mod plan;
 mod widen;
@@ -17,7 +18,7 @@ mod widen;
 pub use neighbours::neighbours;
 
 use super::{Appender, Globals, fuse_gathers, hoist, tidy};
-use crate::ir::{Flow, Function, Gather, Module, Op, Run, Type, Value};
+use crate::ir::{Flow, Function, FunctionId, Gather, Module, Op, Run, Type, Value};
 
 /// The units of a target that plain code can be moved to.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,9 +38,11 @@ pub struct Units {
 /// Says whether it changed the function.
 type Pass<'a> = &'a dyn Fn(&mut Function, &mut lookups::Tables) -> bool;
 
-pub fn recognise(module: &mut Module, globals: &Globals, units: &Units) {
+/// Gives the functions that have changed.
+pub fn recognise(module: &mut Module, globals: &Globals, units: &Units) -> Vec<FunctionId> {
     let mut tables = lookups::Tables::new(module, units);
-    for id in module.callees_first() {
+    let mut functions = module.callees_first();
+    functions.retain(|id| {
         let function = &mut module.functions[id.index()];
         let has_tables = units.table_pages > 0;
         let passes: [Pass; 8] = [
@@ -65,7 +68,9 @@ pub fn recognise(module: &mut Module, globals: &Globals, units: &Units) {
             matrices::absorb_byte_moves(function, globals);
             hoist(function, 0);
         }
-    }
+        changed
+    });
+    functions
 }
 
 /// Lets `visit` put new code before each instruction, and name a word that takes its place.

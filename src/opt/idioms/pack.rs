@@ -9,7 +9,8 @@ use dashu_int::UBig;
 use rustc_hash::FxHashMap;
 
 use super::Units;
-use super::lanes::{Kind, Lanes, WIDEST_LANE};
+use super::lanes::{Kind, Lanes};
+use super::order::narrow_work_first;
 use super::plan::{Column, Pack, plan};
 use crate::data::bits;
 use crate::ir::{Block, BlockId, Builder, Flow, Function, Gather, Op, Run, Table, Type, Value};
@@ -21,8 +22,9 @@ pub fn pack(function: &mut Function, units: &Units) -> bool {
     if lanes.operations.is_empty() {
         return false;
     }
+    let only_computes = |value: Value| !matches!(function[value].op, Op::Load | Op::Offset);
     let bodies: Vec<Vec<Value>> =
-        function.block_ids().map(|block| narrow_work_first(function, block)).collect();
+        function.block_ids().map(|block| narrow_work_first(function, block, only_computes)).collect();
     let swap = |(block, body): (&mut Block, Vec<Value>)| std::mem::replace(&mut block.body, body);
     let original: Vec<Vec<Value>> = function.blocks.iter_mut().zip(bodies).map(swap).collect();
     let packs = plan(function, &flow, &lanes, &uses, units);
@@ -53,28 +55,6 @@ pub fn pack(function: &mut Function, units: &Units) -> bool {
         function[block].exit = exit;
     }
     true
-}
-
-/// The body with each narrow computation as early as it can be, so that all lanes of a word come before
-/// the users of any.
-fn narrow_work_first(function: &Function, block: BlockId) -> Vec<Value> {
-    let mut body = function[block].body.clone();
-    let mut ranks = FxHashMap::<Value, (usize, u32)>::default();
-    for (position, &value) in body.iter().enumerate() {
-        let (op, arguments) = function.parts(value);
-        let (anchor, depth) =
-            arguments.iter().filter_map(|argument| ranks.get(argument)).max().copied().unwrap_or_default();
-        let moves = op.is_pure() && function.bits(value) <= WIDEST_LANE;
-        // The results of a call follow it at once.
-        let last = body[position..]
-            .iter()
-            .skip(1)
-            .take_while(|&&next| matches!(function[next].op, Op::Result(_)))
-            .count();
-        ranks.insert(value, if moves { (anchor, depth + 1) } else { (position + last + 1, 0) });
-    }
-    body.sort_by_key(|value| ranks[value]);
-    body
 }
 
 /// The table of each lane, and the strides of the indices and the entries.

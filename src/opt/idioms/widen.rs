@@ -1,7 +1,7 @@
 //! Gives a loop that treats each byte of an array by itself a faster twin, whose trip covers several words.
 //!
-//! The twin runs first, for as long as no check could fail. The loop then does what is left, and traps if
-//! it must. The copies of the body are packed afterwards, like any other code.
+//! The twin runs first, and the loop does what is left. The copies of the body are packed afterwards,
+//! like any other code.
 
 use rustc_hash::FxHashMap;
 
@@ -16,14 +16,12 @@ const BYTES: u32 = 16;
 
 const LARGEST_BODY: usize = 48;
 
-/// A loop of one block, whose only parameter counts up by one.
+/// A loop of one block with no checks left, whose only parameter counts up by one.
 struct Walk {
     block: BlockId,
     counter: Value,
     end: Value,
     exit: Edge,
-    /// For each check, the length that `offset + counter` must stay below, and the offset.
-    limits: Vec<(Value, Option<Value>)>,
     element_bytes: u32,
 }
 
@@ -80,38 +78,28 @@ impl Walk {
             return None;
         }
 
-        let offset_of = |index: Value| match function.parts(index) {
-            _ if index == counter => Some(None),
-            (Op::Add, &[offset, other] | &[other, offset]) if other == counter && is_outside(offset) => {
-                Some(Some(offset))
-            }
-            _ => None,
+        let is_index = |index: Value| match function.parts(index) {
+            (Op::Add, &[a, b]) => a == counter && is_outside(b) || b == counter && is_outside(a),
+            _ => index == counter,
         };
-        let mut walk = Walk { block, counter, end, exit: exit.clone(), limits: Vec::new(), element_bytes: 0 };
+        let mut walk = Walk { block, counter, end, exit: exit.clone(), element_bytes: 0 };
         let mut accesses: Vec<(Address, bool)> = Vec::new();
         for &value in body {
             let ((op, arguments), width) = (function.parts(value), function.bits(value));
             if let Some((address, size)) = function.access(value) {
                 let (Op::Offset, &[_, step]) = function.parts(address.base) else { return None };
                 let (index, stride) = function.multiple(step).unwrap_or((step, 1));
-                offset_of(index).filter(|_| stride == size && size <= 2)?;
+                if !is_index(index) || stride != size || size > 2 {
+                    return None;
+                }
                 walk.element_bytes = walk.element_bytes.max(size);
                 accesses.push((address, *op == Op::Store));
                 continue;
             }
             match op {
-                Op::TrapIf(_) => {
-                    let (Op::Compare(Comparison::LessOrEqual), &[length, index]) =
-                        function.parts(arguments[0])
-                    else {
-                        return None;
-                    };
-                    walk.limits.push((length, offset_of(index).filter(|_| is_outside(length))?));
-                }
                 Op::Offset | Op::Compare(_) => {}
-                Op::Add if offset_of(value).is_some() => {}
-                Op::Gather(_)
-                    if function.multiple(value).is_some_and(|(index, _)| offset_of(index).is_some()) => {}
+                Op::Add if is_index(value) => {}
+                Op::Gather(_) if function.multiple(value).is_some_and(|(index, _)| is_index(index)) => {}
                 _ if width > 16
                     || arguments
                         .iter()
@@ -140,14 +128,10 @@ impl Walk {
         let to = |target: BlockId, counter: Value| Edge { target, arguments: vec![counter] };
 
         let mut code = Appender { function, block: entrance, span };
-        let mut limit = self.end;
-        for &(length, offset) in &self.limits {
-            let room = offset.map_or(length, |offset| saturating_difference(&mut code, length, offset));
-            let is_less = code.compare(Comparison::Less, room, limit);
-            limit = code.select(is_less, room, limit);
-        }
-        let others = code.index(trips - 1);
-        let limit = saturating_difference(&mut code, limit, others);
+        let (zero, others) = (code.index(0), code.index(trips - 1));
+        let (is_short, limit) =
+            (code.compare(Comparison::Less, self.end, others), code.binary(Op::Subtract, self.end, others));
+        let limit = code.select(is_short, zero, limit);
         let fits = code.compare(Comparison::Less, start, limit);
         code.exit(Exit::Branch(fits, [to(twin, start), to(self.block, start)]));
 
@@ -158,15 +142,13 @@ impl Walk {
                 FxHashMap::from_iter([(self.counter, code.binary_constant(Op::Add, first, trip))]);
             for value in code.function[self.block].body.clone() {
                 let original = code.function[value].clone();
-                if !matches!(original.op, Op::TrapIf(_)) {
-                    let arguments: Vec<Value> = original
-                        .arguments
-                        .iter()
-                        .map(|argument| *copies.get(argument).unwrap_or(argument))
-                        .collect();
-                    code.span = original.span;
-                    copies.insert(value, code.emit(original.op, &arguments, original.ty));
-                }
+                let arguments: Vec<Value> = original
+                    .arguments
+                    .iter()
+                    .map(|argument| *copies.get(argument).unwrap_or(argument))
+                    .collect();
+                code.span = original.span;
+                copies.insert(value, code.emit(original.op, &arguments, original.ty));
             }
         }
         code.span = span;
@@ -178,10 +160,4 @@ impl Walk {
         let any_left = code.compare(Comparison::Less, next, self.end);
         code.exit(Exit::Branch(any_left, [to(self.block, next), self.exit.clone()]));
     }
-}
-
-fn saturating_difference(code: &mut Appender, a: Value, b: Value) -> Value {
-    let (is_less, difference, zero) =
-        (code.compare(Comparison::Less, a, b), code.binary(Op::Subtract, a, b), code.index(0));
-    code.select(is_less, zero, difference)
 }
