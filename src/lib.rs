@@ -11,12 +11,12 @@
 //! The stages, each of which imports only from those before it:
 //!
 //! ```text
-//! source ─ syntax ─ sema ─ lower ─► ir ─ opt ─ backend ─► asm ─ sim
+//! source ─ syntax ─ sema ─ lower ─► ir ─ opt ─ backend ─► asm ─ sim ─ inject
 //!                                   │            ▲         ▲     ▲
 //!                               interpreter      └─────────┴─────┴─ machine
 //! ```
 //!
-//! `driver` joins them, for `api` and for `cli`. All of them share `data` and `diagnostics`.
+//! `protect` marks the IR for a back end. `driver` joins them, for `api` and for `cli`. All of them share `data` and `diagnostics`.
 
 mod api;
 mod asm;
@@ -29,10 +29,12 @@ mod driver;
 mod front;
 #[cfg(test)]
 mod generated;
+mod inject;
 mod ir;
 mod lower;
 mod machine;
 mod opt;
+mod protect;
 mod sema;
 mod sim;
 mod syntax;

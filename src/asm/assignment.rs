@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Address, Bundle, Instruction, Register, Source};
+use crate::diagnostics::Span;
 use crate::machine::Machine;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -56,6 +57,7 @@ pub type Names = SmallVec<[Name; 4]>;
 pub struct Computation {
     pub reads: Names,
     pub writes: Names,
+    pub span: Span,
 }
 
 /// A bundle, and what the compiler meant by it.
@@ -165,7 +167,7 @@ fn run(block: &Block, machine: &Machine, overwritten: &mut BTreeSet<Location>) -
         for (instruction, computation) in bundle.instructions.iter().zip(computations) {
             let arrival = cycle + machine.latency(instruction.operation) as usize - 1;
             let results = instruction.results.iter().map(|&register| Location::Register(register));
-            if let Some(Computation { reads, writes }) = computation {
+            if let Some(Computation { reads, writes, .. }) = computation {
                 expect_all(&mut instruction.reads(), reads)?;
                 in_flight.extend(results.zip(writes).map(|(location, &name)| (arrival, location, name)));
                 continue;

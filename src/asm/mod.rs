@@ -4,6 +4,8 @@
 
 pub mod assignment;
 mod check;
+mod lanes;
+mod origins;
 mod parse;
 mod place;
 mod print;
@@ -16,6 +18,8 @@ mod simd;
 pub mod tests;
 
 pub use check::check;
+pub use lanes::Lanes;
+pub use origins::Origins;
 pub use parse::parse_record;
 pub use place::{Place, Places};
 pub use program::{

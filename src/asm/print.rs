@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::{Address, Bundle, Condition, Control, FORMAT, Instruction, Program, Register, Source, TrapSite};
+use super::{
+    Address, Bundle, Condition, Control, FORMAT, Instruction, Lanes, Program, Register, Source, TrapSite,
+};
 use crate::data::{Mode, Type};
 use crate::machine::{LiteralKind, Machine, Page, is_identifier};
 
@@ -59,6 +61,10 @@ impl Program {
             ));
         }
         lines.push(format!(".static {:#x}", self.static_bytes));
+        if let Lanes { count: count @ 2.., stride, offset_at } = self.lanes {
+            let offset = offset_at.map(|address| format!(" offset at {address:#x}")).unwrap_or_default();
+            lines.push(format!(".lanes {count} stride {stride:#x}{offset}"));
+        }
         lines.push(format!(".spills {}", self.spills));
         lines
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use smallvec::SmallVec;
 
-use super::MachineRecord;
+use super::{Lanes, MachineRecord};
 use crate::data::{Signature, TrapKind, Type};
 use crate::machine::{ClusterId, Comparison, FileId, Group, Machine, OperationId, Page, UnitId};
 
@@ -18,6 +18,8 @@ pub struct Program {
     pub result_address: u32,
     /// The end of static memory. The loader puts the elements of slices after it.
     pub static_bytes: u32,
+    /// The loader copies constants and arguments to the bank of each, and compares the outputs.
+    pub lanes: Lanes,
     pub constants: Vec<Constant>,
     pub pages: BTreeMap<PageSlot, Page>,
     pub traps: Vec<TrapSite>,

@@ -33,6 +33,7 @@ impl Program {
             );
         }
         add(Place::Result, self.result_address, self.signature.result.size());
+        self.lanes.offset_at.inspect(|&address| add(Place::Lanes, address, 4));
         for (index, constant) in self.constants.iter().enumerate() {
             add(Place::Constant(index), constant.address, constant.bytes.len() as u64);
         }

@@ -42,7 +42,12 @@ impl Instruction {
 
     /// The same instruction in another cluster, on that cluster's registers.
     pub fn moved_to(&self, cluster: ClusterId) -> Instruction {
-        let mut moved = Instruction { cluster, ..self.clone() };
+        self.with_clusters(|_| cluster)
+    }
+
+    /// The same instruction, with another cluster in place of each that it names.
+    pub fn with_clusters(&self, replace: impl Fn(ClusterId) -> ClusterId) -> Instruction {
+        let mut moved = Instruction { cluster: replace(self.cluster), ..self.clone() };
         let sources = moved.sources.iter_mut().flat_map(|source| match source {
             Source::Registers(registers) => registers.as_mut_slice(),
             Source::Immediate(_) => &mut [],
@@ -52,7 +57,10 @@ impl Instruction {
             Some(Address::Indexed { base, index, .. }) => smallvec![base, index],
             Some(Address::Absolute(_)) | None => smallvec![],
         };
-        sources.chain(address).chain(&mut moved.results).for_each(|register| register.cluster = cluster);
+        sources
+            .chain(address)
+            .chain(&mut moved.results)
+            .for_each(|register| register.cluster = replace(register.cluster));
         moved
     }
 }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::catalog::Opcode;
 use crate::diagnostics::Span;
 use crate::ir::{self, BlockId, Flow, FunctionId, handle};
-use crate::machine::{Comparison, FileSet, Machine, Operand, Operation};
+use crate::machine::{ClusterSet, Comparison, FileSet, Machine, Operand, Operation};
 
 handle!(
     /// A value that needs a register.
@@ -195,6 +195,10 @@ pub struct Routine {
     /// Whether every cluster runs it, in lockstep.
     pub is_spread: bool,
     pub recipes: FxHashMap<Temp, Recipe>,
+    /// The clusters that each lane of a protected value is computed in, where their units allow.
+    pub clusters: FxHashMap<Temp, ClusterSet>,
+    /// The temps that were made for each value of the IR.
+    pub holders: Vec<(ir::Value, Temp)>,
     /// The temps that take an aligned pair of registers. A move of two sources makes one from its parts.
     pub pairs: FxHashSet<Temp>,
 }

@@ -17,6 +17,8 @@ const COMMENT_CHARACTERS: usize = 100;
 #[derive(Default)]
 pub struct Code {
     pub bundles: Vec<Bundle>,
+    /// As in [`crate::asm::Origins`].
+    pub spans: Vec<Vec<Option<Span>>>,
     pub labels: BTreeMap<usize, String>,
     /// The first bundle of each block that has any.
     pub starts: FxHashMap<(FunctionId, BlockId), usize>,
@@ -128,6 +130,8 @@ impl Emitter<'_> {
                 .map(|&span| comment(self.sources, span))
                 .filter(|comment| shown.insert(comment.clone()))
                 .collect();
+            let made = annotated.computations.iter().map(|computation| Some(computation.as_ref()?.span));
+            self.code.spans.push(made.collect());
             self.code.bundles.push(Bundle { comments, ..annotated.bundle.clone() });
         }
     }
@@ -137,6 +141,7 @@ impl Emitter<'_> {
         let bundles = &mut self.code.bundles;
         if bundles[start..].last().is_none_or(|last| last.control.is_some()) {
             bundles.push(Bundle::default());
+            self.code.spans.push(Vec::new());
         }
         let last = bundles.len() - 1;
         bundles[last].control = Some(control);

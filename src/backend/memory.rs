@@ -1,5 +1,7 @@
 //! Static data memory. With no recursion, everything has one address.
 
+use std::ops::Range;
+
 use dashu_int::UBig;
 use rustc_hash::FxHashMap;
 
@@ -9,6 +11,8 @@ use crate::data::bits;
 #[derive(Clone, Default)]
 pub struct Memory {
     pub constants: Vec<Constant>,
+    /// The variables and constants that have names.
+    pub objects: Vec<(Range<u32>, String)>,
     end: u64,
     pooled: FxHashMap<Vec<u8>, u32>,
 }
@@ -23,6 +27,12 @@ impl Memory {
         let start = self.end.next_multiple_of(bytes.clamp(1, 8).next_power_of_two());
         self.end = start + bytes;
         start as u32
+    }
+
+    /// Records what lies at `address`, and gives it back.
+    pub fn name(&mut self, address: u32, bytes: u64, name: &str) -> u32 {
+        self.objects.push((address..address.saturating_add(bytes as u32), name.to_owned()));
+        address
     }
 
     /// Takes the next bytes, wherever they start.

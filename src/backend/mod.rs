@@ -1,7 +1,7 @@
 //! The VLIW back end: from the IR to an assembly program for one machine.
 //!
 //! ```text
-//! optimise ─ spread ─ legalize ─ select ─ pipeline ─ variables ─ dfg ─ schedule ─ emit ─ check
+//! optimise ─ spread ─ legalize ─ select ─ lanes ─ pipeline ─ variables ─ dfg ─ schedule ─ emit ─ check
 //! ```
 
 mod bound;
@@ -11,6 +11,7 @@ mod demand;
 mod dfg;
 mod emit;
 mod frequency;
+mod lanes;
 mod legalize;
 mod memory;
 mod options;
@@ -28,18 +29,22 @@ pub use dfg::Graphs;
 pub use options::{Effort, Options, Scheduler, SpillPolicy};
 
 use self::catalog::Catalog;
+use self::lanes::Mirror;
 use self::select::Selected;
-use crate::asm::{self, MachineRecord, Program, SourcePosition, TrapSite};
+use crate::asm::{self, Lanes, MachineRecord, Origins, Program, SourcePosition, TrapSite};
 use crate::diagnostics::{Code, Diagnostic, Sources};
 use crate::ir::{BlockId, Module};
 use crate::machine::{FieldOperation, Machine, Meaning, SboxKind, Span};
 use crate::opt::{self, Costs, Units};
+use crate::protect::{self, Plan, Reach};
 
 pub struct Built {
     pub program: Program,
     /// The optimised module.
     pub ir: Module,
+    pub is_protected: bool,
     pub graphs: Graphs,
+    pub origins: Origins,
     /// The first bundle of each block, and the fewest cycles that one run of the block could take.
     bounds: Vec<(usize, bound::Bound)>,
 }
@@ -58,12 +63,24 @@ pub fn compile(
     sources: &Sources,
     options: &Options,
 ) -> Result<Built, Diagnostic> {
-    let mut costs = costs(machine, options);
+    let mut module = module.clone();
+    let plan = protect::prepare(&mut module, options.protect)?;
+    let mut mirror = plan.as_ref().and_then(|plan| Mirror::of(machine, plan));
+    let mut costs = costs(mirror.as_ref().map_or(machine, |mirror| &mirror.half), options);
+    // Clusters in lockstep cannot trap on their own.
+    if plan.as_ref().is_some_and(|plan| !plan.checks_only_control()) {
+        costs.lanes = 1;
+    }
     loop {
-        let Some(built) = build(module, machine, sources, options, &costs)? else {
+        let target = mirror.as_ref().map_or(machine, |mirror| &mirror.half);
+        let protection = plan.as_ref().map(|plan| (plan, mirror.is_some()));
+        let Some(mut built) = build(&module, target, sources, options, protection, &costs)? else {
             costs.lanes = 1;
             continue;
         };
+        if mirror.as_mut().is_some_and(|mirror| !mirror.reflect(&mut built)) {
+            continue;
+        }
         let (bundles, room) = (built.program.bundles.len(), machine.program_bundles as usize);
         if bundles <= room {
             return match asm::check(&built.program, machine).first() {
@@ -124,11 +141,13 @@ fn units(machine: &Machine) -> Units {
 }
 
 /// `None` if a loop that was spread needs memory for its values, which the clusters would then share.
+/// With the plan of any protection comes whether `machine` is the half of one that is mirrored.
 fn build(
     module: &Module,
     machine: &Machine,
     sources: &Sources,
     options: &Options,
+    protection: Option<(&Plan, bool)>,
     costs: &Costs,
 ) -> Result<Option<Built>, Diagnostic> {
     let mut ir = module.clone();
@@ -136,15 +155,20 @@ fn build(
     let mut catalog = Catalog::new(machine, options.no_complex);
     let mut shared = ir.clone();
     let spread = spread::spread_loops(&mut shared, machine, costs.lanes);
-    let (legal, pages) = legalize::legalize(shared, &mut catalog, costs)?;
-    let mut selected = select::select(&legal, catalog, pages, costs);
+    let (mut legal, pages) = legalize::legalize(shared, &mut catalog, costs)?;
+    let reach = protection.map(|(plan, _)| Reach::of(&mut legal, plan));
+    let (mut selected, mut lanes) = (select::select(&legal, catalog, pages, costs), Lanes::ONE);
     selected.routines.iter_mut().for_each(|(id, routine)| routine.is_spread = spread.contains(id));
+    if let Some(((plan, is_mirrored), reach)) = protection.zip(reach) {
+        lanes = lanes::replicate(&mut selected, &legal, &reach, plan, is_mirrored);
+        Reach::of(&mut ir, plan).write_types(&mut ir, plan);
+    }
     let Some(routines) = schedule::schedule(&mut selected, options).map_err(fault)? else { return Ok(None) };
-    let code = emit::lay_out(&routines, sources);
+    let mut code = emit::lay_out(&routines, sources);
 
     let spills = routines.iter().flat_map(|routine| &routine.schedules).map(|schedule| schedule.spills).sum();
     let (mut bounds, mut graphs) = (Vec::new(), Graphs { machine: machine.clone(), blocks: Vec::new() });
-    let alone = schedule::one_cluster(machine);
+    let alone = schedule::first_clusters(machine, 1);
     for scheduled in routines.into_iter().rev() {
         let machine = if scheduled.routine.is_spread { &alone } else { machine };
         for ((id, block), dfg) in (0..).map(BlockId).zip(&scheduled.routine.blocks).zip(scheduled.graphs) {
@@ -159,7 +183,13 @@ fn build(
                 .push((format!("{}_block_{}", emit::label_stem(&scheduled.routine.name), id.0), dfg));
         }
     }
-    Ok(Some(Built { program: program(module, selected, code, spills, sources)?, ir, graphs, bounds }))
+    let origins = Origins {
+        spans: std::mem::take(&mut code.spans),
+        objects: std::mem::take(&mut selected.memory.objects),
+        assignments: module.assignments.clone(),
+    };
+    let program = program(module, selected, code, spills, lanes, sources)?;
+    Ok(Some(Built { program, ir, is_protected: protection.is_some(), graphs, origins, bounds }))
 }
 
 fn program(
@@ -167,13 +197,17 @@ fn program(
     mut selected: Selected,
     code: emit::Code,
     spills: u32,
+    lanes: Lanes,
     sources: &Sources,
 ) -> Result<Program, Diagnostic> {
     let (machine, needed) = (selected.catalog.machine, selected.memory.end());
-    if needed > machine.memory_bytes.into() {
+    let room = lanes.room(machine);
+    if needed > room.into() {
+        let each =
+            if lanes.count > 1 { format!(" for each of {} lanes", lanes.count) } else { String::new() };
         let message = format!(
-            "the kernel's data takes {needed} bytes, and `{}` has {} bytes of memory",
-            machine.name, machine.memory_bytes
+            "the kernel's data takes {needed} bytes, and `{}` has {room} bytes of memory{each}",
+            machine.name
         );
         return Err(Diagnostic::new(Code::DoesNotFit, message)
             .with_help("use smaller arrays, or raise `memory.data_bytes`"));
@@ -195,6 +229,7 @@ fn program(
         result_address: selected.interface.pop().unwrap_or(0),
         parameter_addresses: selected.interface,
         static_bytes: needed as u32,
+        lanes,
         constants: selected.memory.constants,
         pages: selected.pages.contents(&selected.catalog),
         traps: traps.collect(),

@@ -4,6 +4,7 @@
 pub struct Options {
     pub scheduler: Scheduler,
     pub spill: SpillPolicy,
+    pub protect: crate::protect::Options,
     /// Whether complex values are split into reals even on a machine that has instructions for them.
     pub no_complex: bool,
     /// Whether each loop makes its trips one after another, neither spread over clusters nor pipelined.

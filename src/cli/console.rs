@@ -2,6 +2,8 @@
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
 
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
 use crate::diagnostics::{Code, Colour, Diagnostic, Sources};
 
 #[derive(Clone, Copy)]
@@ -31,6 +33,16 @@ impl Console {
     /// Prints a line that JSON output has no room for.
     pub fn progress(self, line: &str) -> Result<(), Diagnostic> {
         if self.json { Ok(()) } else { print(&format!("{line}\n")) }
+    }
+
+    /// It draws only on a terminal.
+    pub fn progress_bar(self, length: usize, things: &str) -> ProgressBar {
+        if self.json {
+            return ProgressBar::hidden();
+        }
+        let style = ProgressStyle::with_template(&format!("{{wide_bar}} {{pos}}/{{len}} {things}"));
+        let bar = ProgressBar::new(length as u64).with_finish(ProgressFinish::AndClear);
+        bar.with_style(style.expect("the template is valid"))
     }
 
     /// A trace can be all but endless, so it ends the process once nobody reads it.

@@ -5,6 +5,7 @@ mod check;
 mod compare;
 mod console;
 mod files;
+mod inject;
 mod options;
 mod run;
 mod source;
@@ -70,6 +71,7 @@ fn execute(command: &Command, console: Console, sources: &mut Sources) -> Result
         Command::Run(options) => run::run(options, console, sources)?,
         Command::Sim(options) => run::sim(options, console, sources)?,
         Command::Compare(options) => compare::compare(options, console, sources)?,
+        Command::Inject(options) => inject::inject(options, console, sources)?,
         Command::Build(options) => build::build(options, console, sources)?,
         Command::Targets { name: Some(name) } => targets::show(name, console)?,
         Command::Targets { name: None } => targets::list(console, sources)?,

@@ -8,6 +8,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use crate::backend::{self, Effort, Scheduler, SpillPolicy};
 use crate::driver::DEFAULT_MAX_CYCLES;
 use crate::machine::Override;
+use crate::protect::{self, Extent, Scheme};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -75,6 +76,9 @@ pub enum Command {
     /// Run a kernel on every record of a known-answer file
     #[command(after_help = FIELDS)]
     Vectors(Vectors),
+    /// Flip single bits during a run, and count what comes of it
+    #[command(after_help = format!("{VALUES}\n\n{}", super::inject::EXAMPLES))]
+    Inject(super::inject::Inject),
     /// Print the value of a constant expression
     #[command(after_help = "Example:\n  cdsl eval std::aes 'SBOX[0..16]'")]
     Eval(Eval),
@@ -253,6 +257,15 @@ pub struct Tuning {
     /// How long `best` searches, from 0 to 255: more may give fewer cycles
     #[arg(long, value_name = "N", default_value_t = Effort::default().0)]
     effort: u8,
+    /// Ignore `protect`, follow it, or protect the whole kernel
+    #[arg(long, value_name = "EXTENT", default_value = Extent::default().name(), value_parser = one_of(&Extent::ALL, |extent| extent.name()))]
+    protect: Extent,
+    /// Copies in registers and memory, or EDDI's in registers alone
+    #[arg(long, value_name = "SCHEME", default_value = Scheme::default().name(), value_parser = one_of(&Scheme::ALL, |scheme| scheme.name()))]
+    protect_scheme: Scheme,
+    /// The copies of each protected value; three or more repair a fault [default: as the source says, or 2]
+    #[arg(long, value_name = "K", value_parser = clap::value_parser!(u8).range(2..=16))]
+    lanes: Option<u8>,
     /// Expand complex operations into real ones, all else equal
     #[arg(long)]
     no_complex: bool,
@@ -267,6 +280,11 @@ impl Tuning {
             scheduler,
             spill: self.spill,
             effort: Effort(self.effort),
+            protect: protect::Options {
+                extent: self.protect,
+                scheme: self.protect_scheme,
+                lanes: self.lanes,
+            },
             no_complex: self.no_complex,
             plain_loops: self.plain_loops,
         }
@@ -285,7 +303,7 @@ pub enum Emit {
     Schedule,
 }
 
-fn one_of<T: Copy + Send + Sync>(
+pub fn one_of<T: Copy + Send + Sync>(
     all: &'static [T],
     name: fn(T) -> &'static str,
 ) -> impl TypedValueParser<Value = T> {
@@ -298,7 +316,7 @@ pub fn borrowed(pairs: &[(String, String)]) -> Vec<(&str, &str)> {
     pairs.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect()
 }
 
-fn named(text: &str) -> Result<(String, String), &'static str> {
+pub fn named(text: &str) -> Result<(String, String), &'static str> {
     let (name, value) = text
         .split_once('=')
         .filter(|(name, _)| !name.is_empty())

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-
 use super::console::Console;
 use super::options::{Vectors, borrowed};
 use super::source::surroundings;
@@ -31,7 +29,7 @@ pub fn vectors(options: &Vectors, console: Console, sources: &mut Sources) -> Re
 
     let mut tally = Tally::default();
     let mut skipped = BTreeMap::new();
-    let bar = progress_bar(records.len(), console);
+    let bar = console.progress_bar(records.len(), "records");
     for record in &records {
         match plan
             .judge(record, |arguments| executable.run(arguments, options.limit.max_cycles, None, sources))?
@@ -56,14 +54,4 @@ pub fn vectors(options: &Vectors, console: Console, sources: &mut Sources) -> Re
         console.report(&[warning.with_label(first, reason)], sources);
     }
     Ok(tally.conclude("record", console)?)
-}
-
-/// It draws only on a terminal.
-fn progress_bar(records: usize, console: Console) -> ProgressBar {
-    if console.json {
-        return ProgressBar::hidden();
-    }
-    let style =
-        ProgressStyle::with_template("{wide_bar} {pos}/{len} records").expect("the template is valid");
-    ProgressBar::new(records as u64).with_style(style).with_finish(ProgressFinish::AndClear)
 }

@@ -11,16 +11,19 @@ pub enum TrapKind {
     Assertion,
     /// A failed `assert_eq`.
     Unequal,
+    /// The lanes of a protected value differ.
+    Fault,
 }
 
 impl TrapKind {
-    pub const ALL: [TrapKind; 6] = [
+    pub const ALL: [TrapKind; 7] = [
         TrapKind::OutOfBounds,
         TrapKind::DivisionByZero,
         TrapKind::ZeroStep,
         TrapKind::LengthMismatch,
         TrapKind::Assertion,
         TrapKind::Unequal,
+        TrapKind::Fault,
     ];
 
     /// The word for it in IR text, assembly and JSON.
@@ -32,6 +35,7 @@ impl TrapKind {
             TrapKind::LengthMismatch => "length",
             TrapKind::Assertion => "assert",
             TrapKind::Unequal => "assert_eq",
+            TrapKind::Fault => "fault",
         }
     }
 }
@@ -45,6 +49,7 @@ impl fmt::Display for TrapKind {
             TrapKind::LengthMismatch => "the slices given to `copy` differ in length",
             TrapKind::Assertion => "assertion failed",
             TrapKind::Unequal => "assertion failed: the values differ",
+            TrapKind::Fault => "fault detected",
         })
     }
 }

@@ -83,7 +83,6 @@ codes! {
     E0503 CompileTimeOnly "a compile-time function reached at run time",
     E0504 LimitExceeded "a program past one of the compiler's limits",
     E0505 InvalidProtect "a malformed `protect` option",
-    E0506 ProtectUnsupported "`protect`, which is not supported yet",
     E0507 SecretLeak "a secret that decides a branch, an address or a division",
 
     // E06xx: machine files.
@@ -134,6 +133,7 @@ codes! {
     E0907 InvalidVectors "a malformed known-answer file",
     E0908 MissingVectors "a field or section that the known-answer file lacks",
     E0909 WrongAnswer "a kernel that disagrees with a known answer",
+    E0920 InvalidShards "files that do not make one fault campaign",
     W0901 SkippedRecords "records that do not suit the kernel",
 }
 

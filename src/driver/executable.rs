@@ -86,7 +86,7 @@ impl Executable {
         Ok(self.report(outcome.result, outcome.outputs, Some(figures)))
     }
 
-    fn report(&self, result: Value, outputs: Vec<Value>, figures: Option<Figures>) -> Report {
+    pub fn report(&self, result: Value, outputs: Vec<Value>, figures: Option<Figures>) -> Report {
         let mutable = self.signature().parameters.iter().filter(|parameter| parameter.mode.is_mutable());
         Report {
             result,

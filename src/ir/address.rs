@@ -44,7 +44,7 @@ impl Function {
     pub fn pointers_read(&self, value: Value) -> impl Iterator<Item = Value> {
         let arguments = &self[value].arguments[..];
         self.pointers(match self[value].op {
-            Op::Load | Op::Call(_) => arguments,
+            Op::Load | Op::Call(_) | Op::Protect => arguments,
             Op::Copy(_) => &arguments[1..2],
             _ => &[],
         })

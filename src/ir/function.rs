@@ -42,6 +42,8 @@ pub struct Protection {
     pub whole: bool,
     pub parameters: Vec<usize>,
     pub slots: Vec<SlotId>,
+    /// That of the last mark.
+    pub span: Span,
     pub lanes: Option<u8>,
     pub checkpoints: Option<Vec<Checkpoint>>,
 }

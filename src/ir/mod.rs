@@ -40,14 +40,15 @@ pub use counted::{Count, TightLoop};
 pub use evaluate::evaluate;
 pub use flow::{Flow, Loop};
 pub use function::{
-    Block, BlockId, Checkpoint, Edge, Exit, Function, Inlining, Instruction, Protection, SlotId, Unrolling,
-    Value,
+    Block, BlockId, Checkpoint, Edge, Exit, Function, Inlining, Instruction, Protection, Slot, SlotId,
+    Unrolling, Value,
 };
 pub use gather::{Gather, Run};
 pub use op::{Comparison, Elementary, FloatComparison, Matrix, Modular, Op, Table};
 pub use verify::verify;
 
 use crate::data::{self, Field};
+use crate::diagnostics::Span;
 
 /// Defines a typed `u32` index.
 macro_rules! handle {
@@ -84,6 +85,8 @@ pub struct Module {
     pub entry: FunctionId,
     /// The entry as its caller sees it.
     pub signature: data::Signature,
+    /// The expressions whose values go to variables, for reports.
+    pub assignments: Vec<(Span, String)>,
 }
 
 /// A constant in memory.

@@ -103,6 +103,9 @@ pub enum Op {
     /// Its argument, no longer secret.
     Declassify,
 
+    /// Gives no value, and marks its arguments for protection; for a pointer, what it points to as well.
+    Protect,
+
     /// An operation of the target machine, by its number in the back end's catalog.
     Native(u32),
 
@@ -225,7 +228,7 @@ impl Op {
 
     /// Whether it must run even if nothing uses its value.
     pub fn has_effect(&self) -> bool {
-        matches!(self, Op::Store | Op::Copy(_) | Op::Fill | Op::Call(_) | Op::TrapIf(_))
+        matches!(self, Op::Store | Op::Copy(_) | Op::Fill | Op::Call(_) | Op::TrapIf(_) | Op::Protect)
     }
 
     /// Whether its value depends on its arguments alone, so that it may run anywhere.

@@ -62,11 +62,16 @@ impl<'a> Printer<'a> {
         for &position in &function.secret_parameters {
             writeln!(f, "    secret {}", self.value(function.parameters()[position]))?;
         }
-        if let Some(protection) = &function.protection {
-            writeln!(f, "    {protection:?}")?;
+        let protection = function.protection.clone().unwrap_or_default();
+        if protection.whole {
+            writeln!(f, "    protect")?;
+        }
+        for &position in &protection.parameters {
+            writeln!(f, "    protect {}", self.value(function.parameters()[position]))?;
         }
         for (index, slot) in function.slots.iter().enumerate() {
-            writeln!(f, "    slot{index} {}: {}", slot.name, slot.ty)?;
+            let mark = if protection.slots.contains(&index.into()) { "protect " } else { "" };
+            writeln!(f, "    {mark}slot{index} {}: {}", slot.name, slot.ty)?;
         }
         for &id in &self.flow.order {
             let block = &function[id];

@@ -136,6 +136,7 @@ fn is_well_typed(
         (Op::Copy(_), [Type::POINTER, Type::POINTER, Type::INDEX]) | (Op::TrapIf(_), [Type::BOOL]) => {
             ty == Type::VOID
         }
+        (Op::Protect, _) => ty == Type::VOID,
         (Op::Call(callee), _) => {
             let callee = module.function(*callee);
             ty == Type::VOID

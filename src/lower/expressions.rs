@@ -7,7 +7,7 @@ use super::places::Location;
 use crate::data::{self, TrapKind};
 use crate::diagnostics::Span;
 use crate::ir::{Builder, Comparison, Op, Type, Value};
-use crate::sema::tree::{BinaryOperator, Expr, Kind, LocalId, Place, part_of};
+use crate::sema::tree::{BinaryOperator, Expr, Kind, LocalId, Place, Root, part_of};
 
 impl<'a> Lowerer<'a> {
     /// The value of a scalar expression.
@@ -159,6 +159,7 @@ impl<'a> Lowerer<'a> {
 
     fn define(&mut self, id: LocalId, value: &'a Expr) {
         let local = &self.locals[id.0];
+        self.unit.assignments.push((value.span, local.name.clone()));
         let is_borrowed =
             !is_in_memory(&local.ty) || matches!(value.kind, Kind::Constant(..) | Kind::Read(_));
         if local.is_written() || local.protect.is_some() || !is_borrowed {
@@ -170,6 +171,9 @@ impl<'a> Lowerer<'a> {
     }
 
     fn assign(&mut self, place: &'a Place, operator: Option<BinaryOperator>, value: &'a Expr) {
+        if let Root::Local(id) = place.root {
+            self.unit.assignments.push((place.span.to(value.span), self.locals[id.0].name.clone()));
+        }
         if let Kind::Repeat(element) = &value.kind
             && element.ty.bits().is_some()
         {

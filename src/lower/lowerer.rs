@@ -129,7 +129,7 @@ impl<'a> Lowerer<'a> {
     /// The function's request, with the options of this mark added.
     fn protection(&mut self, mark: &Protect) -> &mut Protection {
         let protection = self.function.protection.get_or_insert_default();
-        protection.lanes = protection.lanes.max(mark.lanes);
+        (protection.span, protection.lanes) = (mark.span, protection.lanes.max(mark.lanes));
         if let Some(checks) = &mark.checks {
             protection.checkpoints.get_or_insert_default().extend(checks.iter().map(|check| match check {
                 ProtectCheck::Branch => Checkpoint::Branch,

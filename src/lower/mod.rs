@@ -24,6 +24,7 @@ use rustc_hash::FxHashMap;
 pub(crate) use interpreter::Interpreter;
 
 use crate::data::{self, Field};
+use crate::diagnostics::Span;
 use crate::ir::{self, Data, DataId, FunctionId};
 use crate::sema::Entry;
 use crate::sema::tree::{Instance, InstanceId};
@@ -35,7 +36,14 @@ pub(crate) fn module(instances: &[Instance], entry: &Entry) -> ir::Module {
     let id = unit.function(entry.instance);
     unit.complete(instances);
     let signature = instances[entry.instance.0].signature.clone();
-    ir::Module { functions: unit.functions, data: unit.data, fields: unit.fields, entry: id, signature }
+    ir::Module {
+        functions: unit.functions,
+        data: unit.data,
+        fields: unit.fields,
+        entry: id,
+        signature,
+        assignments: unit.assignments,
+    }
 }
 
 /// What the functions of one module share.
@@ -44,6 +52,7 @@ struct Unit {
     functions: Vec<ir::Function>,
     data: Vec<Data>,
     fields: Vec<Arc<Field>>,
+    assignments: Vec<(Span, String)>,
     /// The instance of each function, those that are still to be lowered too.
     sources: Vec<InstanceId>,
     function_ids: FxHashMap<InstanceId, FunctionId>,

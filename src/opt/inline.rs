@@ -81,6 +81,8 @@ fn is_wanted(
 /// Ends `block` with a copy of `callee`, and gives the block that receives the results and takes over the exit.
 fn splice(caller: &mut Function, block: BlockId, call: Value, callee: &Function) -> BlockId {
     let span = caller[call].span;
+    // Only a lack of return addresses brings a protected function here, and its caller takes its protection.
+    caller.protection = caller.protection.take().or_else(|| callee.protection.clone());
     let after = caller.add_block();
     callee.results.iter().for_each(|&ty| _ = caller.add_parameter(after, ty, span));
 

@@ -139,9 +139,6 @@ fn remove_unused_slots(function: &mut Function, needed: &FixedBitSet) {
             function.instructions[index].op = Op::Constant(0u8.into());
         }
     }
-    if let Some(protection) = &mut function.protection {
-        protection.slots = protection.slots.iter().filter_map(|slot| renumbered[slot.index()]).collect();
-    }
 }
 
 /// Sends edges past blocks that only pass control, and their parameters, on.

@@ -17,23 +17,23 @@ pub struct State {
     pub halted: bool,
     pub memory: Vec<u8>,
     pub bundle_counts: Vec<u64>,
-    cells: Cells,
+    pub(super) cells: Cells,
     /// For each coming cycle, modulo the length, the results that arrive in it: a cell, then its limbs.
-    arriving: Vec<Vec<u32>>,
+    pub(super) arriving: Vec<Vec<u32>>,
     /// The stores of the bundle at hand.
-    stores: Vec<Store>,
-    return_stack: Vec<usize>,
+    pub(super) stores: Vec<Store>,
+    pub(super) return_stack: Vec<usize>,
 }
 
 #[derive(Clone, Debug)]
-struct Cells {
+pub(super) struct Cells {
     /// End to end.
-    limbs: Vec<u32>,
-    written: Vec<bool>,
+    pub limbs: Vec<u32>,
+    pub written: Vec<bool>,
 }
 
 #[derive(Clone, Debug)]
-struct Store {
+pub(super) struct Store {
     address: usize,
     length: usize,
     bytes: [u8; 32],

@@ -1,6 +1,9 @@
-//! Fills data memory before the first cycle: constants, arguments, and the elements of slices.
+//! Fills data memory before the first cycle, with constants, arguments and the elements of slices, and
+//! reads the outputs after the last. A protected kernel has all of them once for each lane.
 
-use crate::asm::Program;
+use std::ops::Range;
+
+use crate::asm::{Lanes, Program};
 use crate::data::{Type, Value};
 use crate::diagnostics::{Code, Diagnostic};
 use crate::machine::Machine;
@@ -8,47 +11,80 @@ use crate::machine::Machine;
 /// Each slice starts at a multiple of the widest register.
 const SLICE_ALIGNMENT: usize = 32;
 
-pub struct Image {
-    pub memory: Vec<u8>,
-    /// The type and address of each `&mut` argument.
+/// Where the loader has put things, in the first lane.
+pub struct Layout {
+    pub lanes: Lanes,
+    /// The bytes in use.
+    pub end: u32,
+    /// The bytes that were filled, each with the number of its parameter.
+    pub arguments: Vec<(usize, Range<u32>)>,
+    /// The type and address of each `&mut` argument, and last those of the result.
     pub outputs: Vec<(Type, u32)>,
 }
 
-pub fn load(program: &Program, machine: &Machine, arguments: &[Value]) -> Result<Image, Diagnostic> {
-    let mut image = Image { memory: vec![0; machine.memory_bytes as usize], outputs: Vec::new() };
-    for constant in &program.constants {
-        image.write(constant.address, &constant.bytes);
-    }
-    let mut free = program.static_bytes as usize;
+pub fn load(
+    program: &Program,
+    machine: &Machine,
+    arguments: &[Value],
+) -> Result<(Vec<u8>, Layout), Diagnostic> {
+    let (mut memory, lanes) = (vec![0; machine.memory_bytes as usize], program.lanes);
+    let mut layout = Layout { lanes, end: program.static_bytes, arguments: Vec::new(), outputs: Vec::new() };
+    let mut write = |address: u32, bytes: &[u8]| {
+        for start in lanes.copies(address).filter(|_| !bytes.is_empty()) {
+            memory[start as usize..][..bytes.len()].copy_from_slice(bytes);
+        }
+        address..address + bytes.len() as u32
+    };
+    program.constants.iter().for_each(|constant| _ = write(constant.address, &constant.bytes));
     let parameters = program.signature.parameters.iter().zip(&program.parameter_addresses);
-    for ((parameter, &declared), argument) in parameters.zip(arguments) {
+    for (number, ((parameter, &declared), argument)) in parameters.zip(arguments).enumerate() {
         let mut address = declared;
         if let (true, Type::Array(_, length)) = (parameter.mode.is_slice(), &argument.ty) {
-            let start = free.next_multiple_of(SLICE_ALIGNMENT).min(image.memory.len());
-            let (size, room) = (argument.bytes.len(), image.memory.len() - start);
+            let limit = lanes.room(machine) as usize;
+            let start = (layout.end as usize).next_multiple_of(SLICE_ALIGNMENT).min(limit);
+            let (size, room) = (argument.bytes.len(), limit - start);
             if size > room {
-                let message = format!(
-                    "`{}` takes {size} bytes, and the machine's memory has {room} left",
-                    parameter.name
-                );
+                let holder = if lanes.count > 1 { "each lane's" } else { "the machine's" };
+                let message =
+                    format!("`{}` takes {size} bytes, and {holder} memory has {room} left", parameter.name);
                 return Err(Diagnostic::new(Code::DoesNotFit, message)
                     .with_help("pass less, or raise `memory.data_bytes`"));
             }
-            (address, free) = (start as u32, start + size);
-            image.write(declared, [address.to_le_bytes(), length.to_le_bytes()].as_flattened());
+            (address, layout.end) = (start as u32, (start + size) as u32);
+            let header = [address.to_le_bytes(), length.to_le_bytes()];
+            layout.arguments.push((number, write(declared, header.as_flattened())));
         }
-        image.write(address, &argument.bytes);
+        layout.arguments.push((number, write(address, &argument.bytes)));
         if parameter.mode.is_mutable() {
-            image.outputs.push((argument.ty.clone(), address));
+            layout.outputs.push((argument.ty.clone(), address));
         }
     }
-    Ok(image)
+    layout.outputs.push((program.signature.result.clone(), program.result_address));
+    if let Some(address) = lanes.offset_at {
+        for offset in lanes.copies(0) {
+            memory[(address + offset) as usize..][..4].copy_from_slice(&offset.to_le_bytes());
+        }
+    }
+    Ok((memory, layout))
 }
 
-impl Image {
-    fn write(&mut self, address: u32, bytes: &[u8]) {
-        if !bytes.is_empty() {
-            self.memory[address as usize..][..bytes.len()].copy_from_slice(bytes);
-        }
+impl Layout {
+    /// The bytes of each output, or `None` if for one of them no more than half of the lanes agree.
+    pub fn gather(&self, memory: &[u8]) -> Option<Vec<Vec<u8>>> {
+        let output = |(ty, address): &(Type, u32)| {
+            let size = ty.size() as usize;
+            let starts = self.lanes.copies(if size == 0 { 0 } else { *address });
+            let copies: Vec<&[u8]> = starts.map(|start| &memory[start as usize..][..size]).collect();
+            let has_majority =
+                |copy: &&&[u8]| 2 * copies.iter().filter(|other| other == copy).count() > copies.len();
+            copies.iter().find(has_majority).map(|copy| copy.to_vec())
+        };
+        self.outputs.iter().map(output).collect()
+    }
+
+    /// Like [`Layout::gather`].
+    pub fn values(&self, memory: &[u8]) -> Option<Vec<Value>> {
+        let outputs = self.outputs.iter().zip(self.gather(memory)?);
+        Some(outputs.map(|((ty, _), bytes)| Value { ty: ty.clone(), bytes }).collect())
     }
 }

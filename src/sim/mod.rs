@@ -7,6 +7,7 @@ mod decode;
 mod execute;
 mod fault;
 mod loader;
+mod probe;
 #[cfg(test)]
 mod tests;
 mod trace;
@@ -14,9 +15,11 @@ mod trace;
 pub use decode::Simulator;
 pub use execute::{Event, State};
 pub use fault::{Cause, Fault};
+pub use loader::{Layout, load};
+pub use probe::{Access, Snapshot};
 
 use crate::asm::Program;
-use crate::data::Value;
+use crate::data::{TrapKind, Value};
 use crate::diagnostics::Diagnostic;
 use crate::machine::Machine;
 
@@ -49,19 +52,23 @@ pub fn run(
     trace: Option<&mut dyn FnMut(&str)>,
 ) -> Result<Outcome, Failure> {
     let simulator = Simulator::new(program, machine);
-    let image = loader::load(program, machine, arguments).map_err(Failure::Loading)?;
-    let mut state = simulator.start(image.memory);
+    let (memory, layout) = load(program, machine, arguments).map_err(Failure::Loading)?;
+    let mut state = simulator.start(memory);
     match trace {
-        Some(write_line) => trace::advance(&simulator, &mut state, max_cycles, write_line),
+        Some(write_line) => simulator.trace(&mut state, max_cycles, write_line),
         None => simulator.advance(&mut state, max_cycles, &mut |_| {}),
     }
     .map_err(Failure::Fault)?;
     if !state.halted {
         return Err(Failure::Fault(state.fault(Cause::OutOfCycles)));
     }
+    let Some(mut outputs) = layout.values(&state.memory) else {
+        let cause = Cause::Trap { kind: TrapKind::Fault, position: None, shown: Vec::new() };
+        return Err(Failure::Fault(state.fault(cause)));
+    };
     Ok(Outcome {
-        result: state.value(&program.signature.result, program.result_address),
-        outputs: image.outputs.iter().map(|(ty, address)| state.value(ty, *address)).collect(),
+        result: outputs.pop().expect("the result is the last output"),
+        outputs,
         cycles: state.cycle,
         bundle_counts: state.bundle_counts,
     })

@@ -111,7 +111,7 @@ fn a_cloned_state_goes_on_like_the_original() {
     let machine = Machine::for_test("crypto4", &[]);
     let program = assemble(&machine, COUNTDOWN).unwrap();
     let simulator = Simulator::new(&program, &machine);
-    let mut state = simulator.start(loader::load(&program, &machine, &[]).unwrap().memory);
+    let mut state = simulator.start(loader::load(&program, &machine, &[]).unwrap().0);
     simulator.advance(&mut state, 4, &mut |_| {}).unwrap();
     let mut copy = state.clone();
     simulator.advance(&mut copy, u64::MAX, &mut |_| {}).unwrap();

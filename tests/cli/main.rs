@@ -8,6 +8,7 @@ mod loops;
 mod idioms;
 >>>>>>> 2468604 (Test the idioms, and unroll the rounds that they shrink)
 mod mistakes;
+mod protection;
 mod running;
 mod schedulers;
 mod vectors;

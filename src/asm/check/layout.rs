@@ -1,7 +1,7 @@
 //! Rules on what a program declares: its size, its memory and its pages, and where control may go.
 
 use super::Checker;
-use crate::asm::{Control, PageSlot, Place};
+use crate::asm::{Control, Lanes, PageSlot, Place};
 use crate::diagnostics::{Code, counted};
 use crate::machine::{Operation, Page};
 
@@ -51,6 +51,14 @@ impl Checker<'_> {
             let message = format!("static memory takes {end} bytes, and the machine has {size}");
             self.report(Code::DoesNotFit, Place::StaticMemory, message);
         }
+        let Lanes { count, stride, .. } = self.program.lanes;
+        if count > 1 && (end > stride || u64::from(count) * u64::from(stride) > size.into()) {
+            let message = format!(
+                "each of {count} lanes needs {end} bytes, and may have at most {}",
+                size / u32::from(count)
+            );
+            self.report(Code::DoesNotFit, Place::Lanes, message);
+        }
         let mut regions = self.program.regions();
         for region in regions.iter().filter(|region| region.end() > end.into()) {
             let limit = if end == size { "memory" } else { "static memory" };
@@ -58,7 +66,8 @@ impl Checker<'_> {
             self.report(Code::DoesNotFit, region.place, message);
         }
         // The kernel writes the other regions itself, so they may share memory with anything.
-        regions.retain(|region| matches!(region.place, Place::Parameter(_) | Place::Constant(_)));
+        regions
+            .retain(|region| matches!(region.place, Place::Parameter(_) | Place::Constant(_) | Place::Lanes));
         regions.sort_by_key(|region| region.start);
         for pair in regions.windows(2).filter(|pair| pair[0].end() > pair[1].start.into()) {
             let other = match pair[0].place {

@@ -11,14 +11,15 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::tokens::{Cursor, Parsed, Token, defined_twice, syntax_error, unknown_name};
 use super::{
-    ComparedValues, Constant, Control, FORMAT, MachineRecord, Place, Places, Program, SourcePosition,
+    ComparedValues, Constant, Control, FORMAT, Lanes, MachineRecord, Place, Places, Program, SourcePosition,
     TrapSite,
 };
 use crate::data::{Parameter, Signature, TrapKind, Type};
 use crate::diagnostics::{Diagnostic, FileId, Sources, Span, closest};
 use crate::machine::Machine;
 
-const DIRECTIVES: [&str; 8] = ["kernel", "param", "result", "static", "spills", "data", "page", "trap"];
+const DIRECTIVES: [&str; 9] =
+    ["kernel", "param", "result", "static", "lanes", "spills", "data", "page", "trap"];
 const HEADER_DIRECTIVES: [&str; 4] = ["format", "machine", "set", "fingerprint"];
 
 /// Reads only the header, which says what machine the rest needs.
@@ -37,6 +38,7 @@ pub fn parse(sources: &Sources, file: FileId, machine: &Machine) -> Result<(Prog
         parameter_addresses: Vec::new(),
         result_address: 0,
         static_bytes: 0,
+        lanes: Lanes::ONE,
         constants: Vec::new(),
         pages: BTreeMap::new(),
         traps: Vec::new(),
@@ -141,7 +143,7 @@ impl Parser<'_> {
             ));
         }
         let directive = DIRECTIVES[self.cursor.choice("directive", DIRECTIVES.into_iter())?];
-        if matches!(directive, "kernel" | "result" | "static" | "spills") {
+        if matches!(directive, "kernel" | "result" | "static" | "lanes" | "spills") {
             self.once(format!("`.{directive}`"), self.cursor.since(start))?;
         }
         let place = match directive {
@@ -160,6 +162,7 @@ impl Parser<'_> {
                 self.program.static_bytes = self.cursor.number("an address")?;
                 Place::StaticMemory
             }
+            "lanes" => self.lanes()?,
             "data" => {
                 let address = self.cursor.number("an address")?;
                 self.places.insert(Place::Constant(self.program.constants.len()), self.cursor.since(start));
@@ -185,6 +188,19 @@ impl Parser<'_> {
         self.program.signature.parameters.push(Parameter { name, mode, ty });
         self.program.parameter_addresses.push(address);
         Ok(Place::Parameter(self.program.parameter_addresses.len() - 1))
+    }
+
+    fn lanes(&mut self) -> Parsed<Place> {
+        let span = self.cursor.span();
+        let count = self.cursor.byte("the number of lanes")?;
+        if count < 2 {
+            return Err(syntax_error(span, "a kernel with lanes has at least 2"));
+        }
+        self.cursor.expect("stride")?;
+        let stride = self.cursor.number("the bytes of one lane")?;
+        let offset_at = self.cursor.eat("offset").then(|| self.at_address()).transpose()?;
+        self.program.lanes = Lanes { count, stride, offset_at };
+        Ok(Place::Lanes)
     }
 
     fn trap_site(&mut self) -> Parsed<Place> {

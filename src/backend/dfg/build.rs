@@ -132,6 +132,7 @@ impl Builder<'_> {
             recipe,
             is_pair: self.routine.pairs.contains(&name),
             files,
+            clusters: self.routine.clusters.get(&name).copied(),
             uses: 0,
             maker,
             input: None,

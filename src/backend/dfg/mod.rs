@@ -13,7 +13,7 @@ pub use graphviz::Graphs;
 
 use super::code::{Node, Recipe, Temp};
 use super::variables::Variable;
-use crate::machine::FileSet;
+use crate::machine::{ClusterSet, FileSet};
 
 /// An edge says how many cycles its target must follow its source. Temps are numbered for this block alone.
 pub struct Dfg {
@@ -36,6 +36,8 @@ pub struct Value {
     pub is_pair: bool,
     /// The files that suit its definition and all its uses.
     pub files: FileSet,
+    /// Where it is to be computed, if it is a lane of a protected value.
+    pub clusters: Option<ClusterSet>,
     pub uses: u32,
     pub maker: Option<NodeIndex>,
     /// The variable that holds it when the block starts.

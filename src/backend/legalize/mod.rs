@@ -174,8 +174,10 @@ impl Translation for Shared<'_, '_> {
         let holder = self.holder(ty);
         let mut expander = Expander { new, shared: self };
         match op {
-            // The results of a call must follow it at once.
-            Op::Call(_) => return smallvec![expander.new.emit(op.clone(), &arguments.concat(), ty)],
+            // The results of a call must follow it at once, and a mark is on each limb.
+            Op::Call(_) | Op::Protect => {
+                return smallvec![expander.new.emit(op.clone(), &arguments.concat(), ty)];
+            }
             Op::Result(position) => {
                 let Op::Call(callee) = old[old[value].arguments[0]].op else { unreachable!("verified") };
                 let earlier = &expander.shared.results[callee.index()][..*position as usize];

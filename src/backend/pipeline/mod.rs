@@ -58,6 +58,7 @@ impl Names {
 
     fn fresh(&mut self, temp: Temp, routine: &mut Routine) -> Temp {
         let new = routine.new_temp_or_pair(routine.pairs.contains(&temp));
+        routine.clusters.extend(routine.clusters.get(&temp).map(|&clusters| (new, clusters)));
         self.0.insert(temp, Word::Temp(new));
         new
     }

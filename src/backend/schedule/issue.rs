@@ -279,6 +279,7 @@ impl Engine<'_> {
                 Some(Computation {
                     reads: names.drain(names.len() - 1..).collect(),
                     writes: writes[1..].into(),
+                    span: node.span,
                 }),
             );
         }
@@ -286,7 +287,7 @@ impl Engine<'_> {
         self.emit(
             instruction,
             &node.results,
-            (!only_carries).then_some(Computation { reads: names, writes }),
+            (!only_carries).then_some(Computation { reads: names, writes, span: node.span }),
         );
         self.schedule.spans.last_mut().expect("a bundle is open").push(node.span);
         node.results.iter().zip(results).for_each(|(&result, &register)| self.adopt(result, register));

@@ -16,7 +16,7 @@ pub fn schedule(
     options: &Options,
     schedule: impl Fn(&mut Selected, &Options) -> Result<Scheduled, String>,
 ) -> Result<Option<Scheduled>, String> {
-    let machine = one_cluster(selected.catalog.machine);
+    let machine = first_clusters(selected.catalog.machine, 1);
     for plain_loops in [false, true] {
         let mut alone = selected.clone();
         alone.catalog.machine = &machine;
@@ -29,12 +29,12 @@ pub fn schedule(
     Ok(None)
 }
 
-/// The machine's first cluster alone. Its operations keep their numbers.
-pub fn one_cluster(machine: &Machine) -> Machine {
+/// The first clusters alone, of a machine whose clusters are alike. Its operations keep their numbers.
+pub fn first_clusters(machine: &Machine, count: usize) -> Machine {
     let mut alone = machine.clone();
-    alone.clusters.truncate(1);
-    alone.units.iter_mut().for_each(|unit| unit.clusters.0 &= 1);
-    alone.operations.iter_mut().for_each(|operation| operation.groups.truncate(1));
+    alone.clusters.truncate(count);
+    alone.units.iter_mut().for_each(|unit| unit.clusters.0 &= (1 << count) - 1);
+    alone.operations.iter_mut().for_each(|operation| operation.groups.truncate(count));
     alone
 }
 
@@ -63,10 +63,10 @@ fn repeat_in_all_clusters(scheduled: &mut Scheduled, machine: &Machine) {
             instruction.moved_to(lane.cluster)
         });
         annotated.computations = each(&lanes, &annotated.computations, |lane, computation| {
-            let Computation { reads, writes } = computation.as_ref()?;
+            let Computation { reads, writes, span } = computation.as_ref()?;
             let [reads, writes] =
                 [reads, writes].map(|names| names.iter().map(|&name| lane.name(name)).collect());
-            Some(Computation { reads, writes })
+            Some(Computation { reads, writes, span: *span })
         });
     }
     scheduled.parameters =

@@ -124,10 +124,24 @@ impl Task<'_> {
     /// Where a node can run; nowhere, unless it is an operation.
     pub fn groups(&self, node: NodeIndex) -> SmallVec<[Group; 4]> {
         let Some(opcode) = self.dfg.graph[node].opcode() else { return SmallVec::new() };
-        match opcode.configuration {
+        let mut groups: SmallVec<[Group; 4]> = match opcode.configuration {
             Some(configuration) => self.pages.sites(configuration).iter().map(|site| site.group).collect(),
             None => self.catalog.machine[opcode.operation].groups[..].into(),
+        };
+        let node = &self.dfg.graph[node];
+        let lane = node
+            .results
+            .iter()
+            .copied()
+            .chain(node.temps())
+            .next()
+            .and_then(|temp| self.dfg.value(temp).clusters);
+        let is_own =
+            |group: &Group| lane.is_some_and(|lane| group.clusters().all(|cluster| lane.contains(cluster)));
+        if groups.iter().any(is_own) {
+            groups.retain(|group| is_own(group));
         }
+        groups
     }
 }
 

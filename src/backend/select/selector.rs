@@ -82,6 +82,9 @@ impl<'s, 'm> Selector<'s, 'm> {
             computed: FxHashMap::default(),
         };
         selector.flow.order.clone().into_iter().for_each(|block| selector.translate_block(block));
+        for (value, words) in (0..).map(Value).zip(&selector.words) {
+            selector.routine.holders.extend(words.iter().filter_map(|word| Some((value, word.temp()?))));
+        }
         (
             selector.routine,
             selector.wide_constants.into_iter().map(|((value, _), temp)| (temp, value)).collect(),
