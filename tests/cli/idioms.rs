@@ -25,7 +25,8 @@ fn operations(kernel: &str, arguments: &str) -> String {
     let assembly = folder.run(&format!("build {kernel} --scheduler unified")).output;
     let mut counts = BTreeMap::<&str, u32>::new();
     let code = assembly.lines().filter(|line| !line.trim_start().starts_with("//"));
-    let after_clusters = code.flat_map(|line| line.split(": ").skip(1)).filter_map(|rest| rest.split([' ', '_']).next());
+    let after_clusters =
+        code.flat_map(|line| line.split(": ").skip(1)).filter_map(|rest| rest.split([' ', '_']).next());
     for name in after_clusters.filter(|name| name.starts_with(|first: char| first.is_ascii_uppercase())) {
         *counts.entry(name).or_default() += 1;
     }

@@ -2,11 +2,8 @@
 
 mod api;
 mod building;
-<<<<<<< HEAD
-mod loops;
-=======
 mod idioms;
->>>>>>> 2468604 (Test the idioms, and unroll the rounds that they shrink)
+mod loops;
 mod mistakes;
 mod protection;
 mod running;
