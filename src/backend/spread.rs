@@ -93,9 +93,7 @@ impl Plan {
                 && arguments.iter().chain([&value]).all(|&value| function[value].ty.field().is_none())
         };
         let operands = || body.iter().flat_map(|&value| function[value].arguments.iter().copied());
-        let given: FxHashSet<Value> = operands()
-            .filter(|value| !tight.own.contains(value) && function.constant(*value).is_none())
-            .collect();
+        let given = passed_for(function, operands().filter(|value| !tight.own.contains(value)).collect());
         let given_words: u32 =
             given.iter().map(|&value| function.bits(value).div_ceil(machine.word_bits)).sum();
         let [loads, stores] =
@@ -213,6 +211,24 @@ impl Plan {
     }
 }
 
+/// Whether a lockstep function makes an outer value for itself. Only whole objects are passed, so that two
+/// pointer parameters never reach the same memory.
+fn is_remade(op: &Op) -> bool {
+    matches!(op, Op::Constant(_) | Op::Data(_) | Op::Offset)
+}
+
+/// What a lockstep function must be passed to have these values.
+fn passed_for(function: &Function, mut wanted: Vec<Value>) -> FxHashSet<Value> {
+    let mut passed = FxHashSet::default();
+    while let Some(value) = wanted.pop() {
+        match function.parts(value) {
+            (op, arguments) if is_remade(op) => wanted.extend(arguments),
+            _ => _ = passed.insert(value),
+        }
+    }
+    passed
+}
+
 /// Copies instructions of one function into another.
 struct Copier<'c> {
     caller: &'c Function,
@@ -232,11 +248,10 @@ impl Copier<'_> {
         copy
     }
 
-    /// Only whole objects are passed, so that two pointer parameters never reach the same memory.
     fn outside(&mut self, value: Value) -> Value {
         match (self.copies.get(&value), &self.caller[value].op) {
             (Some(&copy), _) => copy,
-            (None, Op::Constant(_) | Op::Data(_) | Op::Offset) => self.copy(value),
+            (None, op) if is_remade(op) => self.copy(value),
             (None, _) => {
                 let parameter =
                     self.into.function.add_parameter(Function::ENTRY, self.caller[value].ty, self.into.span);

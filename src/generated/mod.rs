@@ -19,6 +19,7 @@ use self::judge::{Compared, Fault, judge};
 use self::random::Random;
 use crate::backend::{Effort, Options, Scheduler, SpillPolicy};
 use crate::driver::on_deep_stack;
+use crate::protect::{self, Extent, Scheme};
 
 const USUAL_SEEDS: Range<u64> = 0..144;
 /// Parts a program from its machine.
@@ -43,7 +44,22 @@ fn judge_text(case: &str, choices: &[Options]) -> Option<Result<Compared, Fault>
 /// The marked text of a case.
 fn case(seed: u64) -> String {
     let (machine_text, machine) = machines::generate(&Random::new(seed, "machine"));
-    format!("{}{ON}{machine_text}", program::generate(&Random::new(seed, "program"), &machine))
+    let protection = (seed % 5 == 1).then(|| Random::new(seed, "protection"));
+    format!(
+        "{}{ON}{machine_text}",
+        program::generate(&Random::new(seed, "program"), protection.as_ref(), &machine)
+    )
+}
+
+/// Some of the seeds that have no marks are protected as a whole.
+fn protection(seed: u64) -> protect::Options {
+    let all = protect::Options { extent: Extent::All, ..protect::Options::default() };
+    match seed % 25 {
+        2 | 7 => all,
+        12 => protect::Options { lanes: Some(3), ..all },
+        17 => protect::Options { scheme: Scheme::Eddi, ..all },
+        _ => protect::Options::default(),
+    }
 }
 
 fn shrunk(case: String, mut fault: Fault) -> String {
@@ -68,7 +84,11 @@ fn generated_programs_agree_everywhere() {
     for seed in seeds.clone() {
         println!("seed {seed}");
         // Neighbouring seeds take the choices in turn, which finds more in a given time than all for each.
-        let choice = [Options { no_complex: seed % 7 == 0, ..choices[seed as usize % choices.len()] }];
+        let choice = [Options {
+            no_complex: seed % 7 == 0,
+            protect: protection(seed),
+            ..choices[seed as usize % choices.len()]
+        }];
         let work = || {
             let case = case(seed);
             match judge_text(&marked::plain(&case), &choice).expect("the machine loads") {

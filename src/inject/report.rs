@@ -11,6 +11,9 @@ use super::tally::Counts;
 use super::{Outcome, Plan, Site};
 use crate::diagnostics::counted;
 
+/// The version of the JSON.
+const FORMAT: u32 = 1;
+
 /// The culprits that the text lists.
 const MOST_SHOWN: usize = 5;
 
@@ -42,6 +45,7 @@ impl FromStr for Shard {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Findings {
+    format: u32,
     campaign: String,
     site: Site,
     exhaustive: bool,
@@ -86,6 +90,7 @@ impl Findings {
         let (cycles, trials, fault_space, lines, variables, unprotected) = Default::default();
         let exhaustive = matches!(plan, Plan::Exhaustive);
         Findings {
+            format: FORMAT,
             campaign,
             site,
             exhaustive,
@@ -115,6 +120,12 @@ impl Findings {
 
     /// The whole campaign from all its shards, or why they do not make one.
     pub fn merge(mut shards: Vec<Findings>) -> Result<Findings, String> {
+        if let Some(other) = shards.iter().find(|findings| findings.format != FORMAT) {
+            return Err(format!(
+                "one has format {}, and this version of cdsl reads format {FORMAT}",
+                other.format
+            ));
+        }
         shards.sort_by_key(|findings| findings.shard);
         let identity = |findings: &Findings| {
             let baseline = findings.unprotected.as_ref().map(|baseline| baseline.campaign.clone());

@@ -46,6 +46,23 @@ fn a_spread_loop_is_right_for_every_trip_count() {
 }
 
 #[test]
+fn an_outer_loop_is_spread_although_it_reads_many_places_of_one_array() {
+    let source = "pub fn f(a: &[[f32; 16]; 16], b: &[[f32; 16]; 16], x: &mut [[f32; 16]; 16]) {
+        for i in 0..16 { for j in 0..16 {
+            let mut sum = 0.0;
+            for k in 0..16 { sum += a[i][k] * b[k][j]; }
+            x[i][j] = sum;
+        } }
+    }";
+    assert!(assembly(source, "dsp4").contains("X+Y+Z+T: FMUL"));
+    agrees(
+        source,
+        &["dsp4"],
+        [["a", "b", "x"].map(|name| (name, "random:16".to_owned())).to_vec()].into_iter(),
+    );
+}
+
+#[test]
 fn recurrences_through_memory_hold_at_any_distance() {
     for distance in [0, 1, 2, 3, 4, 5, 8, 31, 32, 33] {
         for (read, written) in [(0, distance), (distance, 0)] {

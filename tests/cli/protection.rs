@@ -93,9 +93,13 @@ fn merged_shards_print_what_the_whole_campaign_does() {
         folder.write(&format!("{shard}.json"), folder.run(&format!("{campaign} --shard {shard}/2")).output);
     }
     assert_eq!(folder.json("inject --merge 2.json 1.json"), folder.json(campaign));
-    for (files, reason) in
-        [("1.json", "2 of 2 is missing"), ("1.json 1.json", "twice"), ("mix.cdsl", "not the JSON")]
-    {
+    folder.write("later.json", folder.read("2.json").replace("\"format\":1", "\"format\":2"));
+    for (files, reason) in [
+        ("1.json later.json", "has format 2"),
+        ("1.json", "2 of 2 is missing"),
+        ("1.json 1.json", "twice"),
+        ("mix.cdsl", "not the JSON"),
+    ] {
         let outcome = folder.run(&format!("inject --merge {files}"));
         assert!(outcome.status == 1 && outcome.errors.contains(reason), "{}", outcome.errors);
     }

@@ -11,7 +11,7 @@ use crate::backend::code::{Action, Block, Node, Routine, Temp, Word};
 use crate::backend::dfg::Dfg;
 use crate::backend::variables::Boundary;
 use crate::diagnostics::Span;
-use crate::machine::{Group, Machine, Operation};
+use crate::machine::{FileSet, Group, Machine, Operation};
 
 const GRAPHS: usize = 150;
 const INPUTS: u32 = 8;
@@ -36,8 +36,8 @@ fn random_nodes(machine: &Machine, names: &[&str], random: &mut ChaCha8Rng) -> V
     nodes.collect()
 }
 
-/// Tries every cycle and group for every node. The ports of all files are pooled, so what it finds
-/// impossible stays so whatever moves a scheduler adds.
+/// Tries every cycle and group for every node. The ports of the files that the nodes can use are pooled, so
+/// what it finds impossible stays so whatever moves a scheduler adds.
 struct Search<'s> {
     machine: &'s Machine,
     nodes: &'s [Node],
@@ -87,10 +87,17 @@ impl Search<'_> {
         let writes = (0..=last)
             .filter(|&node| self.done(node) == self.done(last))
             .map(|node| self.nodes[node].results.len());
-        let files = || machine.cluster_ids().flat_map(|_| &machine.files);
+        let operations = || (0..self.nodes.len()).map(|node| self.operation(node));
+        let files = |sets: Vec<FileSet>| {
+            let files: BTreeSet<_> = sets.into_iter().flat_map(FileSet::iter).collect();
+            files.into_iter().flat_map(|file| machine.cluster_ids().map(move |_| &machine[file]))
+        };
+        let read =
+            files(operations().flat_map(|operation| &operation.sources).map(|source| source.files).collect());
+        let written = files(operations().map(|operation| operation.result.files).collect());
         has_room
-            && reads.len() as u32 <= files().map(|file| file.read_ports).sum()
-            && writes.sum::<usize>() as u32 <= files().map(|file| file.write_ports).sum()
+            && reads.len() as u32 <= read.map(|file| file.read_ports).sum()
+            && writes.sum::<usize>() as u32 <= written.map(|file| file.write_ports).sum()
     }
 }
 

@@ -150,11 +150,10 @@ fn tidied(line: &str) -> String {
 /// Removes the titles and the header, and the row numbers that pandas and R put under an empty name.
 fn take_header(rows: &mut Vec<Row>) -> Option<Row> {
     let is_name = |cell: &String| {
-        !cell.starts_with(|first: char| first.is_numeric() || "+-.(#".contains(first))
-            && !GAPS.contains(&cell.to_lowercase().as_str())
-            && Number::parse(cell, false).is_none()
-// A hexadecimal word that lacks its `0x`.
-&& !(cell.len() >= 4 && cell.bytes().all(|digit| digit.is_ascii_hexdigit()))
+        let starts_as_number = cell.starts_with(|first: char| first.is_numeric() || "+-.(#".contains(first));
+        let is_bare_hex = cell.len() >= 4 && cell.bytes().all(|digit| digit.is_ascii_hexdigit());
+        let is_gap = GAPS.contains(&cell.to_lowercase().as_str());
+        !(starts_as_number || is_bare_hex || is_gap) && Number::parse(cell, false).is_none()
     };
     let is_heading = |row: &&Row| row.cells[0].is_empty() || is_name(&row.cells[0]);
     let headings = rows.iter().take_while(is_heading).count();

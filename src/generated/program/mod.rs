@@ -42,10 +42,12 @@ struct Writer<'w> {
     depth: u32,
     /// One check in this many is written so that it may well trap.
     caution: u32,
+    /// It has a stream of its own, so that a seed gives the same program with and without marks.
+    protection: Option<&'w Random>,
 }
 
 /// A program with one kernel, which uses floats only if the machine has them.
-pub fn generate(random: &Random, machine: &Machine) -> String {
+pub fn generate(random: &Random, protection: Option<&Random>, machine: &Machine) -> String {
     let mut writer = Writer {
         random,
         palette: Palette::new(random, machine),
@@ -56,6 +58,7 @@ pub fn generate(random: &Random, machine: &Machine) -> String {
         result: Type::unit(),
         depth: random.within(1..=3),
         caution: random.pick(&[6, 30, 1000]),
+        protection,
     };
     let mut text = writer.palette.declarations();
     for _ in 0..random.pick(&[0, 0, 0, 1, 2, 3]) {
@@ -86,11 +89,12 @@ impl Writer<'_> {
     fn parameter(&mut self, ty: Type, mode: Mode) -> (Parameter, String) {
         let name = self.declare("p", &ty, mode == Mode::Value || mode.is_mutable());
         self.scope.last_mut().expect("it was declared").is_slice = mode.is_slice();
+        let protect = self.protect(&[""]);
         let (borrow, spelled) = (if mode.is_mutable() { "&mut " } else { "&" }, self.palette.spell(&ty));
         let text = match mode {
-            Mode::Value => format!(", mut {name}: {spelled}"),
-            Mode::Reference { .. } => format!(", {name}: {borrow}{spelled}"),
-            Mode::Slice { .. } => format!(", {name}: {borrow}[{spelled}]"),
+            Mode::Value => format!(", {protect}mut {name}: {spelled}"),
+            Mode::Reference { .. } => format!(", {protect}{name}: {borrow}{spelled}"),
+            Mode::Slice { .. } => format!(", {protect}{name}: {borrow}[{spelled}]"),
         };
         (Parameter { name, mode, ty }, text)
     }
@@ -135,10 +139,24 @@ impl Writer<'_> {
             true => String::new(),
             false => mark(self.palette.simplest(&result), self.expression(&result, self.depth)),
         };
-        let text =
-            format!("fn {name}(n: u32{head}) -> {} {{\n{body}{last}\n}}\n", self.palette.spell(&result));
+        let protect = self.protect(&[
+            "",
+            "(lanes = 3)",
+            "(check = [load, call])",
+            "(lanes = 3, check = [store, branch])",
+        ]);
+        let text = format!(
+            "{protect}fn {name}(n: u32{head}) -> {} {{\n{body}{last}\n}}\n",
+            self.palette.spell(&result)
+        );
         self.functions.push(Signature { name, parameters, result });
         text
+    }
+
+    /// Now and then the mark, with one of `settings`.
+    fn protect(&self, settings: &[&str]) -> String {
+        let random = self.protection.filter(|random| random.one_in(4));
+        random.map(|random| optional(format!("protect{} ", random.pick(settings)))).unwrap_or_default()
     }
 
     fn scalar_type(&self) -> Type {

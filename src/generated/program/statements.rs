@@ -42,7 +42,7 @@ impl Writer<'_> {
             _ => {
                 let ty = self.any_type();
                 let value = self.expression(&ty, depth);
-                format!("let mut {} = {value};", self.declare("v", &ty, true))
+                format!("{}let mut {} = {value};", self.protect(&[""]), self.declare("v", &ty, true))
             }
         };
         optional(text + "\n")

@@ -1,7 +1,7 @@
 //! What `cdsl compare` says of each kernel.
 
 use crate::kernels::Kernel;
-use crate::tools::{CDSL, RUNS, command, json, number, table};
+use crate::tools::{CDSL, RUNS, command, geometric_mean, json, number, table};
 
 pub const SCHEDULERS: [&str; 6] = ["best", "unified", "bug", "uas", "wcet", "fbtp"];
 
@@ -47,8 +47,9 @@ pub fn cycles(comparisons: &[Comparison]) -> String {
         row
     });
     let means = (0..SCHEDULERS.len()).map(|at| {
-        let logarithms = comparisons.iter().map(|kernel| (kernel.figures[at].cycles / kernel.bound).ln());
-        percent_over((logarithms.sum::<f64>() / comparisons.len() as f64).exp())
+        percent_over(geometric_mean(
+            comparisons.iter().map(|kernel| kernel.figures[at].cycles / kernel.bound),
+        ))
     });
     let means =
         ["Over the bound, geometric mean", "", ""].map(str::to_owned).into_iter().chain(means).collect();

@@ -17,6 +17,11 @@ pub fn command(program: &str, arguments: &[&str]) -> Command {
     command
 }
 
+/// The words must need no quotes.
+pub fn cdsl(words: &str) -> Command {
+    command(CDSL, &words.split_whitespace().collect::<Vec<_>>())
+}
+
 pub fn output(command: &mut Command) -> Vec<u8> {
     let finished = command.output().unwrap_or_else(|error| panic!("cannot run {command:?}: {error}"));
     assert!(finished.status.success(), "{command:?}\n{}", String::from_utf8_lossy(&finished.stderr));
@@ -46,6 +51,15 @@ pub fn race<const N: usize>(mut commands: [Command; N]) -> [f64; N] {
         }
     }
     least
+}
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+pub fn geometric_mean(ratios: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = ratios.len() as f64;
+    (ratios.map(f64::ln).sum::<f64>() / count).exp()
 }
 
 /// The first column is a name, and the others are figures.
