@@ -110,6 +110,7 @@ fn costs(machine: &Machine, options: &Options) -> Costs {
         // One call is kept for the subroutines of field arithmetic.
         call_depth: machine.call_depth.saturating_sub(1),
         units: units(machine),
+        formulas: machine.formulas().map(|(_, formula)| formula.clone()).collect(),
         spare_registers: within_reach.sum::<u32>() / 4,
         lanes: if options.plain_loops { 1 } else { spread::lanes(machine) },
         ..Costs::default()

@@ -12,11 +12,12 @@ pub mod vectors;
 use std::thread;
 
 pub use executable::Executable;
-pub use program::{NoFiles, library_module};
+pub use program::library_module;
 pub use report::{Figures, Report, Size};
 pub use target::{Target, shipped_machine, unknown_target};
 
 use crate::diagnostics::{Code, Diagnostic};
+pub(crate) use crate::front::NoFiles;
 
 pub const DEFAULT_MAX_CYCLES: u64 = 500_000_000;
 

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Errors;
 use crate::data::{Parameter, Signature, Type, Value};
 use crate::diagnostics::{Code, Diagnostic, FileId, Sources, listed, suggestion};
-use crate::front::{self, ModuleLoader, ModuleText, Program, Wanted};
+use crate::front::{self, NoFiles, Program, Wanted};
 use crate::ir::Module;
 use crate::machine::is_identifier;
 
@@ -17,15 +17,6 @@ pub fn library_module(name: &str, sources: &mut Sources) -> Option<Result<FileId
         None => Err(Diagnostic::new(Code::ModuleNotFound, format!("the library has no module `{module}`"))
             .with_help(suggestion(module, front::library().iter().map(|(known, _)| *known)))),
     })
-}
-
-/// The loader for a program that is not a file.
-pub struct NoFiles;
-
-impl ModuleLoader for NoFiles {
-    fn load(&self, _name: &str) -> Result<ModuleText, Diagnostic> {
-        Err(Diagnostic::new(Code::UnreadableFile, "a program given as text can import only from `std`"))
-    }
 }
 
 impl Program {

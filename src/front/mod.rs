@@ -4,12 +4,21 @@
 mod tests;
 
 use crate::data::Value;
-use crate::diagnostics::{Diagnostic, FileId, Sources, Span};
+use crate::diagnostics::{Code, Diagnostic, FileId, Sources, Span};
 use crate::ir;
 use crate::lower::{self, Interpreter};
 use crate::sema::{self, Definitions};
 
 pub(crate) use crate::sema::{Entry, ModuleLoader, ModuleText, Wanted, library};
+
+/// The loader for a program that is not a file.
+pub(crate) struct NoFiles;
+
+impl ModuleLoader for NoFiles {
+    fn load(&self, _name: &str) -> Result<ModuleText, Diagnostic> {
+        Err(Diagnostic::new(Code::UnreadableFile, "a program given as text can import only from `std`"))
+    }
+}
 
 /// A program without errors. The default one is empty, and serves to evaluate expressions.
 #[derive(Default)]

@@ -27,6 +27,7 @@ pub fn evaluate(
         }
         (Op::Declassify | Op::FromField, &[value]) => Some(value.clone()),
         (Op::Gather(gather), _) => Some(gather.apply(arguments)),
+        (Op::Formula(formula), _) => formula.evaluate(arguments).pop(),
         _ if ty.is_float() || operand.is_float() => float::evaluate(op, arguments, operand, ty),
         _ => match (ty.field(), arguments) {
             (Some(field), _) => in_field(op, arguments, &fields[field.index()]),

@@ -22,6 +22,7 @@ mod build;
 mod counted;
 mod evaluate;
 mod flow;
+mod formula;
 mod function;
 mod gather;
 pub mod interpret;
@@ -39,6 +40,7 @@ pub use build::Builder;
 pub use counted::{Count, TightLoop};
 pub use evaluate::evaluate;
 pub use flow::{Flow, Loop};
+pub use formula::Formula;
 pub use function::{
     Block, BlockId, Checkpoint, Edge, Exit, Function, Inlining, Instruction, Protection, Slot, SlotId,
     Unrolling, Value,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use dashu_int::UBig;
 
-use super::{DataId, FunctionId, Gather, SlotId};
+use super::{DataId, Formula, FunctionId, Gather, SlotId};
 use crate::data::{self, TrapKind};
 
 /// Unless it says otherwise, an operation's arguments have the type of its result.
@@ -105,6 +105,9 @@ pub enum Op {
 
     /// Gives no value, and marks its arguments for protection; for a pointer, what it points to as well.
     Protect,
+
+    /// A custom instruction of the target machine. Its arguments have the types of the formula's inputs.
+    Formula(Arc<Formula>),
 
     /// An operation of the target machine, by its number in the back end's catalog.
     Native(u32),

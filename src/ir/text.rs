@@ -120,6 +120,7 @@ impl<'a> Printer<'a> {
                 format!("sbox({})", list(lanes))
             }
             Op::Matrix(matrix) => format!("matrix({:?}, {:#x})", matrix.rows, matrix.polynomial),
+            Op::Formula(formula) => formula.name().to_owned(),
             Op::Copy(element) => format!("copy({element})"),
             Op::Call(callee) => format!("call {}", self.module.function(*callee).name),
             Op::TrapIf(kind) => format!("trap_if({})", kind.name()),

@@ -113,6 +113,11 @@ fn is_well_typed(
         (Op::Matrix(matrix), [_]) => {
             closed && ty.is_word() && (ty.bits() as usize).is_multiple_of(8 * matrix.rows.len())
         }
+        (Op::Formula(formula), _) => formula
+            .inputs()
+            .chain([formula.ty()])
+            .map(Type::bits)
+            .eq(given.iter().chain([&ty]).map(|ty| ty.bits())),
         (Op::ToField, &[a]) => a.is_word() && ty.field().is_some(),
         (Op::FromField, &[a]) => a.field().is_some() && ty == Type::word(a.bits()),
         (Op::Inverse | Op::Power(_), [_]) => closed && ty.field().is_some(),

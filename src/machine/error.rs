@@ -25,6 +25,12 @@ impl MachineError {
         MachineError { code: Code::UnknownMachineName, help: Some(help), ..error }
     }
 
+    /// An error in a function that the file holds.
+    pub fn from_diagnostic(place: Range<usize>, error: Diagnostic) -> MachineError {
+        let help = error.help.map(|help| help.message);
+        MachineError { code: error.code, place: Some(place), message: error.message, help }
+    }
+
     pub fn unusable(reason: impl Into<String>) -> MachineError {
         let message = format!("programs cannot be compiled for this machine: {}", reason.into());
         MachineError { code: Code::UnusableMachine, place: None, message, help: None }

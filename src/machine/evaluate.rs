@@ -109,6 +109,7 @@ impl Meaning {
                 let second = if operation == FieldOperation::Square { 0 } else { 1 };
                 in_field(operation, field, source(0), source(second), result);
             }
+            Meaning::Function { sources: words, .. } => call(page(0), words, word, sources, result),
         }
     }
 }
@@ -153,16 +154,29 @@ fn modular(operation: ModularOperation, a: u32, b: u32, page: &LoadedPage) -> u3
 }
 
 fn in_field(operation: FieldOperation, field: &Field, a: &[u32], b: &[u32], result: &mut [u32]) {
-    let element = |limbs: &[u32]| {
-        let bytes: smallvec::SmallVec<[u8; 32]> = limbs.iter().flat_map(|limb| limb.to_le_bytes()).collect();
-        field.reduce(UBig::from_le_bytes(&bytes))
-    };
-    let (a, b) = (element(a), element(b));
+    let (a, b) = (field.reduce(joined(a)), field.reduce(joined(b)));
     let value = match operation {
         FieldOperation::Add => field.add(&a, &b),
         FieldOperation::Sub => field.subtract(&a, &b),
         FieldOperation::Mul | FieldOperation::Square => field.multiply(&a, &b),
     };
+    split(&value, result);
+}
+
+/// `words` has the number of registers in each source.
+fn call(page: &LoadedPage, words: [u8; 4], word: usize, mut sources: &[u32], result: &mut [u32]) {
+    let LoadedPage::Function(formula) = page else { unreachable!("the simulator gives each its function") };
+    let inputs =
+        words.map(|words| joined(sources.split_off(..usize::from(words) * word).unwrap_or_default()));
+    split(&formula.evaluate(&inputs.each_ref())[0], result);
+}
+
+fn joined(limbs: &[u32]) -> UBig {
+    let bytes: smallvec::SmallVec<[u8; 32]> = limbs.iter().flat_map(|limb| limb.to_le_bytes()).collect();
+    UBig::from_le_bytes(&bytes)
+}
+
+fn split(value: &UBig, result: &mut [u32]) {
     result.fill(0);
     for (index, &byte) in value.to_le_bytes().iter().enumerate() {
         result[index / 4] |= u32::from(byte) << (8 * (index % 4));

@@ -80,6 +80,7 @@ pub struct OperationRow {
     pub unit: Name,
     pub takes: Option<Number>,
     pub does: Name,
+    pub source: Option<Name>,
     pub words: Option<Number>,
     pub inputs: Option<Number>,
     pub table: Option<Number>,

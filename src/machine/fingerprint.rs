@@ -31,9 +31,11 @@ impl Machine {
         for operation in &self.operations {
             let files: Vec<u8> =
                 operation.sources.iter().chain([&operation.result]).map(|operand| operand.files.0).collect();
+            let function = self.function(operation.meaning).map(|function| function.text.clone());
+            let meaning = function.unwrap_or_else(|| format!("{:?}", operation.meaning));
             lines.push(format!(
-                "operation {} {} {:?} {files:?} {}",
-                operation.name, self[operation.unit].name, operation.meaning, operation.address_files.0
+                "operation {} {} {meaning} {files:?} {}",
+                operation.name, self[operation.unit].name, operation.address_files.0
             ));
         }
         lines.extend(self.departures_from_defaults());

@@ -67,6 +67,12 @@ pub enum Meaning {
     /// On 32 bits.
     Float(FloatOperation),
     Complex(ComplexOperation),
+    /// One of [`super::Machine::functions`], from sources of so many words, up to the first 0, to `words` words.
+    Function {
+        number: u16,
+        sources: [u8; 4],
+        words: u8,
+    },
 }
 
 /// A shift by the width or more gives zero, or the sign; a rotation is modulo the width.
@@ -203,6 +209,10 @@ impl Meaning {
             Meaning::SendPair => paired(smallvec![2], 2),
             Meaning::Float(operation) => single(operation.source_count()),
             Meaning::Complex(operation) => paired(operation.sources(), 2),
+            Meaning::Function { sources, words, .. } => {
+                let sources = sources.into_iter().take_while(|&words| words > 0).collect();
+                Shape { sources, result_words: words, ..single(0) }
+            }
         }
     }
 

@@ -8,6 +8,7 @@ mod evaluate;
 mod file;
 mod fingerprint;
 mod float;
+mod functions;
 mod ids;
 mod limbs;
 mod meaning;
@@ -22,8 +23,10 @@ mod validate;
 mod vocabulary;
 
 use std::ops::Index;
+use std::sync::Arc;
 
 pub use float::{ComplexOperation, FloatOperation};
+pub use functions::CustomFunction;
 pub use ids::{ClusterId, ClusterSet, FileId, FileSet, Group, OperationId, UnitId};
 pub use meaning::{
     Comparison, FieldOperation, LiteralKind, Meaning, ModularOperation, Product, ShiftKind, Span,
@@ -34,6 +37,7 @@ pub use tables::LoadedPage;
 pub use validate::is_identifier;
 
 use crate::diagnostics::{self, Diagnostic, Sources};
+use crate::ir::Formula;
 
 /// The machine files built into the binary, by name. The first is the default target.
 pub const SHIPPED: &[(&str, &str)] = &[
@@ -76,6 +80,8 @@ pub struct Machine {
     pub units: Vec<Unit>,
     /// In the order of the machine file.
     pub operations: Vec<Operation>,
+    /// What the custom instructions compute.
+    pub functions: Vec<CustomFunction>,
     /// The file's operations that could never issue, kept to explain their absence.
     pub dropped: Vec<DroppedOperation>,
 }
@@ -157,7 +163,7 @@ impl Machine {
         overrides: &[Override],
     ) -> Result<Machine, Diagnostic> {
         overrides::read(sources.text(file), overrides)
-            .and_then(|keys| validate::machine(keys, overrides))
+            .and_then(|keys| validate::machine(keys, sources.text(file), overrides))
             .and_then(|machine| required::check(&machine).map(|()| machine))
             .map_err(|error| error.into_diagnostic(sources, file, overrides))
     }
@@ -236,6 +242,17 @@ impl Machine {
     /// The operations that compute just `meaning`, with no XORed source.
     pub fn operations_for(&self, meaning: Meaning) -> impl Iterator<Item = OperationId> {
         self.operation_ids().filter(move |&id| self[id].meaning == meaning && !self[id].xors_last_source)
+    }
+
+    /// The functions that some operation computes as they are.
+    pub fn formulas(&self) -> impl Iterator<Item = (Meaning, &Arc<Formula>)> {
+        let plain = self.operations.iter().filter(|operation| !operation.xors_last_source);
+        plain.filter_map(|operation| Some((operation.meaning, &self.function(operation.meaning)?.formula)))
+    }
+
+    pub fn function(&self, meaning: Meaning) -> Option<&CustomFunction> {
+        let Meaning::Function { number, .. } = meaning else { return None };
+        Some(&self.functions[usize::from(number)])
     }
 
     pub fn latency(&self, operation: OperationId) -> u32 {

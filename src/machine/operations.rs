@@ -2,6 +2,7 @@
 
 use super::error::MachineError;
 use super::file::{Names, Number, OperationRow};
+use super::functions::Functions;
 use super::validate::{one_of, optional, position, within};
 use super::vocabulary::MEANINGS;
 use super::{
@@ -9,10 +10,25 @@ use super::{
     Span, UnitId,
 };
 
-pub fn read(name: String, row: &OperationRow, machine: &Machine) -> Result<Operation, MachineError> {
+pub fn read(
+    name: String,
+    row: &OperationRow,
+    machine: &Machine,
+    functions: &mut Functions,
+) -> Result<Operation, MachineError> {
     let unit_names: Vec<_> = machine.units.iter().map(|unit| &unit.name).collect();
     let unit = UnitId(position(&row.unit, "unit", &unit_names)? as u8);
-    let meaning = meaning(row, machine)?;
+    let meaning = match (meaning(row, machine)?, &row.source) {
+        (Meaning::Function { .. }, Some(source)) => functions.meaning(&name, source)?,
+        (Meaning::Function { .. }, None) => {
+            return Err(MachineError::invalid(row.does.span(), "`function` needs `source`")
+                .with_help("as in `source = \"pub fn add3(a: u32, b: u32, c: u32) -> u32 { a + b + c }\"`"));
+        }
+        (_, Some(source)) => {
+            return Err(MachineError::invalid(source.span(), format!("`{}` takes no `source`", row.does)));
+        }
+        (meaning, None) => meaning,
+    };
     let shape = meaning.shape();
     let misplaced = [
         ("xor", &row.xor, shape.has_address || shape.is_paired),
@@ -28,6 +44,14 @@ pub fn read(name: String, row: &OperationRow, machine: &Machine) -> Result<Opera
         let message =
             format!("`reads` needs one list of files for each of the {} sources", shape.sources.len());
         return Err(MachineError::invalid(reads.span(), message));
+    }
+
+    let lists = row.reads.iter().flat_map(|reads| reads.get_ref()).chain(&row.xor).chain(&row.writes);
+    for names in lists.filter(|_| row.source.is_some()) {
+        if files(names, machine)?.0 & machine.all_files().0 == 0 {
+            let message = "no move reaches a dedicated file, so a function's operand needs another too";
+            return Err(MachineError::invalid(names.span(), message));
+        }
     }
 
     let files_or = |names: Option<&Names>, default| names.map_or(Ok(default), |names| files(names, machine));

@@ -1,9 +1,11 @@
 //! Pages made ready to run. S-boxes, permutations and matrices all become one look-up a source byte.
 
 use std::num::NonZeroU32;
+use std::sync::Arc;
 
 use super::page::Page;
 use crate::data::{Field, gf256_multiply};
+use crate::ir::Formula;
 
 #[derive(Clone, Debug)]
 pub enum LoadedPage {
@@ -12,6 +14,8 @@ pub enum LoadedPage {
     /// limbs has `n` tables for each byte, one for each result limb.
     Tables(Vec<[u32; 256]>),
     Field(Field),
+    /// Not a page of any unit: it is wired in, as the meaning of a custom instruction.
+    Function(Arc<Formula>),
 }
 
 impl LoadedPage {

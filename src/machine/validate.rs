@@ -6,13 +6,14 @@ use toml::Spanned;
 
 use super::error::MachineError;
 use super::file::{CacheRow, FileRow, MachineFile, Name, Names, Number, Rows, UnitRow, in_file_order};
+use super::functions::Functions;
 use super::{Cache, ClusterId, Machine, Override, RegisterFile, Unit, operations};
 
 const DEFAULT_CLUSTER_NAMES: [&str; 8] = ["A", "B", "C", "D", "E", "F", "G", "H"];
 const MAX_MEMORY_BYTES: u32 = 1 << 28;
 const MAX_LATENCY: u32 = 128;
 
-pub fn machine(file: MachineFile, overrides: &[Override]) -> Result<Machine, MachineError> {
+pub fn machine(file: MachineFile, text: &str, overrides: &[Override]) -> Result<Machine, MachineError> {
     let cluster_count = within(&file.clusters, "clusters", 1..=8)? as usize;
     let names = cluster_names(file.cluster_names.as_ref(), cluster_count)?;
     if file.name.get_ref().is_empty() {
@@ -39,6 +40,7 @@ pub fn machine(file: MachineFile, overrides: &[Override]) -> Result<Machine, Mac
         files: rows(&file.files, "register files", 8, register_file)?,
         units: rows(&file.units, "units", 255, |name, row| unit(name, row, &names, cluster_count))?,
         operations: Vec::new(),
+        functions: Vec::new(),
         dropped: Vec::new(),
     };
     if let Some(flag) =
@@ -49,22 +51,22 @@ pub fn machine(file: MachineFile, overrides: &[Override]) -> Result<Machine, Mac
             "the first file is the data file, which cannot be dedicated",
         ));
     }
-    for operation in
-        rows(&file.operations, "operations", 4096, |name, row| operations::read(name, row, &machine))?
-    {
+    let mut functions = Functions { file_text: text, word_bits: machine.word_bits, known: Vec::new() };
+    let read = |name, row: &_| operations::read(name, row, &machine, &mut functions);
+    for operation in rows(&file.operations, "operations", 4096, read)? {
         match operations::obstacle(&operation, &machine) {
             None => machine.operations.push(operation),
             Some(dropped) => machine.dropped.push(dropped),
         }
     }
-    Ok(machine)
+    Ok(Machine { functions: functions.known, ..machine })
 }
 
 fn rows<Row, T>(
     table: &Spanned<Rows<Row>>,
     what: &str,
     most: usize,
-    read: impl Fn(String, &Row) -> Result<T, MachineError>,
+    mut read: impl FnMut(String, &Row) -> Result<T, MachineError>,
 ) -> Result<Vec<T>, MachineError> {
     let count = table.get_ref().len();
     if !(1..=most).contains(&count) {

@@ -85,4 +85,5 @@ pub const MEANINGS: &[(&str, Meaning)] = &[
     ("complex_move", Meaning::Complex(ComplexOperation::Move)),
     ("accumulate_add", Meaning::Complex(ComplexOperation::Accumulate { subtract: false })),
     ("accumulate_sub", Meaning::Complex(ComplexOperation::Accumulate { subtract: true })),
+    ("function", Meaning::Function { number: 0, sources: [0; 4], words: 1 }),
 ];

@@ -5,9 +5,6 @@ use super::Costs;
 use crate::diagnostics::Span;
 use crate::ir::{Block, BlockId, Builder, Edge, Exit, Flow, Function, Op, Type, Value};
 
-/// What both arms and their selects may cost together.
-const MOST_SPECULATED: u64 = 20;
-
 pub fn remove_branches(function: &mut Function, costs: &Costs) -> bool {
     let flow = Flow::of(function);
     let mut entries: Vec<usize> = function.block_ids().map(|block| flow.predecessors(block).len()).collect();
@@ -58,7 +55,7 @@ fn convert(function: &mut Function, block: BlockId, entries: &mut [usize], costs
         .map(|(&a, _)| costs.words(function.bits(a)))
         .chain(speculated().map(|value| costs.of(function, value)));
     if taken.target != other.target
-        || cost.sum::<u64>() > MOST_SPECULATED
+        || cost.sum::<u64>() > costs.speculation
         || !speculated().all(|value| can_speculate(function, value))
     {
         return false;

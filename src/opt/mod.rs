@@ -3,6 +3,7 @@
 mod branches;
 mod checks;
 mod duplicate;
+mod formulas;
 mod fuse;
 mod hoist;
 mod idioms;
@@ -20,6 +21,7 @@ mod strength;
 mod unroll;
 
 pub use branches::Appender;
+pub use formulas::formula;
 pub use fuse::fuse_gathers;
 pub use hoist::{add_preheaders, hoist};
 pub use idioms::{Units, neighbours};
@@ -29,15 +31,17 @@ pub use rebalance::rebalance;
 pub use rewrite::{Parts, Translation, rewrite};
 pub use simplify::{Globals, Simplifier, possible_bits};
 
+use std::sync::Arc;
+
 use crate::data::bits;
 use crate::diagnostics::{Diagnostic, Limit};
-use crate::ir::{Function, Module, Op, Value};
+use crate::ir::{Formula, Function, Module, Op, Value};
 
 /// The most operations that unrolling and inlining may leave in one function.
 const OPERATION_LIMIT: usize = Limit::Operations.maximum();
 
 /// What the passes need to know of a target.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Costs {
     pub word_bits: u32,
     /// How many words one Boolean operation combines.
@@ -46,9 +50,13 @@ pub struct Costs {
     pub field_bits: u32,
     /// Roughly how many operations one decision to inline or unroll may add.
     pub expansion: u64,
+    /// What both arms of a branch and their selects may cost together, if they are to run both ways.
+    pub speculation: u64,
     /// How many calls may be in progress at once.
     pub call_depth: u32,
     pub units: Units,
+    /// What the custom instructions compute.
+    pub formulas: Vec<Arc<Formula>>,
     /// How many words a loop may keep in registers that it could as well load.
     pub spare_registers: u32,
     /// How many clusters can share the trips of a loop.
@@ -62,8 +70,10 @@ impl Default for Costs {
             logic_inputs: 2,
             field_bits: 0,
             expansion: 6000,
+            speculation: 20,
             call_depth: u32::MAX,
             units: Units::default(),
+            formulas: Vec::new(),
             spare_registers: 8,
             lanes: 1,
         }
@@ -86,6 +96,7 @@ impl Costs {
             Op::Call(_) => 8 + arguments.len() as u64,
             Op::Result(_) | Op::Offset => 0,
             Op::Copy(_) | Op::Fill => 12,
+            Op::Formula(_) => words,
             _ if ty.is_float() || arguments.iter().any(|&argument| function[argument].ty.is_float()) => 1,
             Op::Inverse | Op::Power(_) => 32 * words,
             Op::Divide { .. } | Op::Remainder { .. } => 12 * words,
@@ -179,4 +190,5 @@ fn finish(function: &mut Function, globals: &Globals, costs: &Costs) {
     fuse_gathers(function);
     tidy(function, globals);
     overwritten::remove_overwritten_fills(function);
+    formulas::replace(function, globals, &costs.formulas);
 }

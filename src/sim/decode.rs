@@ -20,6 +20,7 @@ pub struct Simulator<'a> {
     pub(super) registers: Vec<Register>,
     /// The value in each of the others.
     pub(super) immediates: Vec<u32>,
+    /// The machine's functions, by number, and then the program's pages.
     pub(super) pages: Vec<LoadedPage>,
     pub(super) steps: Vec<Step>,
     pub(super) bundles: Vec<DecodedBundle<'a>>,
@@ -75,7 +76,11 @@ impl<'a> Simulator<'a> {
             machine,
             registers: Vec::new(),
             immediates: Vec::new(),
-            pages: Vec::new(),
+            pages: machine
+                .functions
+                .iter()
+                .map(|function| LoadedPage::Function(function.formula.clone()))
+                .collect(),
             steps: Vec::new(),
             bundles: Vec::new(),
         };
@@ -128,8 +133,12 @@ impl<'a> Decoder<'a> {
             for (page, slot) in pages.iter_mut().zip(instruction.page_slots(machine)) {
                 *page = self.pages[&slot];
             }
+            let meaning = machine[instruction.operation].meaning;
+            if let Meaning::Function { number, .. } = meaning {
+                pages[0] = number.into();
+            }
             let step = Step {
-                meaning: machine[instruction.operation].meaning,
+                meaning,
                 literal: instruction.literal.unwrap_or(0),
                 delay: (delay > 0 || instruction.results.iter().copied().any(is_read)).then_some(delay),
                 pages,

@@ -2,6 +2,7 @@
 
 mod api;
 mod building;
+mod custom;
 mod idioms;
 mod loops;
 mod mistakes;

@@ -12,7 +12,7 @@ use crate::backend::catalog::{Catalog, ConfigurationId, Native, Opcode};
 use crate::data::bits;
 use crate::diagnostics::Span;
 use crate::ir::{
-    BlockId, Builder, Comparison, Data, Exit, Function, FunctionId, Module, Op, Run, Type, Value,
+    BlockId, Builder, Comparison, Data, Exit, Formula, Function, FunctionId, Module, Op, Run, Type, Value,
 };
 use crate::machine::{Meaning, Page};
 use crate::opt::{Parts, Simplifier};
@@ -122,6 +122,7 @@ impl Builder for Expander<'_, '_, '_, '_> {
             (Op::LeadingZeros, &[a]) => self.leading_zeros(a),
             (Op::Sbox(table), &[a]) => self.substitute(table, a),
             (Op::Matrix(matrix), &[a]) => self.multiply_bytes(matrix, a),
+            (Op::Formula(formula), _) => self.custom_instruction(formula, arguments),
             (Op::Load, &[pointer]) if ty.is_word() => self.load_pieces(pointer, ty),
             (Op::Store, &[pointer, value]) => self.store_pieces(pointer, value),
             (Op::Copy(element), &[to, from, count]) => self.copy(to, from, count, element.size() as u32),
@@ -214,6 +215,19 @@ impl Expander<'_, '_, '_, '_> {
     pub fn native(&mut self, opcode: Opcode, reads: Option<u32>, words: &[Value], bits: u32) -> Value {
         let native = self.shared.catalog.natives.add(Native { opcode, reads });
         self.new.emit(Op::Native(native), words, Type::word(bits))
+    }
+
+    fn custom_instruction(&mut self, formula: &Formula, arguments: &[Value]) -> Value {
+        let mut known = self.shared.catalog.machine.formulas();
+        let (meaning, _) = known.find(|(_, own)| ***own == *formula).expect("it came from this machine");
+        let (shape, mut words) = (meaning.shape(), Vec::new());
+        for (&argument, count) in arguments.iter().zip(shape.sources) {
+            let whole = self.assemble(&[argument], u32::from(count) * self.word_bits());
+            words.extend(self.words(whole));
+        }
+        let opcode = self.shared.catalog.required(meaning).into();
+        let result = self.native(opcode, None, &words, u32::from(shape.result_words) * self.word_bits());
+        self.assemble(&[result], formula.ty().bits())
     }
 
     /// Emits a loop that runs `body` on the carried values until the condition that it gives is false.

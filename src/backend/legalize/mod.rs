@@ -196,6 +196,7 @@ impl Translation for Shared<'_, '_> {
             ty.is_float() || old[value].arguments.iter().any(|&argument| old[argument].ty.is_float());
         let result = match (op, ty.field()) {
             (Op::Declassify | Op::FromField, _) => whole[0],
+            (Op::Formula(_), _) => expander.emit(op.clone(), &whole, holder),
             _ if only_moves => expander.emit(op.clone(), &whole, holder),
             _ if has_floats => {
                 expander.in_floats(op, &whole, old[old[value].arguments[0]].ty, ty).unwrap_or_else(|| {
