@@ -4,6 +4,8 @@ use serde_json::Value;
 
 use crate::tools::{cdsl, cores, geometric_mean, json, number, race, table};
 
+const DRAWN: u32 = 100_000;
+
 const AES: &str = "benches/programs/aes128.cdsl --entry encrypt key=random:16 block=random:16";
 
 const WORKLOADS: [(&str, &str); 8] = [
@@ -41,8 +43,11 @@ pub fn campaigns() -> String {
         let campaign =
             |options| json(&mut cdsl(&format!("inject {kernel} --protect all --exhaustive {options}")));
         let [registers, cache, memory] = ["--site registers", "--site cache", "--site memory"].map(campaign);
-        let voted = campaign("--lanes 3 --no-baseline");
-        let unrepaired = number(&voted["fault_space"]) - number(&voted["correct"]);
+        // A repaired fault does not end its trial, so an exhaustive campaign would take hours.
+        let voted =
+            json(&mut cdsl(&format!("inject {kernel} --protect all --lanes 3 --no-baseline --runs {DRAWN}")));
+        let failed: f64 = ["detected", "sdc", "timeout"].map(|outcome| number(&voted[outcome])).iter().sum();
+        let unrepaired = failed / f64::from(DRAWN) * number(&voted["fault_space"]);
         let repaired = percent(1.0 - unrepaired / number(&registers["detected"]));
         let mut row = vec![name.to_owned(), silent(&registers), repaired];
         for site in [cache, memory] {

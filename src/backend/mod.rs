@@ -155,7 +155,7 @@ fn build(
     opt::optimize(&mut ir, costs)?;
     let mut catalog = Catalog::new(machine, options.no_complex);
     let mut shared = ir.clone();
-    let spread = spread::spread_loops(&mut shared, machine, costs.lanes);
+    let spread = spread::spread_loops(&mut shared, machine, costs)?;
     let (mut legal, pages) = legalize::legalize(shared, &mut catalog, costs)?;
     let reach = protection.map(|(plan, _)| Reach::of(&mut legal, plan));
     let (mut selected, mut lanes) = (select::select(&legal, catalog, pages, costs), Lanes::ONE);

@@ -6,12 +6,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::diagnostics::Diagnostic;
 use crate::ir::{
     BlockId, Builder, Comparison, Count, Edge, Exit, Flow, Function, FunctionId, Module, Op, TightLoop, Type,
     Value,
 };
 use crate::machine::{FileId, Machine};
-use crate::opt::{self, Appender, Globals};
+use crate::opt::{self, Appender, Costs, Globals};
 
 /// The body is repeated until it has this many stores, or twice as many loads, which lets pipelining hide
 /// the latencies; but not beyond `LARGEST_BODY` instructions.
@@ -29,8 +30,12 @@ pub fn lanes(machine: &Machine) -> u32 {
 }
 
 /// The functions that are to run in lockstep.
-pub fn spread_loops(module: &mut Module, machine: &Machine, lanes: u32) -> FxHashSet<FunctionId> {
-    let (globals, first) = (Globals::of(module), module.functions.len());
+pub fn spread_loops(
+    module: &mut Module,
+    machine: &Machine,
+    costs: &Costs,
+) -> Result<FxHashSet<FunctionId>, Diagnostic> {
+    let (globals, first, lanes) = (Globals::of(module), module.functions.len(), costs.lanes);
     for id in module.callees_first().into_iter().filter(|_| lanes > 1) {
         let mut function = std::mem::take(&mut module.functions[id.index()]);
         opt::add_preheaders(&mut function);
@@ -49,9 +54,10 @@ pub fn spread_loops(module: &mut Module, machine: &Machine, lanes: u32) -> FxHas
         if module.functions.len() > known {
             opt::tidy(&mut function, &globals);
         }
+        opt::unroll_unshared(&mut function, &globals, costs)?;
         module.functions[id.index()] = function;
     }
-    (first..module.functions.len()).map(FunctionId::from).collect()
+    Ok((first..module.functions.len()).map(FunctionId::from).collect())
 }
 
 struct Plan {

@@ -96,12 +96,15 @@ fn compare(
             return Err(fault(format!("compiling fails: {kind}"), error.render(sources, Colour::Off)));
         }
     };
-    ir::verify(&built.ir).map_err(|error| fault("the optimised IR is unsound", error))?;
+    // With lanes in its types, the IR is only for reading.
+    let optimised = (!built.is_protected).then_some(&built.ir);
+    optimised.map_or(Ok(()), ir::verify).map_err(|error| fault("the optimised IR is unsound", error))?;
     for (arguments, expected) in runs {
-        let optimised = interpreted(&built.ir, arguments, 100 * MOST_STEPS);
-        let optimised =
-            optimised.ok_or_else(|| fault("the optimised IR does not stop", listed(arguments)))?;
-        agree("the optimised IR", arguments, expected, &optimised)?;
+        if let Some(optimised) = optimised {
+            let given = interpreted(optimised, arguments, 100 * MOST_STEPS);
+            let given = given.ok_or_else(|| fault("the optimised IR does not stop", listed(arguments)))?;
+            agree("the optimised IR", arguments, expected, &given)?;
+        }
         let simulated = match sim::run(&built.program, machine, arguments, MOST_CYCLES, None) {
             Ok(outcome) if built.lower_bound(&outcome.bundle_counts).cycles > outcome.cycles => {
                 return Err(fault("the lower bound is above the cycles", listed(arguments)));

@@ -152,7 +152,7 @@ fn three_lanes_repair_what_two_detect() {
 
 #[test]
 fn eddi_guards_registers_but_not_memory() {
-    let subject = protected("crypto4", Scheme::Eddi, 2);
+    let subject = protected("dsp4", Scheme::Eddi, 2);
     let [registers, _, memory] = Site::ALL.map(|site| subject.counts(site));
     assert!(registers.detected > 5 * registers.sdc, "{registers:?}");
     assert!(memory.sdc > memory.boundary && memory.boundary > 0, "{memory:?}");

@@ -24,7 +24,7 @@ pub use branches::Appender;
 pub use formulas::formula;
 pub use fuse::fuse_gathers;
 pub use hoist::{add_preheaders, hoist};
-pub use idioms::{Units, neighbours};
+pub use idioms::{Units, absorb_byte_moves, neighbours};
 
 pub use prune::prune;
 pub use rebalance::rebalance;
@@ -149,6 +149,17 @@ pub fn optimize(module: &mut Module, costs: &Costs) -> Result<(), Diagnostic> {
         rebalance(&mut module.functions[id.index()], costs);
     }
     debug_assert_eq!(crate::ir::verify(module), Ok(()));
+    Ok(())
+}
+
+/// Loops were kept for the clusters to share. This treats those that they did not like any other.
+pub fn unroll_unshared(function: &mut Function, globals: &Globals, costs: &Costs) -> Result<(), Diagnostic> {
+    let costs = &Costs { lanes: 1, ..*costs };
+    if unroll::unroll(function, globals, costs)? {
+        settle(function, globals, costs);
+        finish(function, globals, costs);
+        rebalance(function, costs);
+    }
     Ok(())
 }
 

@@ -49,7 +49,7 @@ fn a_spread_loop_is_right_for_every_trip_count() {
 fn an_outer_loop_is_spread_although_it_reads_many_places_of_one_array() {
     let source = "pub fn f(a: &[[f32; 16]; 16], b: &[[f32; 16]; 16], x: &mut [[f32; 16]; 16]) {
         for i in 0..16 { for j in 0..16 {
-            let mut sum = 0.0;
+            let mut sum = 0.0f32;
             for k in 0..16 { sum += a[i][k] * b[k][j]; }
             x[i][j] = sum;
         } }
@@ -60,6 +60,15 @@ fn an_outer_loop_is_spread_although_it_reads_many_places_of_one_array() {
         &["dsp4"],
         [["a", "b", "x"].map(|name| (name, "random:16".to_owned())).to_vec()].into_iter(),
     );
+}
+
+#[test]
+fn a_fixed_loop_that_cannot_be_spread_is_unrolled() {
+    let source = "pub fn f(x: &mut [complex; 64], w: complex) {
+        for i in 0..32 { let top = 2 * i - (i & 3); x[top % 64] += x[(top + 4) % 64] * w; }
+    }";
+    assert!(!assembly(source, "dsp4").contains("branch"));
+    agrees(source, &["dsp4"], [vec![("x", "random:64".to_owned()), ("w", "0.5-2j".to_owned())]].into_iter());
 }
 
 #[test]

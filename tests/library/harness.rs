@@ -11,6 +11,9 @@ pub const INTERP: &[&str] = &["interp"];
 pub const WITH_CRYPTO4: &[&str] = &["interp", "crypto4"];
 pub const WITH_ECC4: &[&str] = &["interp", "ecc4"];
 
+/// `best` tries them all, which is slow in a debug build.
+pub const ONE_SCHEDULER: &[&str] = &["--scheduler", "unified"];
+
 pub struct Random(ChaCha8Rng);
 
 impl Random {
@@ -60,21 +63,16 @@ impl Cases {
         for target in targets {
             let mut arguments = vec!["vectors", module, file.path().to_str().unwrap()];
             arguments.extend(mapping.split_whitespace().chain(["--entry", entry, "--target", target]));
-            let report = cdsl(&arguments);
+            let report = cdsl(&[&arguments, ONE_SCHEDULER].concat());
             assert_eq!(report["passed"], json!(self.count), "{kernel} on {target}: {report}");
         }
     }
 }
 
 /// What a command that must succeed, with no warning, prints with `--json`.
-/// It uses one scheduler: `best` tries them all, which is slow in a debug build.
 #[track_caller]
 pub fn cdsl(arguments: &[&str]) -> Value {
-    let output = Command::new(env!("CARGO_BIN_EXE_cdsl"))
-        .args(arguments)
-        .args(["--json", "--scheduler", "unified"])
-        .output()
-        .unwrap();
+    let output = Command::new(env!("CARGO_BIN_EXE_cdsl")).args(arguments).arg("--json").output().unwrap();
     let errors = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success() && errors.is_empty(), "cdsl {}\n{errors}", arguments.join(" "));
     serde_json::from_slice(&output.stdout).unwrap()

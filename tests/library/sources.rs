@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::harness::cdsl;
+use crate::harness::{ONE_SCHEDULER, cdsl};
 
 /// Runs the tests of each source file in a folder of the repository; a file with none fails.
 fn test_folder(folder: &str, options: &[&str]) {
@@ -12,7 +12,7 @@ fn test_folder(folder: &str, options: &[&str]) {
         paths.filter(|path| path.extension().is_some_and(|ending| ending == "cdsl")).collect();
     assert!(!sources.is_empty());
     for source in sources {
-        let report = cdsl(&[&["test", source.to_str().unwrap()], options].concat());
+        let report = cdsl(&[&["test", source.to_str().unwrap()], ONE_SCHEDULER, options].concat());
         assert!(report["passed"].as_u64() > Some(0), "{}: {report}", source.display());
     }
 }

@@ -36,6 +36,7 @@ pub fn merge_accesses(function: &mut Function, globals: &Globals) {
     if changed {
         opt::tidy(function, globals);
         opt::fuse_gathers(function);
+        opt::absorb_byte_moves(function, globals);
     }
 }
 

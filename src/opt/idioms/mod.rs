@@ -15,6 +15,7 @@ mod pack;
 mod plan;
 mod widen;
 
+pub use matrices::absorb_byte_moves;
 pub use neighbours::neighbours;
 
 use super::{Appender, Globals, fuse_gathers, hoist, tidy};
@@ -65,7 +66,7 @@ pub fn recognise(module: &mut Module, globals: &Globals, units: &Units) -> Vec<F
             }
         }
         if changed {
-            matrices::absorb_byte_moves(function, globals);
+            absorb_byte_moves(function, globals);
             hoist(function, 0);
         }
         changed
