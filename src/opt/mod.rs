@@ -154,7 +154,7 @@ pub fn optimize(module: &mut Module, costs: &Costs) -> Result<(), Diagnostic> {
 
 /// Loops were kept for the clusters to share. This treats those that they did not like any other.
 pub fn unroll_unshared(function: &mut Function, globals: &Globals, costs: &Costs) -> Result<(), Diagnostic> {
-    let costs = &Costs { lanes: 1, ..*costs };
+    let costs = &Costs { lanes: 1, ..costs.clone() };
     if unroll::unroll(function, globals, costs)? {
         settle(function, globals, costs);
         finish(function, globals, costs);
