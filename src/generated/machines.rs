@@ -46,6 +46,24 @@ const OPTIONAL: [(&str, &str); 14] = [
 const FLOATS: &str = "float_add float_sub float_mul float_div float_min float_max float_abs float_sqrt float_eq \
     float_lt float_le unsigned_to_float signed_to_float float_to_unsigned float_to_signed";
 
+/// Custom instructions that random programs often have a use for, with `T` for a type.
+const FUNCTIONS: [&str; 14] = [
+    "(a: T, b: T, c: T) -> T { a + b + c }",
+    "(a: T, b: T, c: T) -> T { a * b - c }",
+    "(a: T, b: T, c: T) -> T { a ^ b ^ c }",
+    "(a: T, b: T, c: T) -> T { (a | b) & c }",
+    "(a: T, b: T) -> T { !(a ^ b) }",
+    "(a: T, b: T) -> T { b - a }",
+    "(a: T, b: T) -> T { min(a, b) }",
+    "(a: T, b: T) -> bool { a < b }",
+    "(a: T, b: T, count: u32) -> T { (a << count) + b }",
+    "(a: T, count: u8) -> T { a >> count }",
+    "(c: bool, a: T, b: T) -> T { if c { a } else { b } }",
+    "(a: T) -> T { a ^ (a >> 1) }",
+    "(a: T) -> T { a + 1 }",
+    "(a: T) -> u8 { (a >> 4) as u8 }",
+];
+
 pub fn load(text: &str) -> Result<Machine, Diagnostic> {
     let mut words = text.split_whitespace();
     let file = words.next().and_then(machine::shipped).unwrap_or(include_str!("least.toml"));
@@ -58,11 +76,26 @@ pub fn load(text: &str) -> Result<Machine, Diagnostic> {
 /// The marked text of a machine that loads, and the machine.
 pub fn generate(random: &Random) -> (String, Machine) {
     loop {
-        let text = if random.one_in(2) { varied(random) } else { fresh(random) };
+        let mut text = if random.one_in(2) { varied(random) } else { fresh(random) };
+        if random.one_in(3) {
+            text += &custom_instructions(random);
+        }
         if let Ok(machine) = load(&plain(&text)) {
             return (text, machine);
         }
     }
+}
+
+fn custom_instructions(random: &Random) -> String {
+    let rows = (0..24).map(|number| {
+        let function = random.pick(&FUNCTIONS).replace('T', random.word_of("u32 u32 u32 u8 u8 u16 u64 i32"));
+        // Overrides are parted by spaces.
+        let source = format!("pub fn f{function}").replace(' ', "\\t");
+        optional(format!(
+            " operations.CUSTOM{number}={{unit=\"custom\",does=\"function\",source=\"{source}\"}}"
+        ))
+    });
+    optional(format!(" units.custom={{latency={}}}{}", random.word_of("1 1 3"), rows.collect::<String>()))
 }
 
 fn varied(random: &Random) -> String {

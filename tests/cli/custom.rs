@@ -37,6 +37,7 @@ fn an_instruction_stands_for_any_spelling_of_its_function() {
         ("wide", "x=random:1", "WIDE_MIX"),
         ("fixed_count", "a=random:1 b=random:1", "XOR_ROTATE"),
         ("double_by_product", "x=0xc7", "DOUBLE"),
+        ("by_odd", "a=6 b=1000", "DIVIDE"),
         ("same_table", "x=random:1 choice=2", "PICK"),
     ] {
         assert_eq!(used(&folder, entry, arguments), expected, "{entry}");

@@ -135,10 +135,15 @@ impl Simplifier<'_> {
             return None;
         }
         let zero = UBig::ZERO;
-        let least = |value: Value| self.function.constant(value).unwrap_or(&zero);
+        // The bits that are sure to be one.
+        let least = |value: Value| match self.parts(value) {
+            (Op::Or, &[_, mask]) => self.function.constant(mask).unwrap_or(&zero),
+            _ => self.function.constant(value).unwrap_or(&zero),
+        };
         let (below, at_most) = (self.possible(a) < least(b), self.possible(a) <= least(b));
         let (above, at_least) = (least(a) > self.possible(b), least(a) >= self.possible(b));
-        let lacks_bits = self.possible(a) | least(b) != *self.possible(a);
+        let lacks_bits =
+            [(a, b), (b, a)].iter().any(|&(a, b)| self.possible(a) | least(b) != *self.possible(a));
         let known = match comparison {
             Less if below || at_least => below,
             LessOrEqual if at_most || above => at_most,
