@@ -26,6 +26,7 @@ pub mod cli;
 mod data;
 mod diagnostics;
 mod driver;
+mod explore;
 mod front;
 #[cfg(test)]
 mod generated;
@@ -35,6 +36,7 @@ mod lower;
 mod machine;
 mod opt;
 mod protect;
+mod report;
 mod sema;
 mod sim;
 mod syntax;

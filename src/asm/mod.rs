@@ -22,6 +22,7 @@ pub use lanes::Lanes;
 pub use origins::Origins;
 pub use parse::parse_record;
 pub use place::{Place, Places};
+pub use print::page_text;
 pub use program::{
     Address, Bundle, ComparedValues, Condition, Constant, Control, Instruction, PageSlot, Program, Register,
     Registers, Source, SourcePosition, TrapSite,

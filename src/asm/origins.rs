@@ -8,6 +8,8 @@ use crate::diagnostics::Span;
 pub struct Origins {
     /// By bundle, then by instruction; `None` for one that only carries a word from place to place.
     pub spans: Vec<Vec<Option<Span>>>,
+    /// By bundle, what ends its block: a loop, an `if`, a call or a function.
+    pub exits: Vec<Span>,
     /// The variables and constants in static memory.
     pub objects: Vec<(Range<u32>, String)>,
     /// The expressions whose values go to variables.

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use super::{
-    Address, Bundle, Condition, Control, FORMAT, Instruction, Lanes, Program, Register, Source, TrapSite,
+    Address, Bundle, Condition, Control, FORMAT, Instruction, Lanes, PageSlot, Program, Register, Source,
+    TrapSite,
 };
 use crate::data::{Mode, Type};
 use crate::machine::{LiteralKind, Machine, Page, is_identifier};
@@ -28,6 +29,15 @@ impl Program {
     pub fn bundle_lines(&self, machine: &Machine) -> Vec<String> {
         let labels = self.all_labels();
         self.bundles.iter().map(|bundle| entries(bundle, &labels, machine).join(" | ")).collect()
+    }
+
+    /// By bundle.
+    pub fn control_texts(&self, machine: &Machine) -> Vec<Option<String>> {
+        let (labels, naming) = (self.all_labels(), |register: Register| register.name(machine));
+        self.bundles
+            .iter()
+            .map(|bundle| Some(control_text(bundle.control.as_ref()?, &labels, &naming)))
+            .collect()
     }
 
     fn header(&self) -> Vec<String> {
@@ -80,17 +90,11 @@ impl Program {
 
     /// Equal pages are written once, under all their names.
     fn page_lines(&self, machine: &Machine) -> Vec<String> {
-        let mut distinct: Vec<(&Page, Vec<String>)> = Vec::new();
-        for (slot, page) in &self.pages {
-            match distinct.iter_mut().find(|(known, _)| *known == page) {
-                Some((_, slots)) => slots.push(slot.name(machine)),
-                None => distinct.push((page, vec![slot.name(machine)])),
-            }
-        }
-        distinct
-            .into_iter()
-            .map(|(page, slots)| format!(".page {} = {}", slots.join(", "), page_text(page)))
-            .collect()
+        let line = |(page, slots): (&Page, Vec<PageSlot>)| {
+            let names: Vec<String> = slots.iter().map(|slot| slot.name(machine)).collect();
+            format!(".page {} = {}", names.join(", "), page_text(page))
+        };
+        self.distinct_pages().into_iter().map(line).collect()
     }
 
     fn trap_lines(&self) -> Vec<String> {
@@ -141,6 +145,13 @@ impl Program {
             });
         }
         labels
+    }
+}
+
+impl Instruction {
+    /// Without the clusters that it takes.
+    pub fn to_text(&self, machine: &Machine) -> String {
+        instruction_text(self, machine, &|register| register.name(machine))
     }
 }
 
@@ -220,7 +231,7 @@ fn registers_text(registers: &[Register], naming: Naming) -> String {
     tuple(registers.iter().copied().map(naming).collect())
 }
 
-fn page_text(page: &Page) -> String {
+pub fn page_text(page: &Page) -> String {
     let contents = match page {
         Page::Field(field) => return field.to_string(),
         Page::Modulus(modulus) => format!("{modulus:#x}"),

@@ -176,6 +176,18 @@ impl Program {
         self.constants.iter().map(|constant| constant.bytes.len()).sum()
     }
 
+    /// Each content, with all the slots that hold it.
+    pub fn distinct_pages(&self) -> Vec<(&Page, Vec<PageSlot>)> {
+        let mut distinct: Vec<(&Page, Vec<PageSlot>)> = Vec::new();
+        for (&slot, page) in &self.pages {
+            match distinct.iter_mut().find(|(known, _)| *known == page) {
+                Some((_, slots)) => slots.push(slot),
+                None => distinct.push((page, vec![slot])),
+            }
+        }
+        distinct
+    }
+
     pub fn page_bytes(&self) -> usize {
         self.pages.values().map(Page::size_in_bytes).sum()
     }

@@ -53,6 +53,8 @@ pub struct LowerBound {
     pub cycles: u64,
     /// What accounts for most of them, as in "the critical path".
     pub cause: String,
+    /// The cycles that each cause accounts for.
+    pub shares: BTreeMap<Cause, u64>,
 }
 
 impl fmt::Display for LowerBound {
@@ -68,9 +70,13 @@ impl LowerBound {
         blocks.for_each(|(bound, runs)| {
             *shares.entry(bound.cause).or_default() += runs * u64::from(bound.cycles)
         });
-        let greatest =
-            shares.iter().max_by_key(|share| share.1).map_or(Cause::CriticalPath, |share| *share.0);
-        LowerBound { cycles: shares.values().sum(), cause: greatest.describe(machine) }
+        let sum = LowerBound { cycles: shares.values().sum(), cause: String::new(), shares };
+        LowerBound { cause: sum.greatest().0.describe(machine), ..sum }
+    }
+
+    pub fn greatest(&self) -> (Cause, u64) {
+        let shares = self.shares.iter().map(|(&cause, &cycles)| (cause, cycles));
+        shares.max_by_key(|share| share.1).unwrap_or((Cause::CriticalPath, 0))
     }
 }
 

@@ -17,8 +17,9 @@ const COMMENT_CHARACTERS: usize = 100;
 #[derive(Default)]
 pub struct Code {
     pub bundles: Vec<Bundle>,
-    /// As in [`crate::asm::Origins`].
+    /// These two are as in [`crate::asm::Origins`].
     pub spans: Vec<Vec<Option<Span>>>,
+    pub exits: Vec<Span>,
     pub labels: BTreeMap<usize, String>,
     /// The first bundle of each block that has any.
     pub starts: FxHashMap<(FunctionId, BlockId), usize>,
@@ -114,6 +115,7 @@ impl Emitter<'_> {
                 Exit::Trap(site) => self.end_with(Control::Trap { site: *site as usize }, None, start),
                 Exit::Halt => self.end_with(Control::Halt, None, start),
             }
+            self.code.exits.resize(self.code.bundles.len(), blocks[block.index()].exit_span);
         }
     }
 

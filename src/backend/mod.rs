@@ -24,7 +24,7 @@ mod spread;
 mod tests;
 mod variables;
 
-pub use bound::LowerBound;
+pub use bound::{Bound, Cause, LowerBound};
 pub use dfg::Graphs;
 pub use options::{Effort, Options, Scheduler, SpillPolicy};
 
@@ -46,7 +46,7 @@ pub struct Built {
     pub graphs: Graphs,
     pub origins: Origins,
     /// The first bundle of each block, and the fewest cycles that one run of the block could take.
-    bounds: Vec<(usize, bound::Bound)>,
+    pub bounds: Vec<(usize, Bound)>,
 }
 
 impl Built {
@@ -186,6 +186,7 @@ fn build(
     }
     let origins = Origins {
         spans: std::mem::take(&mut code.spans),
+        exits: std::mem::take(&mut code.exits),
         objects: std::mem::take(&mut selected.memory.objects),
         assignments: module.assignments.clone(),
     };

@@ -31,9 +31,7 @@ pub fn compare(options: &Compare, console: Console, sources: &mut Sources) -> Re
         let executable = Executable::compile(module, &target, &options.tuning.backend(scheduler), sources)?;
         let milliseconds = start.elapsed().as_micros() as f64 / 1000.0;
         let report = executable.run(&arguments, options.limit.max_cycles, None, sources)?;
-        let values = report.outputs.into_iter().map(|(_, value)| value).chain([report.result]);
-        let answer: Vec<_> = values.map(|value| value.bytes).collect();
-        if *first_answer.get_or_insert_with(|| answer.clone()) != answer {
+        if *first_answer.get_or_insert_with(|| report.answer()) != report.answer() {
             return Err(own_fault().with_note(format!("`{}` gives another result", scheduler.name())).into());
         }
         rows.extend(report.figures.map(|figures| Row { scheduler, figures, milliseconds }));

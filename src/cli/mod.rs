@@ -4,9 +4,11 @@ mod build;
 mod check;
 mod compare;
 mod console;
+mod explore;
 mod files;
 mod inject;
 mod options;
+mod report;
 mod run;
 mod source;
 mod tally;
@@ -72,6 +74,8 @@ fn execute(command: &Command, console: Console, sources: &mut Sources) -> Result
         Command::Sim(options) => run::sim(options, console, sources)?,
         Command::Compare(options) => compare::compare(options, console, sources)?,
         Command::Inject(options) => inject::inject(options, console, sources)?,
+        Command::Report(options) => report::report(options, console, sources)?,
+        Command::Explore(options) => explore::explore(options, console, sources)?,
         Command::Build(options) => build::build(options, console, sources)?,
         Command::Targets { name: Some(name) } => targets::show(name, console)?,
         Command::Targets { name: None } => targets::list(console, sources)?,

@@ -70,6 +70,12 @@ pub enum Command {
     /// Run a kernel under every scheduler, and print their figures beside the lower bound
     #[command(after_help = format!("{VALUES}\n\nExample:\n  cdsl compare std::sha1 --entry hash msg=616263"))]
     Compare(Compare),
+    /// Run a kernel, and write a page that shows its schedule and what binds it
+    #[command(after_help = format!("{VALUES}\n\n{}", super::report::EXAMPLES))]
+    Report(super::report::Report),
+    /// Run kernels on each variant of a machine, and mark those that no other beats
+    #[command(after_help = format!("{VALUES}\n\n{}", super::explore::EXAMPLES))]
+    Explore(super::explore::Explore),
     /// Run the `test` blocks
     #[command(after_help = "Example:\n  cdsl test std::aes --filter FIPS --set clusters=2")]
     Test(Test),

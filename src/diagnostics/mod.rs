@@ -19,7 +19,7 @@ pub(crate) use limit::Limit;
 pub(crate) use render::Colour;
 pub(crate) use sources::Sources;
 pub(crate) use span::{FileId, Span};
-pub(crate) use wording::{closest, counted, listed, suggestion};
+pub(crate) use wording::{closest, counted, grouped, listed, suggestion};
 
 /// Whether a diagnostic stops the compilation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -28,6 +28,15 @@ pub(crate) fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// `1,234,567`.
+pub(crate) fn grouped(number: u64) -> String {
+    if number < 1000 {
+        number.to_string()
+    } else {
+        format!("{},{:03}", grouped(number / 1000), number % 1000)
+    }
+}
+
 /// `a, b and c`, with the given word before the last item.
 pub(crate) fn listed(items: impl IntoIterator<Item = impl Into<String>>, conjunction: &str) -> String {
     let mut items: Vec<String> = items.into_iter().map(Into::into).collect();

@@ -82,7 +82,12 @@ impl Executable {
             Executable::Compiled(_, built) => Some(built.lower_bound(&outcome.bundle_counts)),
             _ => None,
         };
-        let figures = Figures { cycles: outcome.cycles, lower_bound, size: Size::of(program, machine) };
+        let figures = Figures {
+            cycles: outcome.cycles,
+            lower_bound,
+            size: Size::of(program, machine),
+            bundle_counts: outcome.bundle_counts,
+        };
         Ok(self.report(outcome.result, outcome.outputs, Some(figures)))
     }
 

@@ -25,6 +25,8 @@ pub struct Figures {
     /// Known only for a kernel that was compiled, not for one read from assembly.
     pub lower_bound: Option<LowerBound>,
     pub size: Size,
+    /// How often each bundle ran.
+    pub bundle_counts: Vec<u64>,
 }
 
 /// The figures that need no run.
@@ -61,6 +63,12 @@ impl Report {
         if name == Report::RESULT { Some(&self.result) } else { output.map(|(_, value)| value) }
     }
 
+    /// The bytes of the outputs and the result, which are the same however the kernel was built.
+    pub fn answer(&self) -> Vec<Vec<u8>> {
+        let values = self.outputs.iter().map(|(_, value)| value).chain([&self.result]);
+        values.map(|value| value.bytes.clone()).collect()
+    }
+
     pub fn to_json(&self) -> serde_json::Value {
         let outputs: serde_json::Map<_, _> =
             self.outputs.iter().map(|(name, value)| (name.clone(), value.to_json())).collect();
@@ -87,7 +95,7 @@ impl fmt::Display for Report {
         for (name, value) in &self.outputs {
             writeln!(formatter, "{name} = {value}")?;
         }
-        let Some(Figures { cycles, lower_bound, size }) = &self.figures else { return Ok(()) };
+        let Some(Figures { cycles, lower_bound, size, .. }) = &self.figures else { return Ok(()) };
         let bound = lower_bound.as_ref().map(|bound| format!(" ({bound})")).unwrap_or_default();
         writeln!(formatter, "\n{}{bound}", counted(*cycles as usize, "cycle"))?;
         writeln!(

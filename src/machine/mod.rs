@@ -255,6 +255,20 @@ impl Machine {
         Some(&self.functions[usize::from(number)])
     }
 
+    /// Over all clusters.
+    pub fn copies_of(&self, unit: UnitId) -> u32 {
+        self[unit].count * self.clusters_with(unit)
+    }
+
+    /// Over all clusters.
+    pub fn pages_of(&self, unit: UnitId) -> u32 {
+        self[unit].pages * self.clusters_with(unit)
+    }
+
+    pub fn clusters_with(&self, unit: UnitId) -> u32 {
+        self.cluster_ids().filter(|&cluster| self[unit].clusters.contains(cluster)).count() as u32
+    }
+
     pub fn latency(&self, operation: OperationId) -> u32 {
         self[self[operation].unit].latency
     }

@@ -3,6 +3,7 @@
 mod api;
 mod building;
 mod custom;
+mod exploring;
 mod idioms;
 mod loops;
 mod mistakes;

@@ -51,3 +51,18 @@ fn each_program_of_the_reference_passes_its_test() {
         }
     }
 }
+
+#[test]
+fn the_walk_through_builds_one_machine() {
+    let (folder, mut machine) = (tempfile::tempdir().unwrap(), String::new());
+    let (_, section) = include_str!("../../docs/machines.md").split_once("## Describing").unwrap();
+    for (language, text) in blocks(section.split("\n## ").next().unwrap()) {
+        match language {
+            "toml" => machine += text,
+            "cdsl" => std::fs::write(folder.path().join("speck.cdsl"), text).unwrap(),
+            "console" => follow(text, folder.path()),
+            other => panic!("nothing runs a block of `{other}`"),
+        }
+        std::fs::write(folder.path().join("pair.toml"), &machine).unwrap();
+    }
+}

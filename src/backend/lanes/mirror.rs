@@ -112,6 +112,7 @@ impl<'m> Mirror<'m> {
         program.labels = labels.map(|(bundle, label)| (bundle + usize::from(bundle > 0), label)).collect();
         bounds.iter_mut().for_each(|(bundle, _)| *bundle += 1);
         origins.spans.insert(0, vec![None; prologue.instructions.len()]);
+        origins.exits.insert(0, origins.exits[0]);
         program.bundles.insert(0, prologue);
     }
 }

@@ -1,0 +1,156 @@
+//! Runs kernels on each variant of a machine, and finds the variants that no other beats.
+
+mod axis;
+mod chart;
+mod resources;
+mod tables;
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+pub use axis::{Axis, combinations};
+
+use self::resources::Resources;
+use crate::backend;
+use crate::data::Value;
+use crate::diagnostics::{Code, Diagnostic, Sources};
+use crate::driver::{self, Executable, Figures, Target};
+use crate::ir::Module;
+use crate::machine::Machine;
+
+pub struct Kernel {
+    pub name: String,
+    pub module: Module,
+    pub arguments: Vec<Value>,
+}
+
+pub struct Variant {
+    /// One for each varied key.
+    pub values: Vec<String>,
+    pub machine: Result<Machine, Diagnostic>,
+}
+
+pub struct Plan<'a> {
+    pub keys: Vec<String>,
+    pub kernels: &'a [Kernel],
+    pub variants: Vec<Variant>,
+    pub options: backend::Options,
+    pub max_cycles: u64,
+}
+
+pub struct Exploration {
+    keys: Vec<String>,
+    kernels: Vec<String>,
+    rows: Vec<Row>,
+}
+
+struct Row {
+    values: Vec<String>,
+    /// Those of a machine that loads.
+    resources: Option<Resources>,
+    /// One for each kernel.
+    runs: Vec<Result<Figures, Diagnostic>>,
+    /// A row that beats it, and that none beats.
+    beaten_by: Option<usize>,
+}
+
+impl Plan<'_> {
+    /// `progress` is called after each run.
+    pub fn run(self, threads: usize, progress: &(dyn Fn() + Sync), sources: &Sources) -> Exploration {
+        let runs: Vec<_> = (0..self.variants.len() * self.kernels.len()).map(|_| OnceLock::new()).collect();
+        let answers: Vec<_> = self.kernels.iter().map(|_| OnceLock::new()).collect();
+        let next = AtomicUsize::new(0);
+        let work = || {
+            let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            for number in numbers.take_while(|&number| number < runs.len()) {
+                let (variant, kernel) = (number / self.kernels.len(), number % self.kernels.len());
+                let measure = || {
+                    self.measure(&self.variants[variant], &self.kernels[kernel], &answers[kernel], sources)
+                };
+                runs[number].get_or_init(|| {
+                    driver::on_deep_stack(measure).unwrap_or_else(|_| Err(driver::own_fault()))
+                });
+                progress();
+            }
+        };
+        thread::scope(|scope| (0..threads.min(runs.len())).for_each(|_| _ = scope.spawn(work)));
+
+        let mut runs = runs.into_iter().filter_map(OnceLock::into_inner);
+        let rows = self.variants.into_iter().map(|Variant { values, machine }| Row {
+            values,
+            resources: machine.as_ref().ok().map(Resources::of),
+            runs: runs.by_ref().take(self.kernels.len()).collect(),
+            beaten_by: None,
+        });
+        let mut rows: Vec<Row> = rows.collect();
+        let front = Vec::from_iter(
+            (0..rows.len()).filter(|&index| !rows.iter().any(|other| other.beats(&rows[index]))),
+        );
+        for index in 0..rows.len() {
+            rows[index].beaten_by = front.iter().copied().find(|&other| rows[other].beats(&rows[index]));
+        }
+        Exploration {
+            keys: self.keys,
+            kernels: self.kernels.iter().map(|it| it.name.clone()).collect(),
+            rows,
+        }
+    }
+
+    /// Every variant must give the same `answer`.
+    fn measure(
+        &self,
+        variant: &Variant,
+        kernel: &Kernel,
+        answer: &OnceLock<Vec<Vec<u8>>>,
+        sources: &Sources,
+    ) -> Result<Figures, Diagnostic> {
+        let target = Target::Machine(Box::new(variant.machine.clone()?));
+        let executable = Executable::compile(kernel.module.clone(), &target, &self.options, sources)?;
+        let report = executable.run(&kernel.arguments, self.max_cycles, None, sources)?;
+        if *answer.get_or_init(|| report.answer()) != report.answer() {
+            return Err(driver::own_fault().with_note("two variants give different results"));
+        }
+        report.figures.ok_or_else(driver::own_fault)
+    }
+}
+
+impl Exploration {
+    /// The error that makes the whole a failure: a fault of the compiler's, or the first if no variant works.
+    pub fn failure(&self) -> Option<&Diagnostic> {
+        let none_works = self.rows.iter().all(|row| row.error().is_some());
+        self.errors().find(|error| none_works || error.code == Code::CompilerFault)
+    }
+
+    /// Whether all variants fail in one way, as with a misspelt key, so that a table would say nothing.
+    pub fn fails_alike(&self) -> bool {
+        let message = |row: &Row| row.error().map(|error| error.message.clone());
+        self.rows.iter().all(|row| row.error().is_some() && message(row) == message(&self.rows[0]))
+    }
+
+    fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.rows.iter().flat_map(|row| &row.runs).filter_map(|run| run.as_ref().err())
+    }
+}
+
+impl Row {
+    fn error(&self) -> Option<&Diagnostic> {
+        self.runs.iter().find_map(|run| run.as_ref().err())
+    }
+
+    fn is_pareto(&self) -> bool {
+        self.error().is_none() && self.beaten_by.is_none()
+    }
+
+    /// Whether both work, and this one is better in something and worse in nothing.
+    fn beats(&self, other: &Row) -> bool {
+        let (Some(own), Some(others)) = (&self.resources, &other.resources) else { return false };
+        let mut cycles = self.runs.iter().zip(&other.runs).map(|runs| match runs {
+            (Ok(own), Ok(others)) => Some(own.cycles.cmp(&others.cycles)),
+            _ => None,
+        });
+        cycles.clone().all(|order| order.is_some_and(|order| order.is_le()))
+            && own.fits_within(others)
+            && (cycles.any(|order| order.is_some_and(|order| order.is_lt())) || !others.fits_within(own))
+    }
+}
