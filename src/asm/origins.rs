@@ -10,6 +10,8 @@ pub struct Origins {
     pub spans: Vec<Vec<Option<Span>>>,
     /// By bundle, what ends its block: a loop, an `if`, a call or a function.
     pub exits: Vec<Span>,
+    /// The name of each routine, in the order of their labels.
+    pub routines: Vec<String>,
     /// The variables and constants in static memory.
     pub objects: Vec<(Range<u32>, String)>,
     /// The expressions whose values go to variables.

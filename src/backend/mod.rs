@@ -168,6 +168,7 @@ fn build(
     let mut code = emit::lay_out(&routines, sources);
 
     let spills = routines.iter().flat_map(|routine| &routine.schedules).map(|schedule| schedule.spills).sum();
+    let names = routines.iter().rev().map(|scheduled| scheduled.routine.name.clone()).collect();
     let (mut bounds, mut graphs) = (Vec::new(), Graphs { machine: machine.clone(), blocks: Vec::new() });
     let alone = schedule::first_clusters(machine, 1);
     for scheduled in routines.into_iter().rev() {
@@ -187,6 +188,7 @@ fn build(
     let origins = Origins {
         spans: std::mem::take(&mut code.spans),
         exits: std::mem::take(&mut code.exits),
+        routines: names,
         objects: std::mem::take(&mut selected.memory.objects),
         assignments: module.assignments.clone(),
     };

@@ -16,7 +16,7 @@ const MOST_WORDS: u32 = 4;
 
 #[derive(Clone, Debug)]
 pub struct CustomFunction {
-    /// Its text with each run of white space made one space, by which two operations share it.
+    /// Its text without indentation, by which two operations share it.
     pub text: String,
     /// It is named after the first operation that has it.
     pub formula: Arc<Formula>,
@@ -46,7 +46,7 @@ impl Functions<'_> {
             return refuse(format!("an operation's sources take at most {MOST_SOURCE_WORDS} registers"));
         }
 
-        let text = source.get_ref().split_whitespace().collect::<Vec<_>>().join(" ");
+        let text = source.get_ref().trim().lines().map(str::trim).collect::<Vec<_>>().join("\n");
         let is_same = |known: &CustomFunction| known.text == text;
         let number = self.known.iter().position(is_same).unwrap_or(self.known.len());
         if number == self.known.len() {

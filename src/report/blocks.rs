@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::lines::Line;
 use super::paths::Path;
 use super::steps::Step;
-use crate::asm::{Control, Program};
+use crate::asm::Control;
 use crate::backend::{Bound, Built};
 use crate::diagnostics::Span;
 use crate::ir::{BlockId, Flow};
@@ -78,15 +78,15 @@ pub struct Routine {
 }
 
 /// The kernel is first, and each routine comes before those that it calls.
-pub fn routines(program: &Program, blocks: &[Block]) -> Vec<Routine> {
+pub fn routines(built: &Built, blocks: &[Block]) -> Vec<Routine> {
     let mut calls = BTreeMap::from([(0, 1)]);
     for block in blocks {
         block.callee.inspect(|&callee| *calls.entry(callee).or_default() += block.runs);
     }
+    let names: BTreeMap<_, _> = built.program.labels.keys().zip(&built.origins.routines).collect();
     let (mut routines, mut end) = (Vec::new(), blocks.len());
     for (start, calls) in calls.into_iter().rev() {
-        let name =
-            program.labels.get(&blocks[start].bundles.start).unwrap_or(&program.signature.name).clone();
+        let name = names.get(&blocks[start].bundles.start).copied().cloned().unwrap_or_default();
         let cycles = blocks[start..end].iter().map(|block| with_callee(block, &routines)).sum();
         routines.insert(0, Routine { name, blocks: start..end, calls, cycles });
         end = start;

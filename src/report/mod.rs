@@ -58,7 +58,7 @@ impl<'a> Profile<'a> {
             block.path = paths::trace(block, &mut steps);
             lines::share_cycles(block, &mut steps);
         }
-        let routines = blocks::routines(&built.program, &blocks);
+        let routines = blocks::routines(built, &blocks);
         let written = SourceLoops::of(module, sources);
         let name = |exit| written.ended_by.get(&exit).copied().or_else(|| Line::of(exit, sources));
         let loops = blocks::loops(&blocks, &routines, name);

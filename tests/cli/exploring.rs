@@ -139,6 +139,7 @@ fn text_stays_text_in_every_output() {
     let (_, page, _) = report(&folder, &format!("=a\"&.cdsl x=1 --set name={markup}"));
     assert_eq!((page.matches("</script>").count(), page.matches("<!--").count()), (2, 0));
     assert!(page.contains("// &lt;/script&gt;&lt;!--&lt;b&gt;&amp;&quot;") && page.contains("<h1>混合</h1>"));
+    assert!(rows(&page, "Critical paths of the hottest blocks")[0].starts_with("混合 0–2|"));
     assert!(page.contains("data-name=\"=a&quot;&amp;.cdsl:1\""));
 
     folder.json("explore =a\"&.cdsl x=1 --vary name==1+1,@<b>& --csv all.csv --chart all.svg");
