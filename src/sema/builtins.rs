@@ -154,7 +154,7 @@ impl Checker<'_> {
     }
 
     fn elementary(&mut self, call: Call, builtin: Builtin) -> Checked<Draft> {
-        self.frame.events.push(Event::CompileTimeCall(call.path.span()));
+        self.frame.events.push(Event::CompileTimeCall(call.path.span(), call.span));
         self.fixed(call, Type::F64, Type::F64, builtin)
     }
 

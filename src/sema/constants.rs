@@ -21,8 +21,8 @@ pub(super) enum Event {
     /// Out of the loop at this position among the open ones, or out of the function.
     Jump(Option<usize>, Span),
     Call(InstanceId, Span),
-    /// A call of `sin` or its like.
-    CompileTimeCall(Span),
+    /// Of `sin` or its like: the name, and the whole call.
+    CompileTimeCall(Span, Span),
     /// A statement or a branch: it can be evaluated, but is no constant expression.
     Control,
 }
@@ -67,7 +67,7 @@ impl Checker<'_> {
             Event::Call(callee, _) => {
                 !matches!(self.definitions.instances[callee.0].inline, Some(Inline::Never))
             }
-            other => matches!(other, Event::CompileTimeCall(_)),
+            other => matches!(other, Event::CompileTimeCall(..)),
         })
     }
 

@@ -1,5 +1,7 @@
 //! Functions and tests: their signatures, their bodies and what they call.
 
+use std::collections::BTreeSet;
+
 use super::constants::Event;
 use super::patterns::bound_names;
 use super::tree::{Expr, Instance, InstanceId, LocalId};
@@ -64,13 +66,13 @@ impl Checker<'_> {
 
     /// Takes the frame's variables, and sums up its calls.
     fn conclude_instance(&mut self, signature: Signature, span: Span, body: Checked<Expr>) -> Instance {
-        let (mut body, mut call_depth, mut compile_time_call) = (body.ok(), 0, None);
+        let (mut body, mut call_depth, mut compile_time_calls) = (body.ok(), 0, BTreeSet::new());
         for event in std::mem::take(&mut self.frame.events) {
             match event {
-                Event::CompileTimeCall(call) => compile_time_call = compile_time_call.or(Some(call)),
+                Event::CompileTimeCall(name, call) => _ = compile_time_calls.insert((name, call)),
                 Event::Call(callee, call) => {
                     let callee = &self.definitions.instances[callee.0];
-                    compile_time_call = compile_time_call.or(callee.compile_time_call);
+                    compile_time_calls.extend(&callee.compile_time_calls);
                     call_depth = call_depth.max(callee.call_depth + 1);
                     if callee.body.is_none() {
                         body = None;
@@ -91,7 +93,7 @@ impl Checker<'_> {
             locals,
             body,
             call_depth,
-            compile_time_call,
+            compile_time_calls,
         }
     }
 
@@ -105,17 +107,21 @@ impl Checker<'_> {
     /// Reports a kernel or a test that would have to run `sin` or its like.
     pub(super) fn refuse_compile_time_calls(&mut self, entry: InstanceId) {
         let entry = &self.definitions.instances[entry.0];
-        let Some(call) = entry.compile_time_call else { return };
-        let message =
-            format!("`{}` can only be called while a constant is evaluated", self.sources.snippet(call));
-        let error = Diagnostic::new(Code::CompileTimeOnly, message)
-            .with_label(call, "called here")
-            .with_label(
-                entry.span,
-                format!("this {} reaches it at run time", if entry.is_test { "test" } else { "kernel" }),
-            )
-            .with_help("compute the values in a `const`");
-        self.report(error);
+        let (entry_name, noun) = (entry.span, if entry.is_test { "test" } else { "kernel" });
+        for (name, call) in entry.compile_time_calls.clone() {
+            // The call has to go, so advice to convert its argument or its result would mislead.
+            let is_inside =
+                |span: Span| span.file == call.file && call.start <= span.start && span.end <= call.end;
+            self.diagnostics
+                .retain(|error| error.code != Code::TypeMismatch || !error.span().is_some_and(is_inside));
+            let message =
+                format!("`{}` can only be called while a constant is evaluated", self.sources.snippet(name));
+            let error = Diagnostic::new(Code::CompileTimeOnly, message)
+                .with_label(name, "called here")
+                .with_label(entry_name, format!("this {noun} reaches it at run time"))
+                .with_help("compute the values in a `const`");
+            self.report(error);
+        }
     }
 }
 

@@ -28,8 +28,8 @@ pub(crate) struct Instance {
     pub(crate) body: Option<Expr>,
     /// The length of the longest chain of calls from here.
     pub(super) call_depth: usize,
-    /// A call that it reaches of a function that only constants may use.
-    pub(super) compile_time_call: Option<Span>,
+    /// The calls that it reaches of functions that only constants may use: each name, and the whole call.
+    pub(super) compile_time_calls: BTreeSet<(Span, Span)>,
 }
 
 pub(crate) struct Local {
@@ -40,7 +40,7 @@ pub(crate) struct Local {
     pub(crate) mode: Mode,
     pub(crate) secret: Option<Span>,
     pub(crate) protect: Option<Protect>,
-    pub(super) is_mutable: bool,
+    pub(crate) is_mutable: bool,
     /// Where it is assigned to or borrowed with `&mut`.
     pub(super) writes: BTreeSet<Span>,
 }
