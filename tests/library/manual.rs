@@ -35,6 +35,9 @@ fn the_tutorial_builds_one_file() {
         }
         std::fs::write(folder.path().join("present.cdsl"), &source).unwrap();
     }
+    // A reader may paste all the code before typing the first command.
+    let first = blocks(include_str!("../../docs/tutorial.md")).into_iter().find(|block| block.0 == "console");
+    follow(first.unwrap().1, folder.path());
 }
 
 #[test]
