@@ -33,7 +33,9 @@ struct Row {
 /// An error completes a sentence that starts with the file's name.
 pub fn read(text: &str, format: Format, slot: &Slot) -> Result<Samples, String> {
     let scalar = innermost(slot.element);
-    let mut rows = rows(text)?;
+    // In a `.csv` file, or for an array, a decimal comma is caught below by the count of cells.
+    let is_uncounted = format != Format::Csv && slot.length.is_none();
+    let mut rows = rows(text, is_uncounted && matches!(slot.element, Type::F32 | Type::F64))?;
     let header = take_header(&mut rows);
     let Some(columns) = rows.first().map(|row| row.cells.len()) else {
         let text = header
@@ -98,15 +100,20 @@ pub fn read(text: &str, format: Format, slot: &Slot) -> Result<Samples, String> 
 }
 
 /// The rows that are neither blank nor comments, without their empty last cells.
-fn rows(text: &str) -> Result<Vec<Row>, String> {
+fn rows(text: &str, is_column_of_floats: bool) -> Result<Vec<Row>, String> {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let lines = text.split(['\n', '\r']).map(tidied).zip(1..).filter(|(line, _)| !line.is_empty());
     let (lines, numbers): (Vec<String>, Vec<usize>) = lines.unzip();
-    // How CSV writers mark a gap in a single column.
-    if let Some(gap) = lines.iter().position(|line| line == "\"\"") {
+    let is_text = |line: &String| line.trim_start_matches('"').starts_with(char::is_alphabetic);
+    // How CSV writers mark a gap in a single column. Above the header, it is only an empty row.
+    let is_gap = |line: &String| line == "\"\"";
+    let top = lines.iter().take_while(|line| is_text(line) || is_gap(line)).count();
+    let is_name = |line: &String| is_text(line) && Number::parse(line, false).is_none();
+    let header = lines[..top].iter().rposition(is_name).unwrap_or(0);
+    if let Some(gap) = (header..lines.len()).find(|&at| is_gap(&lines[at])) {
         return Err(format!("has an empty cell on line {}", numbers[gap]));
     }
-    let data = lines.iter().filter(|line| !line.trim_start_matches('"').starts_with(char::is_alphabetic));
+    let data = lines.iter().filter(|line| !is_text(line));
     let Some(delimiter) = [';', ','].into_iter().find(|&mark| data.clone().any(|line| line.contains(mark)))
     else {
         let words = |line: &String| {
@@ -116,6 +123,25 @@ fn rows(text: &str) -> Result<Vec<Row>, String> {
         let rows = lines.iter().zip(numbers).map(|(text, line)| Row { line, cells: words(text) });
         return Ok(rows.filter(|row| !row.cells.is_empty()).collect());
     };
+    let having = |mark: char| lines.iter().position(|line| !is_text(line) && line.contains(mark));
+    if let (';', Some(comma), Some(point)) = (delimiter, having(','), having('.')) {
+        return Err(format!(
+            "has a decimal comma on line {}, so the `.` on line {} may mark thousands; save it with one kind of mark",
+            numbers[comma], numbers[point]
+        ));
+    }
+    let has_pairs = data.clone().count() > 1
+        && data.clone().all(|line| line.matches(',').count() <= 1 && !line.contains(' '));
+    if let (',', Some(comma), None) = (delimiter, having(','), having('.'))
+        && has_pairs
+        && is_column_of_floats
+    {
+        return Err(format!(
+            "has `{}` on line {}, which may be one number or two; write a decimal point, or one number a line",
+            abridged(&lines[comma]),
+            numbers[comma]
+        ));
+    }
     let joined = lines.join("\n");
     let mut builder = csv::ReaderBuilder::new();
     let mut reader =

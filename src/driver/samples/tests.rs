@@ -46,6 +46,8 @@ fn complex_samples_in_every_spelling() {
 fn integers_in_every_spelling() {
     let value = slice("-1 0x10 # two\n3.000e+00\n", "x.dat", Type::Signed(16));
     assert_eq!(value.unwrap().to_string(), "[-1, 16, 3]");
+    let titled = slice("Capture 7\n\"\"\nvalue\n1\n-2\n", "x.csv", Type::Signed(16));
+    assert_eq!(titled.unwrap().to_string(), "[1, -2]");
 }
 
 #[test]
@@ -117,7 +119,10 @@ fn what_could_be_misread_is_refused() {
         ("deadbeef\ncafebabe\n12345678\n", Type::Word(32), "`deadbeef` on line 1"),
         ("time,value\n0.0,1.5\n0.1,2.5\n", Type::Complex, "a column `time`"),
         ("mag,phase\n1,0\n", Type::Complex, "a column `phase`"),
+        ("re;im\n1,5;2\n3;4.000\n", Type::Complex, "`.` on line 3 may mark thousands"),
     ];
+    let error = slice("1,5\n2\n3,25\n", "x.txt", Type::F32).unwrap_err();
+    assert!(error.contains("`1,5` on line 1, which may be one number or two"), "{error}");
     for (file, element, expected) in cases {
         let error = slice(file, "x.csv", element).unwrap_err();
         assert!(error.contains(expected), "{error}");
