@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::definitions::{Definition, Syntax};
 use super::draft::{Draft, Shape};
 use super::generics::Guess;
@@ -109,8 +111,11 @@ impl Checker<'_> {
         literal: &Literal,
         guesses: &mut [Guess],
     ) -> Checked<()> {
+        if guesses.is_empty() {
+            return Ok(());
+        }
         for (name, draft) in &literal.fields {
-            if draft.shape.is_broken() && !guesses.is_empty() {
+            if draft.shape.is_broken() {
                 return Err(Reported);
             }
             if let Some((_, written)) = declared.fields.iter().find(|(known, _)| known.text == name.text) {
@@ -155,8 +160,10 @@ impl Literal {
     fn finish(self, checker: &mut Checker, record: &Arc<Record>) -> Checked<Kind> {
         let ty = Type::Record(record.clone());
         let mut is_given = vec![false; record.members.len()];
+        let positions: FxHashMap<&str, usize> =
+            record.members.iter().map(|member| member.name.as_str()).zip(0..).collect();
         let mut parts = all(self.fields.into_iter().map(|(name, draft)| {
-            let position = record.members.iter().position(|member| member.name == name.text);
+            let position = positions.get(name.text.as_str()).copied();
             let position = position.ok_or_else(|| checker.report(checker.unknown_field(&ty, &name)))?;
             is_given[position] = true;
             Ok((position, checker.settle(draft, &record.members[position].ty)?))
