@@ -26,7 +26,9 @@ pub mod cli;
 mod data;
 mod diagnostics;
 mod driver;
+mod editor;
 mod explore;
+mod format;
 mod front;
 #[cfg(test)]
 mod generated;

@@ -44,7 +44,8 @@ pub fn assemble(
     file: FileId,
     machine: &Machine,
 ) -> Result<(Program, Places), Vec<Diagnostic>> {
-    let (program, places) = parse::parse(sources, file, machine).map_err(|error| vec![error])?;
+    let (program, places) =
+        parse::parse(sources, file, machine).map_err(|error| vec![error.with_ascii_offered(sources)])?;
     let violations = check(&program, machine);
     if violations.is_empty() {
         return Ok((program, places));

@@ -7,11 +7,16 @@ use std::path::Path;
 use crate::diagnostics::{Code, Diagnostic, FileId, Limit, Sources};
 
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Diagnostic> {
+    read_all(File::open(path), path)
+}
+
+/// All of a stream that stands for `path`.
+pub fn read_all(stream: io::Result<impl Read>, path: &Path) -> Result<Vec<u8>, Diagnostic> {
     let limit = Limit::FileBytes.maximum();
     let mut bytes = Vec::new();
-    File::open(path).and_then(|file| file.take(limit as u64 + 1).read_to_end(&mut bytes)).map_err(
-        |error| Diagnostic::new(Code::UnreadableFile, format!("cannot read `{}`: {error}", path.display())),
-    )?;
+    stream.and_then(|stream| stream.take(limit as u64 + 1).read_to_end(&mut bytes)).map_err(|error| {
+        Diagnostic::new(Code::UnreadableFile, format!("cannot read `{}`: {error}", path.display()))
+    })?;
     if bytes.len() > limit {
         let message = format!("`{}` is larger than the limit of {} MiB", path.display(), limit >> 20);
         return Err(Diagnostic::new(Code::FileTooLarge, message));
@@ -44,6 +49,10 @@ fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     // Renaming over a device or a pipe would destroy it.
     if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
         return fs::write(path, contents);
+    }
+    // Renaming would go round the file's own permissions.
+    if existing.as_ref().is_some_and(|metadata| metadata.permissions().readonly()) {
+        return Err(io::ErrorKind::PermissionDenied.into());
     }
     let path = if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
     let folder = path.parent().unwrap_or(&path);

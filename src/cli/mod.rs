@@ -4,9 +4,12 @@ mod build;
 mod check;
 mod compare;
 mod console;
+mod explain;
 mod explore;
 mod files;
+mod fmt;
 mod inject;
+mod lsp;
 mod options;
 mod report;
 mod run;
@@ -18,7 +21,7 @@ mod vectors;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 use self::console::Console;
 use self::options::{Command, CommandLine};
@@ -67,6 +70,7 @@ fn guarded(line: CommandLine) -> Status {
 fn execute(command: &Command, console: Console, sources: &mut Sources) -> Result<Status, Errors> {
     match command {
         Command::Check(options) => return check::check(options, console),
+        Command::Fmt(options) => return fmt::fmt(options, console),
         Command::Test(options) => return test::test(options, console),
         Command::Vectors(options) => return vectors::vectors(options, console, sources),
         Command::Eval(options) => check::eval(options, console, sources)?,
@@ -79,8 +83,18 @@ fn execute(command: &Command, console: Console, sources: &mut Sources) -> Result
         Command::Build(options) => build::build(options, console, sources)?,
         Command::Targets { name: Some(name) } => targets::show(name, console)?,
         Command::Targets { name: None } => targets::list(console, sources)?,
+        Command::Lsp { .. } => lsp::serve()?,
+        Command::Explain(options) => explain::explain(options, console)?,
+        Command::Completions { shell } => completions(*shell, console)?,
     }
     Ok(Status::Success)
+}
+
+fn completions(shell: clap_complete::Shell, console: Console) -> Result<(), Diagnostic> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut CommandLine::command(), "cdsl", &mut script);
+    let script = String::from_utf8_lossy(&script);
+    console.answer(|| script.to_string(), || serde_json::json!({ "text": script }))
 }
 
 fn fail(errors: Errors, console: Console, sources: &Sources) -> Status {

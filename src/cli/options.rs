@@ -15,6 +15,7 @@ Examples:
   cdsl run std::aes --entry encrypt128 key=000102030405060708090a0b0c0d0e0f block=random:16
   cdsl test cipher.cdsl --target interp
   cdsl build cipher.cdsl -o cipher.s
+  cdsl explain E0301
 
 Exit status: 0 success; 1 an error in the program, machine or data, or a failed test;
 2 wrong usage; 3 the kernel trapped or did not stop.";
@@ -94,6 +95,22 @@ pub enum Command {
         /// The machine whose file to print
         name: Option<String>,
     },
+    /// Lay out source files in the standard style
+    #[command(after_help = super::fmt::EXAMPLES)]
+    Fmt(super::fmt::Format),
+    /// Serve an editor, by the Language Server Protocol on standard input and output
+    #[command(after_help = "Example, for Neovim:\n  vim.lsp.start({ cmd = { 'cdsl', 'lsp' } })")]
+    Lsp {
+        /// Many editors pass this; there is no other transport
+        #[arg(long)]
+        stdio: bool,
+    },
+    /// Explain the code of an error or a warning, with an example and its fix
+    #[command(after_help = super::explain::EXAMPLES)]
+    Explain(super::explain::Explain),
+    /// Print a script that completes commands and options in a shell
+    #[command(after_help = "Examples:\n  source <(cdsl completions bash)\n  cdsl completions fish | source")]
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -227,7 +244,7 @@ pub struct CycleLimit {
     pub max_cycles: u64,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct TargetChoice {
     /// A built-in machine (see `cdsl targets`), a machine file, or interp
     #[arg(long, value_name = "TARGET")]

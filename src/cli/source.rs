@@ -1,6 +1,6 @@
 //! Opens the `FILE` of a command, with the modules beside it, and takes it as far as a kernel.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::console::Console;
 use super::files;
@@ -50,11 +50,17 @@ impl Kernel {
 }
 
 /// Loads the modules that lie beside a file.
-struct Beside<'a>(&'a Path);
+pub struct Beside<'a>(pub &'a Path);
+
+impl Beside<'_> {
+    pub fn path_of(&self, module: &str) -> PathBuf {
+        self.0.with_file_name(format!("{module}.cdsl"))
+    }
+}
 
 impl ModuleLoader for Beside<'_> {
     fn load(&self, name: &str) -> Result<ModuleText, Diagnostic> {
-        let path = self.0.with_file_name(format!("{name}.cdsl"));
+        let path = self.path_of(name);
         Ok(ModuleText { text: files::read_text(&path)?, path: path.to_string_lossy().into_owned() })
     }
 }

@@ -11,7 +11,6 @@ macro_rules! codes {
         }
 
         impl Code {
-            #[cfg(test)]
             pub(crate) const ALL: &[Code] = &[$(Code::$name,)*];
 
             /// The stable name that users see, such as `E0301`.
@@ -39,6 +38,7 @@ codes! {
     E0105 ReservedWord "a reserved word",
     E0106 InvalidAttribute "an unknown or misplaced attribute",
     E0107 UnbalancedBracket "a bracket without its partner",
+    E0108 Unformatted "a file that `cdsl fmt` would change",
 
     // E02xx: names and modules.
     E0201 UnknownName "a name that is not defined",

@@ -7,15 +7,19 @@
 //! ```
 
 mod code;
+mod explanation;
 mod json;
 mod limit;
+mod look_alike;
 mod render;
 mod sources;
 mod span;
 mod wording;
 
 pub(crate) use code::Code;
+pub(crate) use explanation::{Example, Explanation};
 pub(crate) use limit::Limit;
+pub(crate) use look_alike::ascii_look_alike;
 pub(crate) use render::Colour;
 pub(crate) use sources::Sources;
 pub(crate) use span::{FileId, Span};

@@ -26,10 +26,10 @@ pub(crate) struct Position {
 }
 
 impl Sources {
-    /// Adds a text without its byte-order mark and with LF for CRLF.
+    /// Adds a text without its byte-order mark and with LF for CRLF and for a lone CR.
     /// Spans refer to that cleaned text, so parse what [`Sources::text`] returns.
     pub(crate) fn add(&mut self, name: impl Into<String>, text: &str) -> FileId {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n");
         self.files.push(SourceFile {
             name: name.into(),
             text,

@@ -27,6 +27,11 @@ pub(crate) struct Program {
     interpreter: Interpreter,
 }
 
+/// What can be learnt of a program that may have errors.
+pub(crate) fn survey(root: FileId, sources: &mut Sources, loader: &dyn ModuleLoader) -> Definitions {
+    sema::check(root, sources, loader, &mut Interpreter::default()).0
+}
+
 impl Program {
     /// Checks the text `root` and all that it imports. The diagnostics are in source order, and there is a
     /// program unless one of them is an error. A library module is a text that is named `std::NAME`.

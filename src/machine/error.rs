@@ -55,7 +55,7 @@ impl MachineError {
             None => diagnostic
                 .with_note(format!("the machine is {}", overrides::describe(sources.name(file), overrides))),
         };
-        self.help.into_iter().fold(diagnostic, Diagnostic::with_help)
+        self.help.into_iter().fold(diagnostic, Diagnostic::with_help).with_ascii_offered(sources)
     }
 }
 

@@ -31,6 +31,13 @@ pub(crate) struct Definitions {
     generic_instances: usize,
 }
 
+impl Definitions {
+    /// The value of the constant that is named at `name`, if it has been needed.
+    pub(crate) fn constant(&self, name: Span) -> Option<&Value> {
+        self.outcomes.constants.get(&(name, Vec::new()))?.as_deref().ok()
+    }
+}
+
 #[derive(Clone)]
 pub(super) struct Definition {
     pub(super) syntax: Syntax,

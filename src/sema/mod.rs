@@ -28,6 +28,7 @@ mod patterns;
 mod places;
 mod scope;
 mod secrets;
+mod survey;
 pub(crate) mod tree;
 mod types;
 
@@ -35,6 +36,7 @@ use rustc_hash::FxHashSet;
 
 pub(crate) use definitions::Definitions;
 pub(crate) use modules::{ModuleLoader, ModuleText, library};
+pub(crate) use survey::{Named, Origin, builtin_names, primitive_names};
 
 use crate::data::{Type, Value};
 use crate::diagnostics::{Code, Diagnostic, FileId, Sources, Span};

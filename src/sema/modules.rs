@@ -41,14 +41,15 @@ impl ModuleId {
 pub(super) struct Module {
     /// `helpers` or `std::aes`.
     pub(super) name: String,
+    pub(super) file: FileId,
     names: [FxHashMap<String, Member>; 2],
 }
 
 #[derive(Clone)]
 pub(super) struct Member {
     pub(super) meaning: Meaning,
-    public: bool,
-    span: Span,
+    pub(super) public: bool,
+    pub(super) span: Span,
 }
 
 impl Module {
@@ -134,7 +135,7 @@ struct Importer<'a> {
 impl Importer<'_> {
     fn add_module(&mut self, name: String, file: FileId) -> Meaning {
         let id = ModuleId(self.definitions.modules.len());
-        self.definitions.modules.push(Module { name, ..Module::default() });
+        self.definitions.modules.push(Module { name, file, ..Module::default() });
         self.loading.push(id);
         for item in parse_file(file, self.sources.text(file), &mut self.diagnostics).items {
             self.add_item(id, item);

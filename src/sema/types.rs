@@ -1,6 +1,6 @@
 //! Written types to types, within the limits; and types to words, for messages.
 
-use super::definitions::{Key, Syntax};
+use super::definitions::{Definitions, Key, Syntax};
 use super::scope::{Meaning, Namespace, wrong_kind};
 use super::{Checked, Checker, Reported, all};
 use crate::data::{Mode, Type};
@@ -179,9 +179,15 @@ impl Checker<'_> {
         })
     }
 
-    /// A type as the program would write it: a field goes by its name.
     pub(super) fn show(&self, ty: &Type) -> String {
-        let fields = self.definitions.fields.iter();
+        self.definitions.show(ty)
+    }
+}
+
+impl Definitions {
+    /// A type as the program would write it: a field goes by its name.
+    pub(crate) fn show(&self, ty: &Type) -> String {
+        let fields = self.fields.iter();
         let text = ty.to_string();
         if !text.contains("_field(") {
             return text;

@@ -1,4 +1,4 @@
-//! The syntax tree. It keeps spans, parentheses and comments, so that tools can rebuild the text.
+//! The syntax tree. It keeps spans, parentheses and documentation, for the formatter and for editors.
 
 use std::sync::Arc;
 
@@ -7,14 +7,8 @@ use dashu_int::UBig;
 use crate::diagnostics::Span;
 
 #[derive(Debug, Default)]
-#[cfg_attr(
-    not(test),
-    expect(dead_code, reason = "compiling needs only the items; the comments are for tools")
-)]
 pub(crate) struct File {
     pub(crate) items: Vec<Item>,
-    /// Every comment, in order.
-    pub(crate) comments: Vec<Span>,
     /// The text of the `//!` comments.
     pub(crate) documentation: String,
 }

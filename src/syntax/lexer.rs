@@ -3,27 +3,27 @@
 use logos::Logos;
 
 use super::token::Token;
-use crate::diagnostics::{Code, Diagnostic, FileId, Span};
+use crate::diagnostics::{Code, Diagnostic, FileId, Span, ascii_look_alike};
 
 /// After this many errors the text is taken not to be a program, and the rest is not read.
 const MOST_ERRORS: usize = 100;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Lexeme {
-    pub(super) token: Token,
-    pub(super) span: Span,
+pub(crate) struct Lexeme {
+    pub(crate) token: Token,
+    pub(crate) span: Span,
     /// Whether the lexer reported it, so that the parser should not.
     pub(super) reported: bool,
 }
 
 #[derive(Default)]
-pub(super) struct Lexed {
-    pub(super) lexemes: Vec<Lexeme>,
-    pub(super) comments: Vec<Span>,
+pub(crate) struct Lexed {
+    pub(crate) lexemes: Vec<Lexeme>,
+    pub(crate) comments: Vec<Span>,
     pub(super) errors: Vec<Diagnostic>,
 }
 
-pub(super) fn lex(file: FileId, text: &str) -> Lexed {
+pub(crate) fn lex(file: FileId, text: &str) -> Lexed {
     let mut lexed = Lexed::default();
     let mut lexer = Token::lexer(text);
     while let Some(found) = lexer.next().filter(|_| lexed.errors.len() < MOST_ERRORS) {
@@ -139,24 +139,6 @@ impl Lexed {
         self.errors.push(error);
         (token, character.len_utf8())
     }
-}
-
-fn ascii_look_alike(character: char) -> Option<char> {
-    Some(match character {
-        '！'..='／' | '：'..='～' => char::from_u32(character as u32 - '！' as u32 + '!' as u32)?,
-        '。' => '.',
-        '、' => ',',
-        '【' => '[',
-        '】' => ']',
-        '《' | '〈' => '<',
-        '》' | '〉' => '>',
-        '‘' | '’' => '\'',
-        '−' | '–' | '—' => '-',
-        '×' => '*',
-        '÷' => '/',
-        _ if character.is_whitespace() => ' ',
-        _ => return None,
-    })
 }
 
 fn line_length(text: &str) -> usize {

@@ -12,6 +12,7 @@ mod literal;
 mod operators;
 mod parser;
 mod token;
+mod walk;
 
 lalrpop_util::lalrpop_mod!(
     #[expect(clippy::type_complexity, reason = "the generator spells out the tuples of the grammar")]
@@ -19,4 +20,7 @@ lalrpop_util::lalrpop_mod!(
     "/cdsl.rs"
 );
 
+pub(crate) use lexer::lex;
 pub(crate) use parser::{parse_expression, parse_file};
+pub(crate) use token::Token;
+pub(crate) use walk::Node;

@@ -18,6 +18,11 @@ impl BinaryOperator {
         self.row().0
     }
 
+    /// Higher binds more tightly; an assignment has 0.
+    pub(crate) fn precedence(self) -> u8 {
+        self.row().1
+    }
+
     pub(crate) fn is_comparison(self) -> bool {
         self.row().1 == COMPARISON
     }
@@ -54,7 +59,7 @@ impl BinaryOperator {
 impl Infix {
     fn precedence(self) -> u8 {
         match self {
-            Infix::Binary(operator) => operator.row().1,
+            Infix::Binary(operator) => operator.precedence(),
             Infix::Assign(_) => ASSIGNMENT,
         }
     }

@@ -37,7 +37,7 @@ pub(crate) fn parse_file(file: FileId, text: &str, diagnostics: &mut Vec<Diagnos
         }
         items.push(item);
     }
-    File { items, documentation: documentation(&lexed.comments, text, "//!"), comments: lexed.comments }
+    File { items, documentation: documentation(&lexed.comments, text, "//!") }
 }
 
 /// Parses a text that is one expression, such as a value on the command line.
@@ -167,6 +167,6 @@ mod tests {
         let file = parse_file(FileId(0), text, &mut Vec::new());
         assert_eq!(file.documentation, "The file.");
         assert_eq!([&file.items[0].documentation, &file.items[1].documentation], ["One,\ntwo.", ""]);
-        assert_eq!(&text[file.comments[3].bytes()], "/* a /* b */ */");
+        assert_eq!(&text[lex(FileId(0), text).comments[3].bytes()], "/* a /* b */ */");
     }
 }

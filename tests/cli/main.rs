@@ -3,12 +3,17 @@
 mod api;
 mod building;
 mod custom;
+mod editing;
 mod exploring;
+mod formatting;
+mod help;
 mod idioms;
+mod limits;
 mod loops;
 mod mistakes;
 mod protection;
 mod running;
+mod saved_files;
 mod schedulers;
 mod vectors;
 

@@ -94,14 +94,6 @@ fn a_closed_pipe_ends_a_trace_quietly() {
 }
 
 #[test]
-fn every_command_has_an_example_in_its_help() {
-    for command in ["", "check", "run", "build", "sim", "test", "vectors", "eval", "targets"] {
-        let help = Folder::with(&[]).run(&format!("{command} --help"));
-        assert!(help.status == 0 && help.output.contains(&format!("\n  cdsl {command}")), "{}", help.output);
-    }
-}
-
-#[test]
 fn values_typed_from_habit_are_taken_or_put_right() {
     let source = "pub fn f(x: &[f32], z: complex, n: u32, ns: &[u32]) -> (f32, complex) { (x[0] + x[x.len() - 1], z) }";
     let folder = Folder::with(&[

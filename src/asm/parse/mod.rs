@@ -24,7 +24,7 @@ const HEADER_DIRECTIVES: [&str; 4] = ["format", "machine", "set", "fingerprint"]
 
 /// Reads only the header, which says what machine the rest needs.
 pub fn parse_record(sources: &Sources, file: FileId) -> Result<(MachineRecord, Span), Diagnostic> {
-    header(&mut Cursor::new(sources, file))
+    header(&mut Cursor::new(sources, file)).map_err(|error| error.with_ascii_offered(sources))
 }
 
 /// Reads a whole file, which must be meant for `machine`.

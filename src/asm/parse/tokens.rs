@@ -8,7 +8,7 @@ use logos::{Lexer, Logos};
 use crate::diagnostics::{Code, Diagnostic, FileId, Limit, Sources, Span, suggestion};
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
-#[logos(skip r"[ \t\r\u{a0}]+")]
+#[logos(skip r"[ \t\u{a0}]+")]
 pub enum Token {
     #[regex(r"[\p{XID_Start}_]\p{XID_Continue}*")]
     Word,
@@ -155,8 +155,10 @@ impl<'a> Cursor<'a> {
     }
 
     pub fn big_number(&mut self, what: &str) -> Parsed<UBig> {
-        let digits = (self.token == Token::Number && self.text().len() <= Limit::LiteralLength.maximum())
-            .then(|| self.text());
+        let digits = (self.token == Token::Number).then(|| self.text());
+        if digits.is_some_and(|digits| digits.len() > Limit::LiteralLength.maximum()) {
+            return Err(Limit::LiteralLength.exceeded(self.span()));
+        }
         let parsed = digits.and_then(|digits| UBig::from_str_with_radix_prefix(digits).ok());
         let (number, _radix) = parsed.ok_or_else(|| self.expected(what))?;
         self.advance();

@@ -37,7 +37,7 @@ struct Reader {
 }
 
 pub fn records(text: &str, file: FileId) -> Result<Vec<Record>, Diagnostic> {
-    let lines = text.split_inclusive(['\n', '\r']);
+    let lines = text.split_inclusive('\n');
     // Between its records, an eSTREAM file has prose.
     let has_prose = lines.clone().any(|line| estream_set(line.trim()).is_some());
     let mut reader = Reader::default();

@@ -22,7 +22,8 @@ const QUOTED_DIGITS: usize = 128;
 
 /// The records that stand under every one of `sections`.
 pub fn records(sources: &Sources, file: FileId, sections: &[String]) -> Result<Vec<Record>, Diagnostic> {
-    let mut records = file::records(sources.text(file), file)?;
+    let mut records =
+        file::records(sources.text(file), file).map_err(|error| error.with_ascii_offered(sources))?;
     let name = sources.name(file);
     if records.is_empty() {
         return Err(Diagnostic::new(Code::MissingVectors, format!("`{name}` has no records")));

@@ -43,4 +43,5 @@ fn line_endings_and_a_byte_order_mark_change_nothing() {
     let plain = check(text).rendered();
     assert!(plain.contains("main.cdsl:4:10"), "{plain}");
     assert_eq!(check(&format!("\u{feff}{}", text.replace('\n', "\r\n"))).rendered(), plain);
+    assert_eq!(check(&text.replace('\n', "\r")).rendered(), plain);
 }

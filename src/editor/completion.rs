@@ -1,0 +1,82 @@
+//! The names that may be typed at the cursor. The editor narrows them by what is typed already.
+
+use rustc_hash::FxHashSet;
+
+use super::builtins::builtins;
+use super::meaning::Scope;
+use super::survey::{IMPORTED, Survey};
+use super::tokens::Tokens;
+use super::{Kind, Outline, Symbol};
+use crate::diagnostics::{FileId, Sources};
+use crate::front::{ModuleLoader, library};
+use crate::sema::primitive_names;
+use crate::syntax::Token;
+
+pub(super) const KEYWORDS: &str = "as break const continue else false fn for if in let loop match mut protect pub return secret struct test true type use while";
+const ATTRIBUTES: &str = "inline no_inline no_unroll unroll";
+
+/// The nearest definitions come first.
+pub(crate) fn complete(
+    file: FileId,
+    offset: u32,
+    sources: &mut Sources,
+    loader: &dyn ModuleLoader,
+) -> Vec<Symbol> {
+    let text = sources.text(file);
+    let tokens = Tokens::around(file, text, &Outline::of(file, text), offset);
+    let at = tokens.cursor;
+    let (modules, start) = tokens.modules_before(at);
+    let is_ended = (0..at).any(|before| tokens.token(before) == Some(Token::Semicolon));
+    let mut symbols = match tokens.before(at) {
+        _ if tokens.is_in_comment_or_string => Vec::new(),
+        _ if tokens.is_import() && !is_ended => importable(&modules, sources, loader),
+        // A new name is being made up.
+        Some(Token::Let | Token::Fn | Token::Struct | Token::Const | Token::Type | Token::For) => Vec::new(),
+        Some(Token::OpenBracket) if tokens.before(at - 1) == Some(Token::Hash) => words(ATTRIBUTES).collect(),
+        before => {
+            let mut scope = Scope::new(&tokens, Survey::of_file(file, &tokens, sources, loader));
+            match before {
+                Some(Token::Dot) => scope.parts_after(at - 1),
+                _ if start < at => by_name(scope.survey.members(&modules)),
+                _ => visible(&mut scope, &tokens),
+            }
+        }
+    };
+    let mut seen = FxHashSet::default();
+    symbols.retain(|symbol| seen.insert(symbol.name.clone()));
+    symbols
+}
+
+fn importable(modules: &[&str], sources: &mut Sources, loader: &dyn ModuleLoader) -> Vec<Symbol> {
+    let module = |name: &str| Symbol::new(name, Kind::Module, "");
+    match modules {
+        [] => vec![module("std")],
+        ["std"] => (library().iter())
+            .map(|(name, text)| Symbol {
+                documentation: Outline::of(FileId::default(), text).documentation,
+                ..module(name)
+            })
+            .collect(),
+        _ => by_name(Survey::of_import(modules, sources, loader).members(&[IMPORTED])),
+    }
+}
+
+fn visible(scope: &mut Scope, tokens: &Tokens) -> Vec<Symbol> {
+    let mut symbols = scope.fields_of_literal(tokens.cursor);
+    let bindings = scope.bindings.iter().rev().filter(|binding| binding.visible.contains(&tokens.cursor));
+    symbols.extend(bindings.map(|binding| scope.survey.bound(binding, tokens)));
+    symbols.extend(by_name(scope.survey.members(&[])));
+    symbols.extend(builtins());
+    symbols.extend(primitive_names().map(|name| Symbol::new(name, Kind::Type, "")));
+    symbols.extend(words(KEYWORDS));
+    symbols
+}
+
+fn by_name(mut symbols: Vec<Symbol>) -> Vec<Symbol> {
+    symbols.sort_by(|a, b| a.name.cmp(&b.name));
+    symbols
+}
+
+fn words(list: &str) -> impl Iterator<Item = Symbol> {
+    list.split(' ').map(|word| Symbol::new(word, Kind::Keyword, ""))
+}

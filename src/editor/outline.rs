@@ -1,0 +1,98 @@
+//! The items of a file, those with syntax errors included.
+
+use super::{Kind, Symbol};
+use crate::diagnostics::{FileId, Span};
+use crate::syntax::ast::{Item, ItemKind, Name};
+use crate::syntax::parse_file;
+
+/// A constant's value is shown only up to this many bytes of text.
+pub(super) const LONGEST_VALUE: usize = 120;
+
+pub(crate) struct Outline {
+    /// In the order of the text.
+    pub(crate) entries: Vec<Entry>,
+    pub(super) documentation: String,
+    /// Where each item starts, imports included.
+    pub(super) starts: Vec<u32>,
+}
+
+pub(crate) struct Entry {
+    pub(crate) symbol: Symbol,
+    pub(crate) extent: Span,
+    pub(crate) fields: Vec<Entry>,
+}
+
+impl Outline {
+    pub(crate) fn of(file: FileId, text: &str) -> Outline {
+        let parsed = parse_file(file, text, &mut Vec::new());
+        Outline {
+            entries: parsed.items.iter().filter_map(|item| entry(item, text)).collect(),
+            documentation: parsed.documentation,
+            starts: parsed.items.iter().map(|item| item.span.start).collect(),
+        }
+    }
+
+    /// The item that holds this name.
+    pub(super) fn around(&self, name: Span) -> Option<&Entry> {
+        self.entries[..self.entries.partition_point(|entry| entry.extent.start <= name.start)].last()
+    }
+}
+
+impl Entry {
+    fn new(name: &Name, kind: Kind, extent: Span, declaration: &str, documentation: String) -> Entry {
+        let symbol = Symbol::new(&name.text, kind, declaration.trim_end());
+        Entry {
+            symbol: Symbol { origin: Some(name.span), documentation, ..symbol },
+            extent,
+            fields: Vec::new(),
+        }
+    }
+}
+
+fn entry(item: &Item, text: &str) -> Option<Entry> {
+    let whole = &text[item.span.bytes()];
+    let up_to = |end: u32| &text[item.span.start as usize..end as usize];
+    let (name, kind, declaration) = match &item.kind {
+        ItemKind::Function(function) => (&function.name, Kind::Function, up_to(function.body.span.start)),
+        ItemKind::Test(test) => (&test.name, Kind::Test, up_to(test.body.span.start)),
+        ItemKind::Constant(constant) if constant.value.span.bytes().len() > LONGEST_VALUE => {
+            (&constant.name, Kind::Constant, up_to(constant.ty.span.end))
+        }
+        ItemKind::Constant(constant) => (&constant.name, Kind::Constant, whole),
+        ItemKind::Struct(declared) => (&declared.name, Kind::Struct, whole),
+        ItemKind::Alias(alias) => (&alias.name, Kind::Type, whole),
+        ItemKind::Broken(names) => {
+            let name = names.first()?;
+            let kind = match up_to(name.span.start).split_whitespace().next_back()? {
+                "fn" => Kind::Function,
+                "const" => Kind::Constant,
+                "struct" => Kind::Struct,
+                "type" => Kind::Type,
+                _ => return None,
+            };
+            let rest = text[name.span.end as usize..item.span.end as usize].split(['{', '\n']).next()?;
+            (name, kind, up_to(name.span.end + rest.len() as u32))
+        }
+        ItemKind::Target(_) | ItemKind::Use(_) => return None,
+    };
+    let mut entry = Entry::new(name, kind, item.span, declaration, item.documentation.clone());
+    if let ItemKind::Struct(declared) = &item.kind {
+        let field = |name: &Name, extent: Span| {
+            Entry::new(name, Kind::Field, extent, &text[extent.bytes()], comments_above(text, extent))
+        };
+        entry.fields.extend(declared.fields.iter().map(|(name, ty)| field(name, name.span.to(ty.span))));
+    }
+    Some(entry)
+}
+
+/// The `///` lines over something that starts its line.
+pub(super) fn comments_above(text: &str, span: Span) -> String {
+    let mut lines = text[..span.start as usize].rsplit('\n').map(str::trim);
+    if !matches!(lines.next(), Some("" | "pub")) {
+        return String::new();
+    }
+    let mut comments: Vec<&str> =
+        lines.map_while(|line| line.strip_prefix("///")).map(str::trim_start).collect();
+    comments.reverse();
+    comments.join("\n")
+}
