@@ -17,13 +17,14 @@ fn follow(example: &Value) -> (Vec<String>, bool) {
     }
     let (mut codes, mut succeeds) = (Vec::new(), true);
     for command in example["commands"].as_array().unwrap() {
-        let command = command.as_str().unwrap().strip_prefix("cdsl ").unwrap();
+        let (settings, command) = command.as_str().unwrap().split_once("cdsl ").unwrap();
         let (command, saved) = command.split_once(" > ").unwrap_or((command, "output"));
-        let outcome = folder.run(&format!("{command} --json"));
-        folder.write(saved, outcome.output);
+        let variables = settings.split_whitespace().map(|setting| setting.split_once('=').unwrap());
+        let finished = folder.command(command).arg("--json").envs(variables).output().unwrap();
+        folder.write(saved, finished.stdout);
         let code = |line| serde_json::from_str::<Value>(line).unwrap()["code"].as_str().unwrap().to_owned();
-        codes.extend(outcome.errors.lines().map(code));
-        succeeds &= outcome.status == 0;
+        codes.extend(String::from_utf8(finished.stderr).unwrap().lines().map(code));
+        succeeds &= finished.status.success();
     }
     codes.dedup();
     (codes, succeeds)
