@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use crate::backend;
 use crate::diagnostics::{Code, Colour, Diagnostic, Sources};
 use crate::driver::arguments::{self, Surroundings};
 use crate::driver::{self, Errors, Executable, NoFiles, Report, Target};
 use crate::front::Program;
+use crate::{backend, c};
 
 /// Checks a program, and gives its errors.
 ///
@@ -15,7 +15,7 @@ pub fn check(source: &str) -> Result<(), Error> {
     guarded(Sources::default(), |sources| open(source, sources).map(drop))
 }
 
-/// Compiles the kernel `entry` of a program for a built-in machine, or for `interp`.
+/// Compiles the kernel `entry` of a program for a built-in machine, for `interp`, or for `native`.
 ///
 /// `source` is as for [`check`].
 pub fn build(source: &str, entry: &str, target: &str) -> Result<Kernel, Error> {
@@ -25,6 +25,27 @@ pub fn build(source: &str, entry: &str, target: &str) -> Result<Kernel, Error> {
         let executable = Executable::compile(module, &target, &backend::Options::default(), sources)?;
         Ok(Kernel { executable, sources: sources.clone() })
     })
+}
+
+/// Compiles the kernel `entry` of a program to C, as a build script would.
+///
+/// `source` is as for [`check`]. The function is `cdsl_ENTRY`, or `cdsl_MODULE_ENTRY` for a library module.
+pub fn build_c(source: &str, entry: &str) -> Result<CCode, Error> {
+    guarded(Sources::default(), |sources| {
+        let module = open(source, sources)?.kernel(Some(entry))?;
+        let c::Code { source, header, .. } = c::compile(&module, sources, c::Options::default())?;
+        Ok(CCode { source, header })
+    })
+}
+
+/// A kernel in C11.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct CCode {
+    /// The definition, which needs no other file.
+    pub source: String,
+    /// The declarations, for callers in C or C++.
+    pub header: String,
 }
 
 /// A compiled kernel, which can be run any number of times.
@@ -49,7 +70,7 @@ impl Kernel {
         })
     }
 
-    /// The text that `cdsl sim` runs. There is none for `interp`.
+    /// The text that `cdsl sim` runs. There is none for `interp` or `native`.
     pub fn assembly(&self) -> Option<String> {
         self.executable.program().map(|(machine, program)| program.to_text(machine))
     }
@@ -74,7 +95,7 @@ impl Run {
         self.0.value(name).map(|value| &value.bytes[..])
     }
 
-    /// There are none on `interp`.
+    /// There are none on `interp` or `native`.
     pub fn cycles(&self) -> Option<u64> {
         self.0.figures.as_ref().map(|figures| figures.cycles)
     }

@@ -21,6 +21,7 @@
 mod api;
 mod asm;
 mod backend;
+mod c;
 #[doc(hidden)]
 pub mod cli;
 mod data;
@@ -36,6 +37,7 @@ mod inject;
 mod ir;
 mod lower;
 mod machine;
+mod native;
 mod opt;
 mod protect;
 mod report;
@@ -43,4 +45,4 @@ mod sema;
 mod sim;
 mod syntax;
 
-pub use api::{Error, Kernel, Run, build, check};
+pub use api::{CCode, Error, Kernel, Run, build, build_c, check};

@@ -5,6 +5,7 @@ mod chart;
 mod comparison;
 mod kernels;
 mod manual;
+mod native;
 mod programs;
 mod protection;
 mod scale;
@@ -29,6 +30,9 @@ const PARTS: &[(&str, Part)] = &[
     ("signals", |_| fill("signals.md", "signals", &programs::signals())),
     ("protection", |_| fill("protection.md", "costs", &protection::costs())),
     ("campaigns", |_| fill("protection.md", "campaigns", &protection::campaigns())),
+    ("c-speed", |folder| fill("c.md", "speed", &native::speed(folder))),
+    ("c-protection", |folder| fill("c.md", "costs", &native::costs(folder))),
+    ("c-flips", |folder| fill("c.md", "flips", &native::flips(folder))),
 ];
 
 fn main() {

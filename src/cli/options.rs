@@ -239,14 +239,14 @@ pub struct Inputs {
 
 #[derive(Args)]
 pub struct CycleLimit {
-    /// End a run after this many cycles (steps, on interp)
+    /// End a run after this many cycles (steps, on interp; 40 ns each, on native)
     #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_CYCLES)]
     pub max_cycles: u64,
 }
 
 #[derive(Args, Default)]
 pub struct TargetChoice {
-    /// A built-in machine (see `cdsl targets`), a machine file, or interp
+    /// A built-in machine (see `cdsl targets`), a machine file, interp, or native (C, built by $CC)
     #[arg(long, value_name = "TARGET")]
     pub target: Option<PathBuf>,
     /// Override a key of the machine file, such as files.drf.registers=8
@@ -324,6 +324,8 @@ pub enum Emit {
     Dfg,
     /// The bundles, as JSON
     Schedule,
+    /// C11, for any target; -o also writes the header beside it
+    C,
 }
 
 pub fn one_of<T: Copy + Send + Sync>(

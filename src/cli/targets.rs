@@ -28,7 +28,10 @@ impl TargetChoice {
     pub fn load(&self, default: &str, sources: &mut Sources) -> Result<Target, Diagnostic> {
         let Some(path) = &self.target else { return Target::named(default, &self.overrides, sources) };
         let name = path.to_string_lossy();
-        if name == Target::INTERPRETER || machine::shipped(&name).is_some() || is_bare_name(path) {
+        if [Target::INTERPRETER, Target::NATIVE].contains(&&*name)
+            || machine::shipped(&name).is_some()
+            || is_bare_name(path)
+        {
             return Target::named(&name, &self.overrides, sources);
         }
         let file = files::read_source(path, sources)?;
@@ -52,6 +55,7 @@ pub fn list(console: Console, sources: &mut Sources) -> Result<(), Diagnostic> {
         rows.push((*name, shipped_machine(name, &[], sources)?.description));
     }
     rows.push((Target::INTERPRETER, "the reference interpreter: results, but no cycles".to_owned()));
+    rows.push((Target::NATIVE, "this processor, through C and $CC: results, but no cycles".to_owned()));
     console.answer(
         || rows.iter().map(|(name, description)| format!("{name:<9} {description}\n")).collect(),
         || {

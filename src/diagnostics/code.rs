@@ -115,6 +115,7 @@ codes! {
 
     // E08xx: building and running.
     E0801 NoFloatingPoint "floating point on a machine that has none",
+    E0802 NoCCompiler "a C compiler that is missing or fails",
     E0851 Trapped "a kernel that trapped",
     E0852 Crashed "a kernel that crashed the machine",
     E0853 OutOfCycles "a kernel that did not stop",

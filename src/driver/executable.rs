@@ -4,15 +4,17 @@ use super::report::{Figures, Report, Size};
 use super::{Errors, Target};
 use crate::asm::{self, Place, Places, Program};
 use crate::backend;
-use crate::data::{Signature, Value};
+use crate::data::{Signature, TrapKind, Value};
 use crate::diagnostics::{Code, Diagnostic, FileId, Sources};
 use crate::ir::Module;
 use crate::ir::interpret::{self, Stopped};
 use crate::machine::Machine;
+use crate::native::{self, Native};
 use crate::sim::{self, Cause, Failure, Fault};
 
 pub enum Executable {
     Interpreted(Module),
+    Native(Box<Native>),
     Compiled(Machine, Box<backend::Built>),
     Assembled(Machine, Box<Program>, Places),
 }
@@ -28,6 +30,7 @@ impl Executable {
     ) -> Result<Executable, Diagnostic> {
         Ok(match target {
             Target::Interpreter => Executable::Interpreted(module),
+            Target::Native => Executable::Native(Box::new(Native::build(&module, sources, options.protect)?)),
             Target::Machine(machine) => Executable::Compiled(
                 (**machine).clone(),
                 Box::new(backend::compile(&module, machine, sources, options)?),
@@ -43,6 +46,7 @@ impl Executable {
     pub fn signature(&self) -> &Signature {
         match self {
             Executable::Interpreted(module) => &module.signature,
+            Executable::Native(native) => native.signature(),
             Executable::Compiled(_, built) => &built.program.signature,
             Executable::Assembled(_, program, _) => &program.signature,
         }
@@ -50,7 +54,7 @@ impl Executable {
 
     pub fn program(&self) -> Option<(&Machine, &Program)> {
         match self {
-            Executable::Interpreted(_) => None,
+            Executable::Interpreted(_) | Executable::Native(_) => None,
             Executable::Compiled(machine, built) => Some((machine, &built.program)),
             Executable::Assembled(machine, program, _) => Some((machine, program)),
         }
@@ -69,6 +73,10 @@ impl Executable {
                 let finished = interpret::run_kernel(module, arguments, max_cycles)
                     .map_err(|stopped| explain_stop(stopped, max_cycles))?;
                 return Ok(self.report(finished.result, finished.outputs, None));
+            }
+            Executable::Native(native) => {
+                let (result, outputs) = native.run(arguments, max_cycles).map_err(explain_native_stop)?;
+                return Ok(self.report(result, outputs, None));
             }
             Executable::Compiled(machine, built) => (machine, &built.program),
             Executable::Assembled(machine, program, _) => (machine, &**program),
@@ -145,6 +153,18 @@ fn explain_stop(stopped: Stopped, max_steps: u64) -> Diagnostic {
             Diagnostic::new(Code::DoesNotFit, "the kernel needs more memory than the interpreter has")
                 .with_label(span, "it ran out here")
         }
+    }
+}
+
+fn explain_native_stop(stopped: native::Stopped) -> Diagnostic {
+    match stopped {
+        native::Stopped::Trap { kind, span, shown } => explain_stop(Stopped::Trap { kind, span, shown }, 0),
+        native::Stopped::Fault => Diagnostic::new(Code::Trapped, TrapKind::Fault.to_string()),
+        native::Stopped::OutOfTime(limit) => {
+            Diagnostic::new(Code::OutOfCycles, format!("the kernel did not stop within {limit:.0?}"))
+                .with_help(RAISE_THE_LIMIT)
+        }
+        native::Stopped::Failed(error) => error,
     }
 }
 

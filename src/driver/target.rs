@@ -6,35 +6,40 @@ use crate::machine::{self, Machine, Override};
 #[derive(Clone, Debug)]
 pub enum Target {
     Interpreter,
+    /// C, built by the system's compiler.
+    Native,
     Machine(Box<Machine>),
 }
 
 impl Target {
     pub const INTERPRETER: &str = "interp";
+    pub const NATIVE: &str = "native";
     pub const DEFAULT: &str = machine::SHIPPED[0].0;
 
-    /// A built-in machine, or the interpreter.
+    /// A built-in target.
     pub fn named(name: &str, overrides: &[Override], sources: &mut Sources) -> Result<Target, Diagnostic> {
-        if name != Target::INTERPRETER {
-            return Ok(Target::Machine(Box::new(shipped_machine(name, overrides, sources)?)));
-        }
+        let target = match name {
+            Target::INTERPRETER => Target::Interpreter,
+            Target::NATIVE => Target::Native,
+            _ => return Ok(Target::Machine(Box::new(shipped_machine(name, overrides, sources)?))),
+        };
         if !overrides.is_empty() {
             return Err(Diagnostic::new(
                 Code::WrongUsage,
-                "`--set` changes a machine, and `interp` is not one",
+                format!("`--set` changes a machine, and `{name}` is not one"),
             ));
         }
-        Ok(Target::Interpreter)
+        Ok(target)
     }
 
-    /// The machine, for a `purpose` that the interpreter cannot serve.
+    /// The machine, for a `purpose` that no other target can serve.
     pub fn machine(&self, purpose: &str) -> Result<&Machine, Diagnostic> {
-        match self {
-            Target::Machine(machine) => Ok(machine),
-            Target::Interpreter => {
-                Err(Diagnostic::new(Code::WrongUsage, format!("{purpose} needs a machine, not `interp`")))
-            }
-        }
+        let name = match self {
+            Target::Machine(machine) => return Ok(machine),
+            Target::Interpreter => Target::INTERPRETER,
+            Target::Native => Target::NATIVE,
+        };
+        Err(Diagnostic::new(Code::WrongUsage, format!("{purpose} needs a machine, not `{name}`")))
     }
 }
 
@@ -49,7 +54,7 @@ pub fn shipped_machine(
 }
 
 pub fn unknown_target(name: &str) -> Diagnostic {
-    let known = machine::SHIPPED.iter().map(|(name, _)| *name).chain([Target::INTERPRETER]);
+    let known = machine::SHIPPED.iter().map(|(name, _)| *name).chain([Target::INTERPRETER, Target::NATIVE]);
     Diagnostic::new(Code::UnknownTarget, format!("there is no built-in machine `{name}`"))
         .with_note("for a machine of your own, give `--target` the path of its file")
         .with_help(suggestion(name, known.filter(|known| *known != name)))

@@ -5,12 +5,13 @@ use std::panic::{self, AssertUnwindSafe};
 use super::random::Random;
 use crate::backend::{self, Options};
 use crate::data::{Parameter, Type, Value};
-use crate::diagnostics::{Code, Colour, Sources};
+use crate::diagnostics::{Code, Colour, Diagnostic, Sources};
 use crate::driver::NoFiles;
 use crate::front::Program;
 use crate::ir::interpret::{self, Stopped};
 use crate::ir::{self, Module};
 use crate::machine::Machine;
+use crate::native::{self, Native};
 use crate::sim::{self, Cause, Failure};
 
 /// Sets of arguments for each kernel.
@@ -53,8 +54,8 @@ pub fn check(source: &str, sources: &mut Sources) -> Result<Program, Fault> {
     })
 }
 
-/// Judges the only kernel of `source`, compiled with each of `choices`.
-pub fn judge(source: &str, machine: &Machine, choices: &[Options]) -> Result<Compared, Fault> {
+/// Judges the only kernel of `source`, compiled with each of `choices`: for the machine, or else as C.
+pub fn judge(source: &str, machine: Option<&Machine>, choices: &[Options]) -> Result<Compared, Fault> {
     let mut sources = Sources::default();
     let module = guarded(|| Ok(check(source, &mut sources)?.kernel(None).expect("there is one kernel")))?;
     let mut runs = Vec::new();
@@ -66,7 +67,10 @@ pub fn judge(source: &str, machine: &Machine, choices: &[Options]) -> Result<Com
     }
     let mut compared = Compared::default();
     for options in choices {
-        let is_compiled = guarded(|| compare(&module, machine, &sources, options, &runs));
+        let is_compiled = guarded(|| match machine {
+            Some(machine) => compare(&module, machine, &sources, options, &runs),
+            None => compare_in_c(&module, &sources, options, &runs).map(|()| true),
+        });
         if is_compiled.map_err(|fault| Fault { options: Some(*options), ..fault })? {
             runs.iter().for_each(|(_, answer)| match answer {
                 Some(_) => compared.finished += 1,
@@ -118,6 +122,37 @@ fn compare(
         agree("the machine", arguments, expected, &simulated)?;
     }
     Ok(true)
+}
+
+fn compare_in_c(
+    module: &Module,
+    sources: &Sources,
+    options: &Options,
+    runs: &[(Vec<Value>, Answer)],
+) -> Result<(), Fault> {
+    let failure = |error: Diagnostic| {
+        let cause =
+            error.notes.iter().find_map(|note| Some(note.split_once("error")?.1)).unwrap_or(&error.message);
+        let kind = cause.rsplit_once('[').map_or(cause, |(_, warning)| warning);
+        fault(
+            format!("the C fails: {}", kind.chars().take(40).collect::<String>()),
+            error.render(sources, Colour::Off),
+        )
+    };
+    let native = Native::build(module, sources, options.protect).map_err(failure)?;
+    for (arguments, expected) in runs {
+        let given = match native.run(arguments, MOST_CYCLES) {
+            Ok((result, outputs)) => Some(answer(outputs, result)),
+            Err(native::Stopped::Trap { .. }) => None,
+            Err(native::Stopped::Fault) => return Err(fault("the C detects a fault", listed(arguments))),
+            Err(native::Stopped::OutOfTime(_)) => {
+                return Err(fault("the C does not stop", listed(arguments)));
+            }
+            Err(native::Stopped::Failed(error)) => return Err(failure(error)),
+        };
+        agree("the C", arguments, expected, &given)?;
+    }
+    Ok(())
 }
 
 fn guarded<T>(work: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {

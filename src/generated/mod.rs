@@ -1,7 +1,8 @@
 //! Tests of the whole compiler, above all on generated programs and generated machines.
 //!
 //! A case is a seed. `CDSL_SEEDS=1000..9000 cargo test --lib generated_programs -- --nocapture` runs others than
-//! the usual ones. A failure is shrunk, and printed in the form that `tests/regressions.txt` holds.
+//! the usual ones, and `generated_c` does so in C, with `$CC` and `$CFLAGS`.
+//! A failure is shrunk, and printed in the form that `tests/regressions.txt` holds.
 
 mod judge;
 mod length;
@@ -10,6 +11,7 @@ mod marked;
 mod program;
 mod random;
 mod references;
+mod secrets;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -22,6 +24,7 @@ use crate::driver::on_deep_stack;
 use crate::protect::{self, Extent, Scheme};
 
 const USUAL_SEEDS: Range<u64> = 0..144;
+const USUAL_SEEDS_IN_C: Range<u64> = 0..18;
 /// Parts a program from its machine.
 const ON: &str = "--- on\n";
 
@@ -36,9 +39,15 @@ fn every_choice() -> Vec<Options> {
     Scheduler::ALL.into_iter().flat_map(with_each_policy).collect()
 }
 
-fn judge_text(case: &str, choices: &[Options]) -> Option<Result<Compared, Fault>> {
+#[derive(Clone, Copy, PartialEq)]
+enum Output {
+    Assembly,
+    C,
+}
+
+fn judge_text(case: &str, output: Output, choices: &[Options]) -> Option<Result<Compared, Fault>> {
     let (source, machine) = case.split_once(ON)?;
-    Some(judge(source, &machines::load(machine).ok()?, choices))
+    Some(judge(source, Some(&machines::load(machine).ok()?).filter(|_| output == Output::Assembly), choices))
 }
 
 /// The marked text of a case.
@@ -62,9 +71,9 @@ fn protection(seed: u64) -> protect::Options {
     }
 }
 
-fn shrunk(case: String, mut fault: Fault) -> String {
+fn shrunk(case: String, output: Output, mut fault: Fault) -> String {
     let choices = Vec::from_iter(fault.options);
-    let small = marked::shrink(case, |text| match judge_text(text, &choices) {
+    let small = marked::shrink(case, |text| match judge_text(text, output, &choices) {
         Some(Err(same)) if same.kind == fault.kind => {
             fault = same;
             true
@@ -76,7 +85,16 @@ fn shrunk(case: String, mut fault: Fault) -> String {
 
 #[test]
 fn generated_programs_agree_everywhere() {
-    let seeds = std::env::var("CDSL_SEEDS").map_or(USUAL_SEEDS, |text| {
+    try_seeds(USUAL_SEEDS, Output::Assembly);
+}
+
+#[test]
+fn generated_c_agrees() {
+    try_seeds(USUAL_SEEDS_IN_C, Output::C);
+}
+
+fn try_seeds(usual: Range<u64>, output: Output) {
+    let seeds = std::env::var("CDSL_SEEDS").map_or(usual, |text| {
         let (from, to) = text.split_once("..").expect("CDSL_SEEDS is FROM..TO");
         from.parse().unwrap()..to.parse().unwrap()
     });
@@ -91,7 +109,7 @@ fn generated_programs_agree_everywhere() {
         }];
         let work = || {
             let case = case(seed);
-            match judge_text(&marked::plain(&case), &choice).expect("the machine loads") {
+            match judge_text(&marked::plain(&case), output, &choice).expect("the machine loads") {
                 Ok(Compared { finished, trapped }) => {
                     total =
                         Compared { finished: total.finished + finished, trapped: total.trapped + trapped };
@@ -100,7 +118,7 @@ fn generated_programs_agree_everywhere() {
                     let seeds: &mut Vec<u64> = faults.entry(fault.kind.clone()).or_default();
                     seeds.push(seed);
                     // Shrinking is slow, and the later ones of a kind mostly repeat the first.
-                    println!("{}", if seeds.len() <= 3 { shrunk(case, fault) } else { fault.kind });
+                    println!("{}", if seeds.len() <= 3 { shrunk(case, output, fault) } else { fault.kind });
                 }
             }
         };
@@ -121,7 +139,7 @@ fn faults_that_were_found_stay_fixed() {
         choices.map(|(scheduler, spill)| Options { scheduler, spill, ..Options::default() }).collect();
     for case in read("tests/regressions.txt").split("=== ").skip(1) {
         let (title, case) = case.split_once('\n').expect("a case has a title");
-        let outcome = judge_text(case, &choices).expect("the machine loads");
+        let outcome = judge_text(case, Output::Assembly, &choices).expect("the machine loads");
         let compared = outcome
             .unwrap_or_else(|fault| panic!("{title}: {} {:?}\n{}", fault.kind, fault.options, fault.detail));
         assert!(compared.finished + compared.trapped > 0, "{title}: nothing ran");

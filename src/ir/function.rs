@@ -31,6 +31,8 @@ pub struct Function {
     pub is_test: bool,
     /// Positions of the parameters marked `secret`.
     pub secret_parameters: Vec<usize>,
+    /// The variables that parameters stand for. Passes do not keep them.
+    pub names: Vec<(Value, String)>,
     /// What `protect` asks for, if the function or anything in it is marked.
     pub protection: Option<Protection>,
 }

@@ -91,6 +91,7 @@ impl<'a> Lowerer<'a> {
         }
         let scalar = Type::of(&local.ty, &mut self.unit.fields).filter(|_| local.mode == Mode::Value);
         let passed = self.add_parameter(scalar.unwrap_or(Type::POINTER));
+        self.function.names.push((passed, local.name.clone()));
         let home = match local.mode {
             Mode::Value => return self.bind(id, passed),
             Mode::Reference { .. } => Location::Memory(passed),
@@ -102,6 +103,9 @@ impl<'a> Lowerer<'a> {
     /// Starts a variable as a scalar, or as a value in memory that stays as it is while the variable lives.
     pub(super) fn bind(&mut self, id: LocalId, operand: Value) {
         let local = &self.locals[id.0];
+        if self.function[operand].op == Op::Parameter {
+            self.function.names.push((operand, local.name.clone()));
+        }
         if local.is_written() {
             let slot = self.variable_slot(id);
             self.put(slot, operand, &local.ty);

@@ -59,6 +59,8 @@ pub struct Costs {
     pub formulas: Vec<Arc<Formula>>,
     /// How many words a loop may keep in registers that it could as well load.
     pub spare_registers: u32,
+    /// A loop that carries this many values has no register left for its counter, and gains more by unrolling.
+    pub crowded_loop: usize,
     /// How many clusters can share the trips of a loop.
     pub lanes: u32,
 }
@@ -75,6 +77,7 @@ impl Default for Costs {
             units: Units::default(),
             formulas: Vec::new(),
             spare_registers: 8,
+            crowded_loop: usize::MAX,
             lanes: 1,
         }
     }
@@ -114,8 +117,8 @@ impl Costs {
     }
 }
 
-/// Optimises each function that the entry reaches, callees first.
-pub fn optimize(module: &mut Module, costs: &Costs) -> Result<(), Diagnostic> {
+/// Inlines and unrolls in each function that the entry reaches, callees first.
+fn expand(module: &mut Module, costs: &Costs) -> Result<Globals, Diagnostic> {
     let (globals, order) = (Globals::of(module), module.callees_first());
     let mut summaries = vec![inline::Summary::default(); module.functions.len()];
     for callee in order.iter().flat_map(|&id| module.function(id).callees()) {
@@ -134,6 +137,24 @@ pub fn optimize(module: &mut Module, costs: &Costs) -> Result<(), Diagnostic> {
         summaries[id.index()].cost = costs.of_function(&function);
         module.functions[id.index()] = function;
     }
+    Ok(globals)
+}
+
+/// Leaves loops in the shape, and statements in the order, that the source gives them: for a target that has an
+/// optimiser of its own.
+pub fn optimize_lightly(module: &mut Module, costs: &Costs) -> Result<(), Diagnostic> {
+    let globals = expand(module, costs)?;
+    for id in module.callees_first() {
+        let function = &mut module.functions[id.index()];
+        if checks::remove_proven_checks(function) {
+            settle(function, &globals, costs);
+        }
+    }
+    Ok(())
+}
+
+pub fn optimize(module: &mut Module, costs: &Costs) -> Result<(), Diagnostic> {
+    let globals = expand(module, costs)?;
     for id in module.callees_first() {
         finish(&mut module.functions[id.index()], &globals, costs);
     }

@@ -56,6 +56,7 @@ pub fn rewrite(old: &Function, globals: &Globals, translation: &mut impl Transla
         blocks: Vec::new(),
         instructions: Vec::with_capacity(old.instructions.len()),
         secret_parameters: old.secret_parameters.clone(),
+        names: Vec::new(),
         protection: old.protection.clone(),
         ..*old
     };

@@ -98,11 +98,12 @@ fn plan(
         cost += if folds { 0 } else { costs.of(function, value) };
     }
     let trips = trips?;
+    let is_crowded = function[candidate.header].parameters.len() >= costs.crowded_loop;
     let budget = match shape(function, flow, candidate, &counters).filter(|_| costs.lanes > 1) {
         Some(Shape::Shareable) if trips > MOST_SHARED_TRIPS => return None,
         Some(Shape::IndexOnly) if !frees_array || trips > MOST_TRIPS => costs.expansion,
         _ if trips > MOST_TRIPS => return None,
-        _ if frees_array && !has_inner => 2 * costs.expansion,
+        _ if (frees_array || is_crowded) && !has_inner => 2 * costs.expansion,
         _ => costs.expansion / 3,
     };
     let growth = cost * (trips as u64 - 1);

@@ -70,9 +70,14 @@ impl Reach {
         self.is_whole || self.protected.contains(&Item::Value(id, value))
     }
 
+    /// Whether what the pointer leads to is protected.
+    pub fn holds_lanes(&self, id: FunctionId, function: &Function, pointer: Value) -> bool {
+        self.is_whole || self.protected.contains(&object(id, function, pointer))
+    }
+
     pub fn is_copied(&self, module: &Module, id: FunctionId, pointer: Value) -> bool {
-        let object = object(id, module.function(id), pointer);
-        self.is_whole || self.protected.contains(&object) || self.copied.contains(&object)
+        let function = module.function(id);
+        self.holds_lanes(id, function, pointer) || self.copied.contains(&object(id, function, pointer))
     }
 
     /// Puts the lanes into the types of the module, which no pass can work on afterwards.

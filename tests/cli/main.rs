@@ -2,6 +2,7 @@
 
 mod api;
 mod building;
+mod c;
 mod custom;
 mod editing;
 mod exploring;

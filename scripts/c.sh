@@ -1,0 +1,96 @@
+#!/bin/sh
+# Runs the C output under several compilers, optimisation levels, sanitizers and processors, with warnings as errors,
+# and has valgrind look for branches and addresses that depend on secrets.
+#
+# Usage: scripts/c.sh [full]        CDSL is the compiler to use, by default the debug build of this checkout.
+#
+# Debian packages: gcc clang libclang-rt-dev valgrind qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross,
+# and for `full` also gcc-s390x-linux-gnu libc6-dev-s390x-cross.
+set -eu
+cd "$(dirname "$0")/.."
+
+case "$*" in
+'' | full) mode=${1:-quick} ;;
+*) echo "usage: $0 [full]" >&2 && exit 2 ;;
+esac
+export CDSL="${CDSL:-target/debug/cdsl}"
+programs=benches/programs
+
+# Each job is a line: a toolchain, its options parted by commas, and the words for cdsl.
+each() {
+    for toolchain in $1; do
+        for words in "$@"; do
+            [ "$words" = "$1" ] || echo "${toolchain%%,*} ${toolchain#*,} $words"
+        done
+    done
+}
+
+secrets() {
+    each "$1" 'run std::aes --entry encrypt128 key=random:16 block=random:16' \
+        'run std::chacha20 --entry encrypt key=random:32 nonce=random:12 counter=1 data=random:100' \
+        'run std::p256 --entry public_key d=0x1234567890abcdef'
+}
+
+operations() {
+    file='run tests/secrets.cdsl --entry'
+    each "$1" "$file words a=5 b=7 n=3" "$file signed a=5 b=-7 n=3" "$file products a=5 b=7" "$file tables x=5" \
+        "$file fields a=5 b=7" "$file floats x=1.5 y=-2.5 n=9" \
+        "$file wholes a=Pair{number:1,bytes:[1,2,3]} b=Pair{number:1,bytes:[1,2,4]} c=true xs=random:80 ys=random:80"
+}
+
+quick() {
+    each 'gcc,-O3 clang,-O0,-fsanitize=address,undefined' "test $programs/semantics.cdsl"
+    each 'clang,-O3 gcc,-O0,-fsanitize=address,undefined' 'test tests/protect.cdsl'
+    each 'aarch64,-O3' "test $programs/semantics_float.cdsl" 'test std::chacha20 --protect all' 'test std::x25519'
+    secrets valgrind-gcc,-O2
+    secrets valgrind-clang,-O3
+    operations valgrind-clang,-O3
+}
+
+full() {
+    sanitized=-O1,-fsanitize=address,undefined
+    for file in "$programs"/*.cdsl stdlib/*.cdsl tests/edges.cdsl tests/protect.cdsl; do
+        each "gcc,-O0 gcc,-O3 clang,-O0 clang,-O3 gcc,$sanitized clang,$sanitized aarch64,-O2 s390x,-O1" "test $file"
+    done
+    for file in "$programs"/*.cdsl; do
+        each 'gcc,-O2 clang,-O2 aarch64,-O2' "test $file --protect all"
+        each gcc,-O1 "test $file --protect all --lanes 3" "test $file --protect all --protect-scheme eddi"
+    done
+    for toolchain in valgrind-gcc,-O0 valgrind-gcc,-O2 valgrind-gcc,-O3 valgrind-clang,-O0 valgrind-clang,-O3; do
+        secrets $toolchain
+        operations $toolchain
+        each $toolchain 'run std::aes --entry gcm_decrypt128 key=random:16 iv=random:12 aad= data=random:20 tag=random:16' \
+            'run std::x25519 --entry public_key scalar=random:32' 'run std::k163 --entry public_key d=77'
+    done
+}
+
+# shellcheck disable=SC2016 # The shell that xargs starts expands it.
+job='
+    toolchain=$1 options=$(echo "$2" | sed "s/,-/ -/g") && shift 2
+    CC=$toolchain CDSL_RUNNER=
+    case $toolchain in
+    aarch64 | s390x) CC="$toolchain-linux-gnu-gcc -static" CDSL_RUNNER=qemu-$toolchain ;;
+    valgrind-*) CC="${toolchain#*-} -DCDSL_CHECK_SECRETS" CDSL_RUNNER="valgrind -q --error-exitcode=1" ;;
+    esac
+    export CC CDSL_RUNNER CFLAGS="-std=gnu11 -pedantic -Wall -Wextra -Werror -fno-sanitize-recover=all $options"
+    printed=$("$CDSL" "$@" --target native 2>&1) && echo "ok     $toolchain $options: $*" && exit
+    printf "FAILED %s\n%s\n" "$toolchain $options: $*" "$printed" && exit 1'
+$mode | xargs -L 1 -P "$(nproc)" sh -c "$job" job
+
+# Unless valgrind objects to a branch on a secret, its silence above means nothing. This compiler puts one into each mask.
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cat >"$scratch/cc" <<'END'
+#!/bin/sh
+for word; do case $word in *.c) sed -i 's/return Hide[0-9]*(0u - .*/if (bit) { __asm__(""); return -1; } return 0;/' "$word" ;; esac; done
+exec gcc -DCDSL_CHECK_SECRETS "$@"
+END
+chmod +x "$scratch/cc"
+CC=$scratch/cc CDSL_RUNNER='valgrind -q --error-exitcode=1' "$CDSL" run tests/secrets.cdsl --entry tables x=5 --target native 2>&1 |
+    grep -q 'depends on uninitialised'
+echo 'ok     valgrind finds a leak that is put in'
+
+if [ "$mode" = full ]; then
+    [ "$(cargo run -q --manifest-path examples/from_rust/Cargo.toml --target-dir target -- Wikipedia)" = 11e60398 ]
+    echo 'ok     examples/from_rust'
+fi

@@ -1,0 +1,127 @@
+//: CDSL_VECTORS
+/* Whether the lanes of long arithmetic share vector registers. With 0 they are always scalars. */
+#ifndef CDSL_VECTORS
+#if defined(__GNUC__) && (defined(__SSE2__) || (defined(__aarch64__) && defined(__ARM_NEON)))
+#define CDSL_VECTORS 1
+#else
+#define CDSL_VECTORS 0
+#endif
+#endif
+
+//: WordLanes$A
+#if CDSL_VECTORS
+typedef uint$A_t WordLanes$A __attribute__((vector_size(16)));
+#endif
+
+//: RealLanes$A
+#if CDSL_VECTORS
+typedef Real$A RealLanes$A __attribute__((vector_size(16)));
+#endif
+
+//: ComplexLanes
+#if CDSL_VECTORS
+typedef RealLanes32 ComplexLanes;
+#endif
+
+//: PackComplex
+#if CDSL_VECTORS
+HELPER ComplexLanes PackComplex(cdsl_complex a, cdsl_complex b) {
+    return (ComplexLanes)(WordLanes64){BitsOfComplex(a), BitsOfComplex(b)};
+}
+#endif
+
+//: LaneOfComplexLanes
+#if CDSL_VECTORS
+HELPER cdsl_complex LaneOfComplexLanes(ComplexLanes z, uint32_t lane) {
+    return AsComplex(((WordLanes64)z)[lane]);
+}
+#endif
+
+//: ConjugateComplexLanes
+#if CDSL_VECTORS
+HELPER ComplexLanes ConjugateComplexLanes(ComplexLanes z) {
+    return z * (ComplexLanes){1, -1, 1, -1};
+}
+#endif
+
+//: TimesJComplexLanes
+#if CDSL_VECTORS
+HELPER ComplexLanes TimesJComplexLanes(ComplexLanes z) {
+    return (ComplexLanes){z[1], z[0], z[3], z[2]} * (ComplexLanes){-1, 1, -1, 1};
+}
+#endif
+
+//: MultiplyComplexLanes
+#if CDSL_VECTORS
+HELPER ComplexLanes MultiplyComplexLanes(ComplexLanes a, ComplexLanes b) {
+    ComplexLanes re = {b[0], b[0], b[2], b[2]}, im = {b[1], b[1], b[3], b[3]};
+    return a * re + (ComplexLanes){a[1], a[0], a[3], a[2]} * (im * (ComplexLanes){-1, 1, -1, 1});
+}
+#endif
+
+//: Differ$A
+/* A compiler that saw two lanes found equal would go on with one of them. */
+HELPER uint32_t Differ$A(uint$A_t a, uint$A_t b) {
+    return Hide$A(a ^ b) != 0;
+}
+
+//: DifferPointer
+HELPER uint32_t DifferPointer(const void *a, const void *b) {
+    return Differ64((uintptr_t)a, (uintptr_t)b);
+}
+
+//: DifferReal$A
+HELPER uint32_t DifferReal$A(Real$A a, Real$A b) {
+    return Differ$A(BitsOfReal$A(a), BitsOfReal$A(b)) && (a == a || b == b);
+}
+
+//: DifferComplex
+HELPER uint32_t DifferComplex(cdsl_complex a, cdsl_complex b) {
+    return DifferReal32(a.re, b.re) || DifferReal32(a.im, b.im);
+}
+
+//: DifferLimbs$A
+HELPER uint32_t DifferLimbs$A(Limbs$A a, Limbs$A b) {
+    return !EqualLimbs$A(a, b);
+}
+
+//: BitsOfComplex
+HELPER uint64_t BitsOfComplex(cdsl_complex z) {
+    return Load64(&z);
+}
+
+//: AsComplex
+HELPER cdsl_complex AsComplex(uint64_t bits) {
+    return LoadComplex(&bits);
+}
+
+//: SettleNan$A
+HELPER void SettleNan$A(void *place) {
+    Real$A x = LoadReal$A(place);
+    if (x != x) StoreReal$A(place, NAN);
+}
+
+//: Disagree
+/* The first lane has `size` bytes at `first`, and the others have theirs in turn at `others`. */
+HELPER bool Disagree(const uint8_t *first, const uint8_t *others, size_t size, size_t lanes) {
+    for (size_t lane = 0; lane + 1 < lanes; lane++) {
+        if (memcmp(first, OpaquePointer(others + lane * size), size) != 0) return true;
+    }
+    return false;
+}
+
+//: Repair
+/* Gives the first lane each byte that most of the lanes have. */
+HELPER cdsl_status Repair(uint8_t *first, const uint8_t *others, size_t size, size_t lanes) {
+    for (size_t at = 0; at < size; at++) {
+        uint8_t own = first[at];
+        for (size_t candidate = 0;; candidate++) {
+            size_t votes = first[at] == own;
+            for (size_t lane = 0; lane + 1 < lanes; lane++) votes += first[at] == others[lane * size + at];
+            if (2 * votes > lanes) break;
+            if (candidate + 1 == lanes) return CDSL_FAULT_DETECTED;
+            first[at] = others[candidate * size + at];
+        }
+    }
+    return CDSL_OK;
+}

@@ -1,0 +1,96 @@
+//! The C back end: from the IR to one C11 file and its header.
+//!
+//! ```text
+//! prepare ─ optimise ─ expand ─ bytes ─ lanes ─ barriers ─ print
+//! ```
+//!
+//! Each step up to `print` is from IR to IR. Memory holds scalars in the processor's own byte order.
+
+mod barriers;
+mod bytes;
+mod entry;
+mod expand;
+mod helpers;
+mod interface;
+mod intrinsic;
+mod lanes;
+mod names;
+mod prepare;
+mod print;
+
+pub use interface::{HEADING, Interface, Passing};
+
+use crate::data::{self, TrapKind};
+use crate::diagnostics::{Diagnostic, Sources, Span};
+use crate::ir::Module;
+use crate::opt::{self, Costs, Globals};
+use crate::protect::{self, Scheme};
+
+/// Enough to take the arrays of a cipher's or a hash's rounds out of memory.
+const EXPANSION: u64 = 1800;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    pub protect: protect::Options,
+    /// Whether the code tells of its traps and of what it declassifies, through `Trapped`, `Send` and `REVEAL`.
+    /// What includes it defines those.
+    pub is_observed: bool,
+}
+
+pub struct Code {
+    pub header: String,
+    /// It needs no other file, the header included.
+    pub source: String,
+    pub interface: Interface,
+    /// By the numbers that `Trapped` is given.
+    pub traps: Vec<Trap>,
+}
+
+pub struct Trap {
+    pub kind: TrapKind,
+    pub span: Span,
+    pub shown: Vec<data::Type>,
+}
+
+pub fn compile(module: &Module, sources: &Sources, options: Options) -> Result<Code, Diagnostic> {
+    let mut module = module.clone();
+    let mut interface = Interface::of(&module, sources);
+    let has_secrets = module.functions.iter().any(|function| !function.secret_parameters.is_empty());
+    let mut variables = prepare::prepare(&mut module, options.is_observed);
+    let plan = protect::prepare(&mut module, options.protect)?;
+    opt::optimize_lightly(
+        &mut module,
+        &Costs { word_bits: 64, expansion: EXPANSION, crowded_loop: 14, ..Costs::default() },
+    )?;
+    prepare::pass_as_c_does(&mut module, &mut variables);
+    expand::expand(&mut module, has_secrets);
+    let globals = Globals::of(&module);
+    for id in module.callees_first() {
+        let function = &mut module.functions[id.index()];
+        bytes::merge_accesses(function, &globals);
+        prepare::end_at_traps(function, options.is_observed);
+    }
+    let mut replicated = match &plan {
+        Some(plan) => lanes::replicate(&mut module, plan),
+        None => lanes::Replicated {
+            parameters: vec![false; module.function(module.entry).parameters().len()],
+            ..Default::default()
+        },
+    };
+    for id in module.callees_first() {
+        barriers::add(&mut module.functions[id.index()], has_secrets);
+        replicated.with_vectors.entry(id).and_modify(|function| barriers::add(function, has_secrets));
+    }
+
+    let mut unit = print::Unit::new(&module, &variables, sources);
+    unit.shares_memory = plan.as_ref().is_some_and(|plan| plan.scheme == Scheme::Eddi);
+    unit.traps = options.is_observed.then(Vec::new);
+    let lanes = entry::Lanes { plan: plan.as_ref(), parameters: &replicated.parameters };
+    let entry = entry::entry(&mut interface, &lanes, unit.can_trap(module.entry));
+    let header = interface.header();
+    let code = unit.tables(&mut interface) + &unit.functions(&replicated.with_vectors) + &entry;
+    let has_floats =
+        module.functions.iter().flat_map(|function| &function.instructions).any(|value| value.ty.is_float());
+    let source = format!("{}\n{}{code}", interface.header(), helpers::used_by(&code, has_floats));
+    Ok(Code { header, source, interface, traps: unit.traps.unwrap_or_default() })
+}

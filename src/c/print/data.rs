@@ -1,0 +1,61 @@
+//! Constant tables and local arrays.
+
+use dashu_int::UBig;
+
+use super::text::{Lines, Text, initialiser};
+use crate::c::interface::{Interface, innermost};
+use crate::data::{Type, Value};
+use crate::ir;
+
+/// A larger array leaves the stack if the user says so.
+const LARGEST_ON_STACK: u64 = 16 << 10;
+
+/// The declaration of so many bytes, aligned for any scalar.
+pub fn array(name: &str, bytes: u64) -> String {
+    let class = if bytes > LARGEST_ON_STACK { "CDSL_LARGE_ARRAYS " } else { "" };
+    format!("{class}_Alignas(8) uint8_t {name}[{}];", bytes.max(1))
+}
+
+/// Whether some of its bytes belong to no scalar.
+pub fn has_padding(ty: &Type) -> bool {
+    let Type::Record(record) = innermost(ty) else { return false };
+    let used: u64 = record.members.iter().map(|member| member.ty.size()).sum();
+    used < innermost(ty).size() || record.members.iter().any(|member| has_padding(&member.ty))
+}
+
+/// Tables have their own types, so that the C compiler lays them out in its byte order.
+pub fn table(name: &str, value: &Value, interface: &mut Interface) -> String {
+    if value.bytes.is_empty() {
+        return format!("static const uint8_t {name}[1] = {{0}};\n\n");
+    }
+    let (element, count) = (interface.type_name(&value.ty), value.ty.size() / innermost(&value.ty).size());
+    let mut lines = Lines::default();
+    lines.push(format!("static const {element} {name}[{count}] = {};", elements(&value.ty, &value.bytes)));
+    format!("{lines}\n")
+}
+
+fn elements(ty: &Type, bytes: &[u8]) -> Text {
+    let element = innermost(ty);
+    braced(bytes.chunks(element.size() as usize).map(|bytes| contents(element, bytes)))
+}
+
+fn contents(ty: &Type, bytes: &[u8]) -> Text {
+    let raw = || UBig::from_le_bytes(bytes);
+    match ty {
+        Type::Array(..) => elements(ty, bytes),
+        Type::Record(record) => {
+            braced(record.members.iter().filter(|member| member.ty.size() > 0).map(|member| {
+                contents(&member.ty, &bytes[member.offset as usize..][..member.ty.size() as usize])
+            }))
+        }
+        Type::F32 => initialiser(&raw(), ir::Type::F32),
+        Type::F64 => initialiser(&raw(), ir::Type::F64),
+        Type::Complex => initialiser(&raw(), ir::Type::COMPLEX),
+        &Type::Signed(width) => super::expressions::signed_literal(&raw(), width),
+        _ => initialiser(&raw(), ir::Type::word(8 * bytes.len() as u32)),
+    }
+}
+
+fn braced(items: impl Iterator<Item = Text>) -> Text {
+    Text::new(format!("{{{}}}", Text::list(&items.collect::<Vec<_>>())))
+}

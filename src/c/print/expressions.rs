@@ -1,0 +1,246 @@
+//! The C for each operation that gives a value.
+
+use dashu_int::UBig;
+
+use super::statements::Printer;
+use super::text::{Text, holder, initialiser, suffix, type_name, word};
+use crate::c::intrinsic::Intrinsic;
+use crate::c::prepare::{INDEX, is_offset};
+use crate::data::bits;
+use crate::ir::{Comparison, FloatComparison, Op, Scalar, Type, Value};
+
+pub fn constant(raw: &UBig, ty: Type) -> Text {
+    let text = initialiser(raw, ty);
+    if ty.bits() > 64 || ty == Type::COMPLEX { text.cast(type_name(ty)) } else { text }
+}
+
+pub fn signed_literal(raw: &UBig, width: u32) -> Text {
+    let number = bits::signed(raw, width).to_string();
+    // The digits of the least number are not a literal of its type.
+    Text::new(if number == i64::MIN.to_string() { "INT64_MIN".into() } else { number })
+}
+
+/// Clears what lies above the width of a word.
+fn trimmed(text: Text, ty: Type) -> Text {
+    match ty.bits() {
+        bits if !ty.is_word() || bits % holder(bits) == 0 => text,
+        bits @ ..64 => text.infix("&", &word((1 << bits) - 1, bits)),
+        bits => Text::call(format!("Trim{}", bits.div_ceil(64)), &[text, Text::new(bits.to_string())]),
+    }
+}
+
+/// Its operator, and the name of its helpers.
+fn arithmetic(op: &Op) -> Option<(&'static str, &'static str)> {
+    Some(match op {
+        Op::Add => ("+", "Add"),
+        Op::Subtract => ("-", "Subtract"),
+        Op::Multiply => ("*", "Multiply"),
+        Op::Divide { .. } | Op::FloatDivide => ("/", "Divide"),
+        Op::Remainder { .. } => ("%", "Remainder"),
+        Op::And => ("&", "And"),
+        Op::Or => ("|", "Or"),
+        Op::Xor => ("^", "Xor"),
+        Op::ShiftLeft => ("<<", "ShiftLeft"),
+        Op::ShiftRight => (">>", "ShiftRight"),
+        _ => return None,
+    })
+}
+
+impl Printer<'_, '_> {
+    pub fn expression(&mut self, value: Value) -> Text {
+        let function = self.function;
+        let ((op, arguments), ty) = (function.parts(value), function[value].ty);
+        match (op, arguments) {
+            (&INDEX, &[index]) => self.text(index).cast("size_t"),
+            _ if is_offset(function, value)
+                && let Some((index, stride)) = function.multiple(value) =>
+            {
+                Text::new(stride.to_string()).infix("*", &self.text(index))
+            }
+            (Op::Offset, &[pointer, bytes]) => {
+                let (pointer, known) = (self.text(pointer), function.small_constant(bytes));
+                pointer
+                    .infix("+", &known.map_or_else(|| self.text(bytes), |bytes| Text::new(bytes.to_string())))
+            }
+            (Op::Load, _) => {
+                let loaded = self.call(format!("Load{}", Self::in_memory(ty)), arguments);
+                if ty.bits() == 8 * ty.size() { loaded } else { trimmed(loaded, ty) }
+            }
+            (Op::Gather(gather), _) => self.gather(gather, arguments, ty),
+            (Op::Xor, &[a, b]) if ty == Type::BOOL && function.small_constant(b) == Some(1) => {
+                let a = self.text(a);
+                Text::truth(a.negation(), a.to_string())
+            }
+            (Op::Add, &[a, b])
+                if ty == Type::INDEX
+                    && !is_offset(function, value)
+                    && let Some(taken @ 1..0x10000) = function.small_constant(b).map(u32::wrapping_neg) =>
+            {
+                self.text(a).infix("-", &word(taken.into(), 32))
+            }
+            (Op::Xor, &[a, b])
+                if ty.bits() == holder(ty.bits()) && function.constant(b) == Some(&bits::ones(ty.bits())) =>
+            {
+                self.text(a).complement()
+            }
+            (_, &[a, b]) if let Some((operator, name)) = arithmetic(op) => {
+                self.arithmetic(value, operator, name, [a, b])
+            }
+            (Op::ShiftRightSigned, &[a, count]) => {
+                trimmed(self.signed(a).infix(">>", &self.text(count)).cast(type_name(ty)), ty)
+            }
+            (Op::SignExtend, &[a]) => trimmed(self.signed(a).cast(type_name(ty)), ty),
+            (Op::RotateLeft, _) => self.call(format!("RotateLeft{}", ty.bits()), arguments),
+            (Op::RotateRight, _) => self.call(format!("RotateRight{}", ty.bits()), arguments),
+            (&Op::Compare(comparison), &[a, b]) => self.compare(comparison, a, b),
+            (Op::Select, _) => self.call(format!("Select{}", suffix(ty)), arguments),
+            (Op::CountOnes, _) => self.call("CountOnes", arguments),
+            (Op::CarrylessMultiply, _) if ty.bits() == 64 => self.call("Carryless", arguments),
+            (Op::CarrylessMultiply, &[a, b]) => self.product("Carryless", 32, [a, b]),
+            (Op::FloatCompare(comparison), &[a, b]) => {
+                let operator = match comparison {
+                    FloatComparison::Equal => "==",
+                    FloatComparison::Less => "<",
+                    FloatComparison::LessOrEqual => "<=",
+                };
+                let code = self.text(a).infix(operator, &self.text(b)).to_string();
+                Text::truth(code.clone(), format!("!({code})"))
+            }
+            (Op::Negate, &[a]) if ty != Type::COMPLEX => self.text(a).minus(),
+            (Op::Absolute, _) => self.call(if ty == Type::F32 { "fabsf" } else { "fabs" }, arguments),
+            (Op::SquareRoot, _) => self.call(format!("SquareRoot{}", ty.bits()), arguments),
+            (Op::FloatToFloat, &[a]) => self.text(a).cast(type_name(ty)),
+            (Op::WordToFloat { .. }, &[a]) => self.signed(a).cast(type_name(ty)),
+            (Op::MakeComplex, &[re, im]) => {
+                Text::new(format!("(cdsl_complex){{{}, {}}}", self.text(re), self.text(im)))
+            }
+            (Op::RealPart, &[z]) => Text::new(format!("{}.re", self.hold(z))),
+            (Op::ImaginaryPart, &[z]) => Text::new(format!("{}.im", self.hold(z))),
+            (Op::Negate, _) => self.call("NegateComplex", arguments),
+            (Op::Conjugate, _) => self.call(format!("Conjugate{}", suffix(ty)), arguments),
+            (Op::TimesJ, _) => self.call(format!("TimesJ{}", suffix(ty)), arguments),
+            (Op::Scale, _) => self.call("Scale", arguments),
+            (Op::Unscale, _) => self.call("Unscale", arguments),
+            _ if let Some(intrinsic) = Intrinsic::of(op) => self.intrinsic(intrinsic, arguments, ty),
+            _ => unreachable!("{op:?} is expanded before it is printed"),
+        }
+    }
+
+    /// How the names of the helpers that load and store this type end.
+    pub fn in_memory(ty: Type) -> String {
+        if ty.is_word() && ty.bits() <= 64 { (8 * ty.size()).to_string() } else { suffix(ty) }
+    }
+
+    fn call(&mut self, name: impl std::fmt::Display, arguments: &[Value]) -> Text {
+        Text::call(name, &self.texts(arguments))
+    }
+
+    fn arithmetic(&mut self, value: Value, operator: &'static str, name: &str, [a, b]: [Value; 2]) -> Text {
+        let (op, ty) = (&self.function[value].op, self.function[value].ty);
+        let may_divide_by_zero = matches!(op, Op::Divide { .. } | Op::Remainder { .. })
+            && self.function.constant(b).is_none_or(UBig::is_zero);
+        let text = match ty.bits() {
+            _ if ty.scalar == Scalar::Complex && *op == Op::Multiply => {
+                self.call(format!("{name}{}", suffix(ty)), &[a, b])
+            }
+            65.. if *op == Op::Multiply => self.product(name, 64, [a, b]),
+            bits if bits > 64 || ty == Type::COMPLEX || may_divide_by_zero => {
+                self.call(format!("{name}{}", suffix(ty)), &[a, b])
+            }
+            _ => self.text(a).infix(operator, &self.text(b)),
+        };
+        if matches!(op, Op::Add | Op::Subtract | Op::Multiply | Op::ShiftLeft) {
+            trimmed(text, ty)
+        } else {
+            text
+        }
+    }
+
+    /// The helper skips the digits, of `digit_bits` each, that are known to be zero.
+    fn product(&mut self, name: &str, digit_bits: u32, factors: [Value; 2]) -> Text {
+        let [a, b] =
+            factors.map(|factor| bits::length(&self.possible[factor.index()]).div_ceil(digit_bits).max(1));
+        self.call(format!("{name}{}_{a}_{b}", suffix(self.function[factors[0]].ty)), &factors)
+    }
+
+    fn signed(&mut self, value: Value) -> Text {
+        let width = self.function.bits(value);
+        if let Some(raw) = self.function.constant(value) {
+            return signed_literal(raw, width).cast(format!("int{}_t", holder(width)));
+        }
+        match width {
+            32 | 64 => self.text(value).cast(format!("int{width}_t")),
+            _ => Text::call(
+                format!("Signed{}", holder(width)),
+                &[self.text(value), Text::new(width.to_string())],
+            ),
+        }
+    }
+
+    fn compare(&mut self, comparison: Comparison, a: Value, b: Value) -> Text {
+        use Comparison::{Equal, Less, LessOrEqual, NotEqual, SignedLess, SignedLessOrEqual};
+        let ty = self.function[a].ty;
+        if ty.bits() > 64 {
+            let (name, sides) = match comparison {
+                Equal | NotEqual => ("Equal", [a, b]),
+                Less => ("Less", [a, b]),
+                _ => ("Less", [b, a]),
+            };
+            let test = self.call(format!("{name}{}", suffix(ty)), &sides);
+            return if matches!(comparison, Equal | Less) {
+                test
+            } else {
+                Text::truth(test.negation(), test.to_string())
+            };
+        }
+        // Compilers warn of a test of bits whose outcome they can see, though it may be what the source says.
+        for side in [a, b]
+            .into_iter()
+            .filter(|&side| matches!(self.function[side].op, Op::And | Op::Or | Op::Xor | Op::Gather(_)))
+        {
+            self.hold(side);
+        }
+        let is_turned = self.function.constant(a).is_some();
+        let [a, b] =
+            [a, b].map(|side| if comparison.is_signed() { self.signed(side) } else { self.text(side) });
+        let (a, b) = if is_turned { (b, a) } else { (a, b) };
+        let (holds, fails) = match comparison {
+            Less | SignedLess if is_turned => (">", "<="),
+            LessOrEqual | SignedLessOrEqual if is_turned => (">=", "<"),
+            Equal => ("==", "!="),
+            NotEqual => ("!=", "=="),
+            Less | SignedLess => ("<", ">="),
+            LessOrEqual | SignedLessOrEqual => ("<=", ">"),
+        };
+        Text::truth(a.infix(holds, &b).to_string(), a.infix(fails, &b).to_string())
+    }
+
+    fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[Value], ty: Type) -> Text {
+        let first = self.function[arguments[0]].ty;
+        let name = match intrinsic {
+            Intrinsic::Reinterpret if ty.scalar == Scalar::Word(ty.bits()) => "BitsOf",
+            Intrinsic::Reinterpret => return self.call(format!("As{}", suffix(ty)), arguments),
+            Intrinsic::Scan => return self.call("Scan", arguments),
+            Intrinsic::Pack if first == Type::COMPLEX => "Pack",
+            Intrinsic::Lane if ty == Type::COMPLEX => "LaneOf",
+            Intrinsic::Pack => {
+                return Text::new(format!("({}){{{}}}", type_name(ty), Text::list(&self.texts(arguments))));
+            }
+            Intrinsic::Lane => {
+                return Text::new(format!("{}[{}]", self.hold(arguments[0]), self.text(arguments[1])));
+            }
+            Intrinsic::Reveal => {
+                let (text, name) = (self.text(arguments[0]), self.scope.local("revealed"));
+                self.lines.push(format!("{} {name} = {text};", type_name(ty)));
+                self.lines.push(format!("REVEAL(&{name}, sizeof {name});"));
+                return Text::new(name);
+            }
+            Intrinsic::Hide => "Hide",
+            Intrinsic::Opaque => "Opaque",
+            Intrinsic::Differ => "Differ",
+            Intrinsic::Little => "Little",
+            Intrinsic::Big => "Big",
+        };
+        self.call(format!("{name}{}", suffix(first)), arguments)
+    }
+}
