@@ -127,7 +127,8 @@ impl Body<'_> {
         let slots = (machine.slots * machine.clusters.len() as u32)
             .min(machine.bundle_instructions.unwrap_or(u32::MAX));
         vec![
-            (1, words, 1, slots),
+            // A wide operation is one instruction, and so fits the narrowest bundle.
+            (1, words.min(slots), 1, slots),
             (
                 2 + operation.unit.index(),
                 words * operation.takes,
