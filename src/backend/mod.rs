@@ -113,8 +113,15 @@ fn costs(machine: &Machine, options: &Options) -> Costs {
         formulas: machine.formulas().map(|(_, formula)| formula.clone()).collect(),
         spare_registers: within_reach.sum::<u32>() / 4,
         lanes: if options.plain_loops { 1 } else { spread::lanes(machine) },
+        batches: !options.plain_loops && has_slow_loads(machine),
         ..Costs::default()
     }
+}
+
+fn has_slow_loads(machine: &Machine) -> bool {
+    let mut loads =
+        machine.operations.iter().filter(|operation| matches!(operation.meaning, Meaning::Load { .. }));
+    loads.any(|operation| machine[operation.unit].latency > 1)
 }
 
 fn units(machine: &Machine) -> Units {

@@ -36,11 +36,11 @@ pub fn spread_loops(
     costs: &Costs,
 ) -> Result<FxHashSet<FunctionId>, Diagnostic> {
     let (globals, first, lanes) = (Globals::of(module), module.functions.len(), costs.lanes);
-    for id in module.callees_first().into_iter().filter(|_| lanes > 1) {
+    for id in module.callees_first().into_iter().filter(|_| lanes > 1 || costs.batches) {
         let mut function = std::mem::take(&mut module.functions[id.index()]);
         opt::add_preheaders(&mut function);
         let (flow, uses, known) = (Flow::of(&function), function.use_counts(), module.functions.len());
-        for candidate in flow.loops.iter().filter(|candidate| candidate.blocks.len() == 1) {
+        for candidate in flow.loops.iter().filter(|candidate| lanes > 1 && candidate.blocks.len() == 1) {
             let plan = flow.entrance(candidate).and_then(|preheader| {
                 Plan::new(&function, candidate.header, preheader, &uses, machine, lanes)
             });

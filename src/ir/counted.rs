@@ -14,7 +14,7 @@ pub struct TightLoop {
     strides: FxHashMap<Value, u32>,
 }
 
-/// `counter` runs while its next value is below `bound`, and it cannot wrap round on the way.
+/// `counter` runs while its next value is below `bound`.
 pub struct Count {
     /// Its position among the block's parameters.
     pub counter: usize,
@@ -68,7 +68,14 @@ impl TightLoop {
         [&edges[back], &edges[1 - back]]
     }
 
+    /// The counter, if it cannot wrap round on its way to the bound.
     pub fn count(&self, function: &Function) -> Option<Count> {
+        self.counter(function).filter(|&Count { step, bound, .. }| {
+            step == 1 || function.small_constant(bound).is_some_and(|bound| bound.checked_add(step).is_some())
+        })
+    }
+
+    pub fn counter(&self, function: &Function) -> Option<Count> {
         let Exit::Branch(condition, edges) = &function[self.block].exit else { return None };
         let (next, bound) = match (function.parts(*condition), edges[0].target == self.block) {
             ((Op::Compare(Comparison::Less), &[next, bound]), true)
@@ -79,9 +86,7 @@ impl TightLoop {
         let step = self
             .stride(function[self.block].parameters[counter])
             .filter(|step| (1..1 << 24).contains(step))?;
-        let has_room = step == 1
-            || function.small_constant(bound).is_some_and(|bound| bound.checked_add(step).is_some());
-        (has_room && !self.own.contains(&bound)).then_some(Count { counter, step, bound })
+        (!self.own.contains(&bound)).then_some(Count { counter, step, bound })
     }
 
     /// Whether no trip, of at most `trips`, touches a byte that another writes.

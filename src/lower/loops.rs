@@ -7,7 +7,7 @@ use super::control::OpenLoop;
 use super::lowerer::Lowerer;
 use crate::data::{self, TrapKind, bits};
 use crate::ir::{BlockId, Builder, Comparison, Op, Type, Unrolling, Value};
-use crate::sema::tree::{Expr, Head, Loop, Place, Range, Unroll};
+use crate::sema::tree::{Expr, Head, Kind, Loop, Place, Range, Unroll};
 
 /// Lowers one trip, given the loop's variable.
 type Trip<'t, 'a> = &'t mut dyn FnMut(&mut Lowerer<'a>, Value);
@@ -27,6 +27,8 @@ struct Bounds {
     signed: bool,
     /// At least as wide as the bounds.
     step: Value,
+    /// No array or slice has 2^31 elements, which leaves its length room for a step.
+    ends_at_length: bool,
 }
 
 impl<'a> Lowerer<'a> {
@@ -119,7 +121,13 @@ impl<'a> Lowerer<'a> {
     }
 
     fn count_indices(&mut self, count: Value, outline: Outline, trip: Trip<'_, 'a>) {
-        let bounds = Bounds { start: self.index(0), end: count, signed: false, step: self.index(1) };
+        let bounds = Bounds {
+            start: self.index(0),
+            end: count,
+            signed: false,
+            step: self.index(1),
+            ends_at_length: true,
+        };
         self.upward(bounds, outline, trip);
     }
 
@@ -146,7 +154,13 @@ impl<'a> Lowerer<'a> {
             Some(step) => self.step_size(step, self.bits(start)),
             None => self.constant(self.ty(start), 1u8),
         };
-        let mut bounds = Bounds { start, end, signed: matches!(range.start.ty, data::Type::Signed(_)), step };
+        let mut bounds = Bounds {
+            start,
+            end,
+            signed: matches!(range.start.ty, data::Type::Signed(_)),
+            step,
+            ends_at_length: matches!(range.end.kind, Kind::Length(_)),
+        };
         let mut inclusive = range.inclusive;
         if inclusive && self.has_room(bounds, 1u8.into()) {
             (bounds.end, inclusive) = (self.binary_constant(Op::Add, end, 1u8), false);
@@ -172,8 +186,11 @@ impl<'a> Lowerer<'a> {
         self.resize(size, self.bits(size).max(counter_width))
     }
 
-    /// Whether the end is a constant that lies at least `room` below the greatest value of its type.
-    fn has_room(&self, Bounds { end, signed, .. }: Bounds, room: UBig) -> bool {
+    /// Whether the end is known to lie at least `room` below the greatest value of its type.
+    fn has_room(&self, Bounds { end, signed, ends_at_length, .. }: Bounds, room: UBig) -> bool {
+        if ends_at_length && bits::length(&room) < 31 {
+            return true;
+        }
         let width = self.bits(end);
         // With its sign bit flipped, a signed number is in the order of the unsigned ones.
         let sign = UBig::from(signed) << (width as usize - 1);
@@ -182,7 +199,7 @@ impl<'a> Lowerer<'a> {
 
     /// `start..end`, in steps.
     fn upward(&mut self, bounds: Bounds, outline: Outline, trip: Trip<'_, 'a>) {
-        let Bounds { start, end, signed, step } = bounds;
+        let Bounds { start, end, signed, step, .. } = bounds;
         let never_wraps = self
             .function()
             .constant(step)
@@ -210,7 +227,7 @@ impl<'a> Lowerer<'a> {
     /// `(start..end).rev()`, whose counter is one above the variable.
     fn downward(
         &mut self,
-        Bounds { start, end, signed, step }: Bounds,
+        Bounds { start, end, signed, step, .. }: Bounds,
         outline: Outline,
         trip: Trip<'_, 'a>,
     ) {

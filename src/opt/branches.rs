@@ -5,6 +5,11 @@ use super::Costs;
 use crate::diagnostics::Span;
 use crate::ir::{Block, BlockId, Builder, Edge, Exit, Flow, Function, Op, Type, Value};
 
+/// How many instructions before a branch are searched for an access.
+const RECENT: usize = 64;
+
+const DEEPEST_MATCH: u32 = 6;
+
 pub fn remove_branches(function: &mut Function, costs: &Costs) -> bool {
     let flow = Flow::of(function);
     let mut entries: Vec<usize> = function.block_ids().map(|block| flow.predecessors(block).len()).collect();
@@ -49,28 +54,46 @@ fn convert(function: &mut Function, block: BlockId, entries: &mut [usize], costs
         _ => (None, edge),
     });
     let [(_, taken), (_, other)] = &arms;
-    let speculated = || arms.iter().filter_map(|arm| arm.0).flat_map(|arm| &function[arm].body).copied();
+    let bodies = arms.each_ref().map(|(arm, _)| arm.map_or(&[][..], |arm| &function[arm].body));
+    let speculated = || bodies.into_iter().flatten().copied();
+    let twins = twin_stores(function, bodies);
+    let is_harmless = |value: Value| {
+        can_speculate(function, value)
+            || twins.is_some_and(|twins| twins.contains(&value))
+            || repeats_access(function, block, value)
+    };
     let choices = taken.arguments.iter().zip(&other.arguments).filter(|(a, b)| a != b);
     let cost = choices
         .map(|(&a, _)| costs.words(function.bits(a)))
         .chain(speculated().map(|value| costs.of(function, value)));
-    if taken.target != other.target
-        || cost.sum::<u64>() > costs.speculation
-        || !speculated().all(|value| can_speculate(function, value))
+    if taken.target != other.target || cost.sum::<u64>() > costs.speculation || !speculated().all(is_harmless)
     {
         return false;
     }
 
-    let span = function[block].exit_span;
+    let (span, common_checks) = (function[block].exit_span, common_checks(function, bodies));
     let mut end = Appender { function, block, span };
     let guards = [condition, end.not(condition)];
     for (arm, guard) in arms.iter().zip(guards).filter_map(|(arm, guard)| Some((arm.0?, guard))) {
         for value in std::mem::take(&mut end.function[arm]).body {
-            if let (Op::TrapIf(_), &[fails]) = end.function.parts(value) {
-                end.function[value].arguments[0] = end.binary(Op::And, guard, fails);
+            match end.function.parts(value) {
+                _ if twins.is_some_and(|twins| twins.contains(&value)) => continue,
+                (Op::TrapIf(_), &[fails]) if !common_checks.contains(&value) => {
+                    end.function[value].arguments[0] = end.binary(Op::And, guard, fails);
+                }
+                (Op::Store, &[pointer, new]) => {
+                    let old = end.load(pointer, end.ty(new));
+                    end.function[value].arguments[1] = end.select(guard, new, old);
+                }
+                _ => {}
             }
             end.function[block].body.push(value);
         }
+    }
+    if let Some(twins) = twins {
+        let [if_true, if_false] = twins.map(|store| end.function[store].arguments[1]);
+        let chosen = end.select(condition, if_true, if_false);
+        end.store(end.function[twins[0]].arguments[0], chosen);
     }
     let chosen = taken
         .arguments
@@ -87,6 +110,46 @@ fn can_speculate(function: &Function, value: Value) -> bool {
     function[value].op.is_pure()
         || matches!(function[value].op, Op::TrapIf(_))
         || is_safe_load(function, value)
+}
+
+/// Whether `value` loads or stores where `block` has just done so, which shows that the place exists.
+fn repeats_access(function: &Function, block: BlockId, value: Value) -> bool {
+    let mut recent = function[block].body.iter().rev().take(RECENT);
+    function.access(value).is_some_and(|place| recent.any(|&earlier| function.access(earlier) == Some(place)))
+}
+
+/// The stores to one place with which both arms end, if they store nothing else. One store serves for both.
+fn twin_stores(function: &Function, bodies: [&[Value]; 2]) -> Option<[Value; 2]> {
+    let [first, second] = bodies.map(|body| {
+        let mut accesses = body.iter().rev().copied().filter(|&value| !function[value].op.is_pure());
+        let last = accesses.next().filter(|&last| function[last].op == Op::Store)?;
+        accesses.all(|value| function[value].op != Op::Store).then_some(last)
+    });
+    let twins = [first?, second?];
+    let [a, b] = twins.map(|store| &function[store].arguments);
+    (function[a[1]].ty == function[b[1]].ty && are_equal(function, a[0], b[0], DEEPEST_MATCH))
+        .then_some(twins)
+}
+
+/// The checks that both arms make, which therefore need no guard.
+fn common_checks(function: &Function, bodies: [&[Value]; 2]) -> Vec<Value> {
+    let [first, second] =
+        bodies.map(|body| body.iter().copied().filter(|&value| matches!(function[value].op, Op::TrapIf(_))));
+    let is_same = |&(a, b): &(Value, Value)| {
+        function[a].op == function[b].op
+            && are_equal(function, function[a].arguments[0], function[b].arguments[0], DEEPEST_MATCH)
+    };
+    first.zip(second).filter(is_same).flat_map(|(a, b)| [a, b]).collect()
+}
+
+/// Neither arm comes before the other, so what both compute has not been shared.
+fn are_equal(function: &Function, a: Value, b: Value, depth: u32) -> bool {
+    let ((op, ours), (other, theirs)) = (function.parts(a), function.parts(b));
+    a == b
+        || depth > 0
+            && op.is_pure()
+            && (op, function[a].ty, ours.len()) == (other, function[b].ty, theirs.len())
+            && ours.iter().zip(theirs).all(|(&a, &b)| are_equal(function, a, b, depth - 1))
 }
 
 /// Whether `value` is a load that stays inside its slot whatever checks come before it.

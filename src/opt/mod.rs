@@ -1,5 +1,6 @@
 //! IR to IR: the passes, in the order in which they run.
 
+mod batch;
 mod branches;
 mod checks;
 mod duplicate;
@@ -63,6 +64,8 @@ pub struct Costs {
     pub crowded_loop: usize,
     /// How many clusters can share the trips of a loop.
     pub lanes: u32,
+    /// Whether loads are slow enough for short loops to gain from several trips at a time.
+    pub batches: bool,
 }
 
 impl Default for Costs {
@@ -79,6 +82,7 @@ impl Default for Costs {
             spare_registers: 8,
             crowded_loop: usize::MAX,
             lanes: 1,
+            batches: false,
         }
     }
 }
@@ -173,13 +177,21 @@ pub fn optimize(module: &mut Module, costs: &Costs) -> Result<(), Diagnostic> {
     Ok(())
 }
 
-/// Loops were kept for the clusters to share. This treats those that they did not like any other.
+/// For the loops that the clusters turned out not to share.
 pub fn unroll_unshared(function: &mut Function, globals: &Globals, costs: &Costs) -> Result<(), Diagnostic> {
-    let costs = &Costs { lanes: 1, ..costs.clone() };
-    if unroll::unroll(function, globals, costs)? {
-        settle(function, globals, costs);
-        finish(function, globals, costs);
-        rebalance(function, costs);
+    let alone = &Costs { lanes: 1, ..costs.clone() };
+    let mut changed = costs.lanes > 1 && unroll::unroll(function, globals, alone)?;
+    if changed {
+        settle(function, globals, alone);
+        finish(function, globals, alone);
+    }
+    if costs.batches && batch::batch_loops(function, costs) {
+        settle(function, globals, alone);
+        hoist(function, 0);
+        changed = true;
+    }
+    if changed {
+        rebalance(function, alone);
     }
     Ok(())
 }

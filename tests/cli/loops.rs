@@ -72,6 +72,36 @@ fn a_fixed_loop_that_cannot_be_spread_is_unrolled() {
 }
 
 #[test]
+fn batches_are_right_for_every_trip_count_and_near_the_top_of_the_counter() {
+    let source = "pub fn f(x: &[u32], from: u32, to: u32) -> u32 {
+        let mut sum = 0u32;
+        for i in from..to { sum = rotl(sum, 1) + x[i & 15]; }
+        for i in (1..x.len()).step_by(3) { sum += x[i]; }
+        sum
+    }";
+    assert!(assembly(source, "dsp4").matches("LOAD32").count() > 16);
+    let ranges = (0..20).flat_map(|trips| [(3, 3 + trips), (u32::MAX - trips, u32::MAX)]).chain([(9, 2)]);
+    let cases = ranges.zip(16..).map(|((from, to), length): ((u32, u32), u32)| {
+        vec![("x", format!("random:{length}")), ("from", from.to_string()), ("to", to.to_string())]
+    });
+    agrees(source, &["dsp4", "ecc4"], cases);
+}
+
+#[test]
+fn a_loop_with_conditional_stores_is_spread() {
+    for body in
+        ["if x[i] > 0.25 { x[i] = 0.25; }", "if a[i] > 0.25 { x[i] = a[i] - 1.0; } else { x[i] = 0.0; }"]
+    {
+        let source = format!("pub fn f(a: &[f32], x: &mut [f32], n: u32) {{ for i in 0..n {{ {body} }} }}");
+        assert!(assembly(&source, "dsp4").contains("X+Y+Z+T: SELECT"), "{body}");
+        let cases = [(70, 70), (70, 5), (69, 70), (0, 1)].map(|(x, n)| {
+            vec![("a", "random:70".to_owned()), ("x", format!("random:{x}")), ("n", n.to_string())]
+        });
+        agrees(&source, &["dsp4"], cases.into_iter());
+    }
+}
+
+#[test]
 fn recurrences_through_memory_hold_at_any_distance() {
     for distance in [0, 1, 2, 3, 4, 5, 8, 31, 32, 33] {
         for (read, written) in [(0, distance), (distance, 0)] {
