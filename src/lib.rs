@@ -31,6 +31,9 @@ mod editor;
 mod explore;
 mod format;
 mod front;
+#[cfg(any(fuzzing, test))]
+#[doc(hidden)]
+pub mod fuzzing;
 #[cfg(test)]
 mod generated;
 mod inject;

@@ -5,7 +5,7 @@ mod executable;
 mod program;
 mod report;
 pub mod samples;
-mod slot;
+pub mod slot;
 mod target;
 pub mod vectors;
 

@@ -13,6 +13,7 @@ mod limits;
 mod loops;
 mod mistakes;
 mod protection;
+mod released;
 mod running;
 mod saved_files;
 mod schedulers;
