@@ -131,6 +131,6 @@ fn each_reader_takes_a_good_input_and_refuses_a_bad_one() {
     ];
     for (reader, bytes) in good {
         assert!(read(reader, bytes), "{reader}");
-        assert!(!read(reader, &[bytes, b"KEY = ]]"].concat()), "{reader}");
+        assert!(!read(reader, &[bytes, b"]]"].concat()), "{reader}");
     }
 }
