@@ -97,7 +97,7 @@ impl Entry {
                 _ => format!("{spare} + {} * {size}", lane - 1),
             });
             if spare.is_some() && is_input {
-                self.before.push(format!("memcpy({place}, {name}, {size});"));
+                self.before.push(format!("Spread({place}, {name}, {size});"));
             }
             places.push(place);
         }

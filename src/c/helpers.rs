@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 const TEMPLATES: &str = concat!(
     include_str!("helpers/scalars.c"),
+    include_str!("helpers/complex.c"),
     include_str!("helpers/limbs.c"),
     include_str!("helpers/lanes.c")
 );

@@ -1,13 +1,3 @@
-//: CDSL_VECTORS
-/* Whether the lanes of long arithmetic share vector registers. With 0 they are always scalars. */
-#ifndef CDSL_VECTORS
-#if defined(__GNUC__) && (defined(__SSE2__) || (defined(__aarch64__) && defined(__ARM_NEON)))
-#define CDSL_VECTORS 1
-#else
-#define CDSL_VECTORS 0
-#endif
-#endif
-
 //: WordLanes$A
 #if CDSL_VECTORS
 typedef uint$A_t WordLanes$A __attribute__((vector_size(16)));
@@ -25,14 +15,14 @@ typedef RealLanes32 ComplexLanes;
 
 //: PackComplex
 #if CDSL_VECTORS
-HELPER ComplexLanes PackComplex(cdsl_complex a, cdsl_complex b) {
+HELPER ComplexLanes PackComplex(Complex a, Complex b) {
     return (ComplexLanes)(WordLanes64){BitsOfComplex(a), BitsOfComplex(b)};
 }
 #endif
 
 //: LaneOfComplexLanes
 #if CDSL_VECTORS
-HELPER cdsl_complex LaneOfComplexLanes(ComplexLanes z, uint32_t lane) {
+HELPER Complex LaneOfComplexLanes(ComplexLanes z, uint32_t lane) {
     return AsComplex(((WordLanes64)z)[lane]);
 }
 #endif
@@ -76,8 +66,8 @@ HELPER uint32_t DifferReal$A(Real$A a, Real$A b) {
 }
 
 //: DifferComplex
-HELPER uint32_t DifferComplex(cdsl_complex a, cdsl_complex b) {
-    return DifferReal32(a.re, b.re) || DifferReal32(a.im, b.im);
+HELPER uint32_t DifferComplex(Complex a, Complex b) {
+    return DifferReal32(RE(a), RE(b)) || DifferReal32(IM(a), IM(b));
 }
 
 //: DifferLimbs$A
@@ -86,12 +76,12 @@ HELPER uint32_t DifferLimbs$A(Limbs$A a, Limbs$A b) {
 }
 
 //: BitsOfComplex
-HELPER uint64_t BitsOfComplex(cdsl_complex z) {
+HELPER uint64_t BitsOfComplex(Complex z) {
     return Load64(&z);
 }
 
 //: AsComplex
-HELPER cdsl_complex AsComplex(uint64_t bits) {
+HELPER Complex AsComplex(uint64_t bits) {
     return LoadComplex(&bits);
 }
 
@@ -99,6 +89,12 @@ HELPER cdsl_complex AsComplex(uint64_t bits) {
 HELPER void SettleNan$A(void *place) {
     Real$A x = LoadReal$A(place);
     if (x != x) StoreReal$A(place, NAN);
+}
+
+//: Spread
+/* Where gcc knows that a copy is long, it makes it more slowly than the C library does. */
+HELPER void Spread(void *to, const void *from, size_t size) {
+    memcpy(to, from, size > 256 ? Hide32((uint32_t)size) : size);
 }
 
 //: Disagree

@@ -63,6 +63,16 @@ HELPER bool IsTooLong(size_t length, uint32_t element) {
 #define BARRIER(qualifier, place, type, x) do { type volatile copy = x; x = copy; } while (0)
 #endif
 
+//: CDSL_VECTORS
+/* Whether complex numbers, and the lanes of long arithmetic, are in vector registers. */
+#ifndef CDSL_VECTORS
+#if defined(__GNUC__) && ((defined(__x86_64__) && defined(__SSE2__)) || (defined(__aarch64__) && defined(__ARM_NEON)))
+#define CDSL_VECTORS 1
+#else
+#define CDSL_VECTORS 0
+#endif
+#endif
+
 //: VECTOR_REGISTER
 #if defined(__SSE2__)
 #define VECTOR_REGISTER "+x"
@@ -100,8 +110,8 @@ HELPER Real$A OpaqueReal$A(Real$A x) {
 }
 
 //: OpaqueComplex
-HELPER cdsl_complex OpaqueComplex(cdsl_complex z) {
-    return (cdsl_complex){OpaqueReal32(z.re), OpaqueReal32(z.im)};
+HELPER Complex OpaqueComplex(Complex z) {
+    return (Complex){OpaqueReal32(RE(z)), OpaqueReal32(IM(z))};
 }
 
 //: OpaqueLimbs$A
@@ -291,61 +301,4 @@ HELPER double SquareRoot64(double x) {
     x = sqrt(x);
 #endif
     return x;
-}
-
-//: LoadComplex
-HELPER cdsl_complex LoadComplex(const void *from) {
-    return (cdsl_complex){LoadReal32(from), LoadReal32((const uint8_t *)from + 4)};
-}
-
-//: StoreComplex
-HELPER void StoreComplex(void *to, cdsl_complex z) {
-    memcpy(to, &z, sizeof z);
-}
-
-//: AddComplex
-HELPER cdsl_complex AddComplex(cdsl_complex a, cdsl_complex b) {
-    return (cdsl_complex){a.re + b.re, a.im + b.im};
-}
-
-//: SubtractComplex
-HELPER cdsl_complex SubtractComplex(cdsl_complex a, cdsl_complex b) {
-    return (cdsl_complex){a.re - b.re, a.im - b.im};
-}
-
-//: MultiplyComplex
-HELPER cdsl_complex MultiplyComplex(cdsl_complex a, cdsl_complex b) {
-    return (cdsl_complex){a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
-}
-
-//: DivideComplex
-HELPER cdsl_complex DivideComplex(cdsl_complex a, cdsl_complex b) {
-    cdsl_complex product = MultiplyComplex(a, (cdsl_complex){b.re, -b.im});
-    float norm = b.re * b.re + b.im * b.im;
-    return (cdsl_complex){product.re / norm, product.im / norm};
-}
-
-//: NegateComplex
-HELPER cdsl_complex NegateComplex(cdsl_complex z) {
-    return (cdsl_complex){-z.re, -z.im};
-}
-
-//: ConjugateComplex
-HELPER cdsl_complex ConjugateComplex(cdsl_complex z) {
-    return (cdsl_complex){z.re, -z.im};
-}
-
-//: TimesJComplex
-HELPER cdsl_complex TimesJComplex(cdsl_complex z) {
-    return (cdsl_complex){-z.im, z.re};
-}
-
-//: Scale
-HELPER cdsl_complex Scale(cdsl_complex z, float x) {
-    return (cdsl_complex){z.re * x, z.im * x};
-}
-
-//: Unscale
-HELPER cdsl_complex Unscale(cdsl_complex z, float x) {
-    return (cdsl_complex){z.re / x, z.im / x};
 }

@@ -112,10 +112,10 @@ impl Printer<'_, '_> {
             (Op::FloatToFloat, &[a]) => self.text(a).cast(type_name(ty)),
             (Op::WordToFloat { .. }, &[a]) => self.signed(a).cast(type_name(ty)),
             (Op::MakeComplex, &[re, im]) => {
-                Text::new(format!("(cdsl_complex){{{}, {}}}", self.text(re), self.text(im)))
+                Text::new(format!("(Complex){{{}, {}}}", self.text(re), self.text(im)))
             }
-            (Op::RealPart, &[z]) => Text::new(format!("{}.re", self.hold(z))),
-            (Op::ImaginaryPart, &[z]) => Text::new(format!("{}.im", self.hold(z))),
+            (Op::RealPart, &[z]) => Text::call("RE", &[self.hold(z)]),
+            (Op::ImaginaryPart, &[z]) => Text::call("IM", &[self.hold(z)]),
             (Op::Negate, _) => self.call("NegateComplex", arguments),
             (Op::Conjugate, _) => self.call(format!("Conjugate{}", suffix(ty)), arguments),
             (Op::TimesJ, _) => self.call(format!("TimesJ{}", suffix(ty)), arguments),

@@ -110,9 +110,8 @@ pub fn suffix(ty: Type) -> String {
 /// For any type but a pointer.
 pub fn type_name(ty: Type) -> String {
     match (ty.scalar, ty.bits()) {
-        (Scalar::Complex, _) if ty.lanes > 1 => suffix(ty),
+        (Scalar::Complex, _) => suffix(ty),
         (_, bits) if ty.lanes > 1 => format!("{}Lanes{bits}", if ty.is_float() { "Real" } else { "Word" }),
-        (Scalar::Complex, _) => "cdsl_complex".into(),
         (Scalar::F32, _) => "float".into(),
         (Scalar::F64, _) => "double".into(),
         (_, bits @ ..=64) => format!("uint{}_t", holder(bits)),
