@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::tools::{ROOT, cdsl, command, geometric_mean, output, table, text};
 
-const FLIPS: u32 = 30_000;
+const FLIPS: u32 = 15_000;
 
 struct Workload {
     name: &'static str,
@@ -31,7 +31,6 @@ const fn on_floats(name: &'static str, kernel: &'static str, call: &'static str)
 
 const SHA256: &str = "std::sha256 --entry hash";
 
-/// Faults are injected into the first three.
 const PROTECTED: [Workload; 7] = [
     on_bytes("SHA-256", SHA256, "cdsl_sha256_hash(in, 1024, out)", 0),
     on_bytes("CRC", "benches/programs/crc32.cdsl", "cdsl_crc32_crc32(in, 1024, out)", 0),
@@ -184,7 +183,7 @@ pub fn costs(folder: &Path) -> String {
 }
 
 pub fn flips(folder: &Path) -> String {
-    let rows = PROTECTED[..3].iter().flat_map(|workload| {
+    let rows = PROTECTED.iter().flat_map(|workload| {
         let linked =
             workload.build("gcc", &[PLAIN, LANES, EDDI].map(|protection| workload.ours(protection)), folder);
         let (time, tallies) =

@@ -104,6 +104,10 @@ impl Entry {
         self.arguments.push(own);
         self.arguments.extend(places[1..].iter().map(|place| format!("OpaquePointer({place})")));
         let Some(spare) = spare.filter(|_| is_output) else { return };
+        // With the first lane's own pointer, a fault in it would have the wrong place written and then found right.
+        let output = format!("Output{}", self.arguments.len());
+        self.before.push(format!("uint8_t *{output} = OpaquePointer({name});"));
+        places[0] = output;
         let (lanes, mut settle) = (format!("{}, {spare}, {size}, {width}", places[0]), Lines::default());
         for place in &places {
             each_float(&mut settle, place, size, innermost(&passed.parameter.ty), 0);

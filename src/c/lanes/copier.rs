@@ -117,21 +117,25 @@ impl<'a> Copier<'a> {
         // A constant that stays in a register through a loop is state like any other.
         let is_copied = match op {
             Op::Constant(_) => !is_immediate(ty) && !self.flow.loops.is_empty(),
-            _ => self.has_lanes(value) && self.plan.scheme == Scheme::Lanes,
+            _ => self.has_lanes(value),
         };
-        let made = (0..self.width(is_copied)).map(|lane| {
-            let op = match *op {
+        let mut made = Vec::new();
+        for lane in 0..self.width(is_copied) {
+            let own = match *op {
+                _ if lane > 0 && self.plan.scheme == Scheme::Eddi => made[0],
                 Op::Slot(slot) => {
                     let slot = &self.old.slots[slot.index()];
-                    Op::Slot(self.new.add_slot(&slot.name, slot.ty.clone()))
+                    let slot = self.new.add_slot(&slot.name, slot.ty.clone());
+                    made.push(self.emit(Op::Slot(slot), &[], ty));
+                    continue;
                 }
-                Op::Data(data) => Op::Data((data.index() + lane * self.context.tables).into()),
-                _ => op.clone(),
+                Op::Data(data) => {
+                    self.emit(Op::Data((data.index() + lane * self.context.tables).into()), &[], ty)
+                }
+                _ => self.emit(op.clone(), &[], ty),
             };
-            let (is_known, made) = (!matches!(op, Op::Slot(_)), self.emit(op, &[], ty));
-            if lane > 0 && is_known { Intrinsic::Opaque.apply(self, made) } else { made }
-        });
-        let made = made.collect();
+            made.push(if lane > 0 { Intrinsic::Opaque.apply(self, own) } else { own });
+        }
         self.made.insert(value, made);
     }
 
