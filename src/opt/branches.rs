@@ -157,7 +157,8 @@ pub fn is_safe_load(function: &Function, value: Value) -> bool {
     function[value].op == Op::Load
         && function.access(value).is_some_and(|(address, size)| {
             let end = u64::from(address.constant) + u64::from(size);
-            address.is_fixed() && matches!(function[address.root].op, Op::Slot(slot) if end <= function.slots[slot.index()].ty.size())
+            let Op::Slot(slot) = function[address.root].op else { return false };
+            address.is_fixed() && end <= function.slots[slot.index()].ty.size()
         })
 }
 

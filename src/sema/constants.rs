@@ -90,7 +90,10 @@ impl Checker<'_> {
                 cause,
             );
         }
-        let calls_broken = |event: &Event| matches!(event, Event::Call(callee, _) if self.definitions.instances[callee.0].body.is_none());
+        let calls_broken = |event: &Event| match event {
+            Event::Call(callee, _) => self.definitions.instances[callee.0].body.is_none(),
+            _ => false,
+        };
         let is_broken = self.since(mark).iter().any(calls_broken);
         self.frame.events.truncate(mark.events);
         if is_broken { Err(Reported) } else { Ok(()) }

@@ -56,6 +56,18 @@ fn each_program_of_the_reference_passes_its_test() {
 }
 
 #[test]
+fn the_commands_of_the_readme_work_on_its_kernel() {
+    let folder = tempfile::tempdir().unwrap();
+    for (language, text) in blocks(include_str!("../../README.md")) {
+        match language {
+            "cdsl" => std::fs::write(folder.path().join("kernel.cdsl"), text).unwrap(),
+            "console" => follow(&text.replace("cargo run --release --", "cdsl"), folder.path()),
+            _ => {}
+        }
+    }
+}
+
+#[test]
 fn the_walk_through_builds_one_machine() {
     let (folder, mut machine) = (tempfile::tempdir().unwrap(), String::new());
     let (_, section) = include_str!("../../docs/machines.md").split_once("## Describing").unwrap();

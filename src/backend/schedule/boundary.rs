@@ -56,7 +56,8 @@ impl Engine<'_> {
     fn can_house(&self, variable: Variable, register: Register) -> bool {
         let (homes, wanted) = (self.task.homes, self.task.homes.span(variable, register));
         let clashes = |&(other, home): &(Variable, Location)| {
-            matches!(home, Location::Register(home) if homes.span(other, home).any(|part| wanted.clone().any(|own| own == part)))
+            matches!(home, Location::Register(home)
+                if homes.span(other, home).any(|part| wanted.clone().any(|own| own == part)))
                 && homes.overlap(variable, other)
         };
         homes.fits(variable, register)

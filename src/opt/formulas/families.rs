@@ -36,7 +36,10 @@ impl Family {
         let (op, arguments) = function.parts(value);
         let is_constant = |value: Value| function.constant(value).is_some();
         let is_bit = |value: Value| possible[value.index()].is_power_of_two();
-        let differs_by_constant = |a: Value, b: Value| matches!(function.parts(a), (Op::Xor, &[same, mask]) if same == b && is_constant(mask));
+        let differs_by_constant = |a: Value, b: Value| {
+            matches!(function.parts(a), (Op::Xor, &[same, mask])
+            if same == b && is_constant(mask))
+        };
         let is_admitted = match (self, op, arguments) {
             (Family::Narrow, ..) => op.is_pure() || *op == Op::Load,
             _ if !function[value].ty.is_word() => false,

@@ -131,7 +131,8 @@ fn cones(
         let (op, arguments) = function.parts(root);
         let is_needed = inner_uses.get(&root).copied().unwrap_or(0) < uses[root.index()];
         // What only puts the entry in its place is better left to the word that it joins.
-        let only_places = matches!(op, Op::Gather(gather) if gather.pieces() == 1 || gather.bits() > 8 && arguments.len() == 1);
+        let only_places = matches!(op, Op::Gather(gather)
+            if gather.pieces() == 1 || gather.bits() > 8 && arguments.len() == 1);
         if is_needed && (only_places || is_tint(function, root) || width_up_to(function, root, 32).is_none())
         {
             continue;

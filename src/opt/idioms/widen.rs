@@ -58,7 +58,8 @@ impl Walk {
         let Exit::Branch(again, [back, exit]) = &function[block].exit else { return None };
         let (Op::Compare(Comparison::Less), &[next, end]) = function.parts(*again) else { return None };
         let is_outside = |value: Value| homes[value.index()] != Some(block);
-        let counts = matches!(function.parts(next), (Op::Add, &[from, step]) if from == counter && function.small_constant(step) == Some(1));
+        let counts = matches!(function.parts(next), (Op::Add, &[from, step])
+            if from == counter && function.small_constant(step) == Some(1));
         if *back != (Edge { target: block, arguments: vec![next] })
             || !counts
             || function[counter].ty != Type::INDEX
