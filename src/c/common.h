@@ -35,7 +35,7 @@ enum {
     CDSL_ASSERTION_FAILED = 5, /* `assert` */
     CDSL_VALUES_DIFFER = 6,    /* `assert_eq` */
     CDSL_FAULT_DETECTED = 7,   /* the copies of a protected value disagree */
-    CDSL_SLICE_TOO_LONG = 8    /* a slice of 4 GiB or more */
+    CDSL_SLICE_TOO_LONG = 8    /* a slice of 2 GiB or more */
 };
 
 typedef struct {

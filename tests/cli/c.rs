@@ -52,7 +52,7 @@ fn a_caller_sees_types_statuses_and_two_headers_at_once() {
             printf("%d %d %d ", result.item0, (int)result.item1.limb[0], (int)result.item1.limb[1]);
             printf("%d", cdsl_k_pick(entries, 2, 2, 3, &result) == CDSL_OUT_OF_BOUNDS);
             printf("%d", cdsl_k_pick(entries, 2, 1, 0, &result) == CDSL_DIVISION_BY_ZERO);
-            printf("%d", cdsl_k_pick(entries, 1u << 27, 1, 1, &result) == CDSL_SLICE_TOO_LONG);
+            printf("%d", cdsl_k_pick(entries, 1u << 26, 1, 1, &result) == CDSL_SLICE_TOO_LONG);
         }"#;
     let folder = Folder::with(&[("k.cdsl", kernels), ("main.c", main)]);
     ["pick", "bump"]

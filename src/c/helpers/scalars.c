@@ -14,7 +14,7 @@
 
 //: IsTooLong
 HELPER bool IsTooLong(size_t length, uint32_t element) {
-    return length > UINT32_MAX / element;
+    return length > (uint32_t)INT32_MAX / element;
 }
 
 //: TRY
