@@ -14,8 +14,11 @@ if [ $# -eq 0 ] || [ ! -d "$1" ]; then
 fi
 directory=$1
 shift
-[ $# -gt 0 ] || set -- aes aes-gcm des sm4 chacha20 grain-v1 trivium zuc \
-    md5 sha1 sha256 sha512 sha3-256 sm3 ecc secp128r1 x25519
+if [ $# -eq 0 ]; then
+    echo ecc aes aes-gcm des sm4 chacha20 grain-v1 trivium zuc md5 sha1 sha256 sha512 sha3-256 sm3 secp128r1 x25519 |
+        xargs -n 1 -P "$(getconf _NPROCESSORS_ONLN)" "$0" "$directory"
+    exit
+fi
 
 scripts=$(dirname "$0")
 scratch=$(mktemp -d)
@@ -133,5 +136,5 @@ for folder; do
     esac
 done
 
-echo "$records records passed, and $failures runs failed"
+echo "$*: $records records passed, and $failures runs failed"
 [ "$failures" -eq 0 ]
