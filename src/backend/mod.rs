@@ -113,7 +113,8 @@ fn costs(machine: &Machine, options: &Options) -> Costs {
         formulas: machine.formulas().map(|(_, formula)| formula.clone()).collect(),
         spare_registers: within_reach.sum::<u32>() / 4,
         lanes: if options.plain_loops { 1 } else { spread::lanes(machine) },
-        batches: !options.plain_loops && has_slow_loads(machine),
+        batches: !options.plain_loops,
+        has_slow_loads: has_slow_loads(machine),
         ..Costs::default()
     }
 }

@@ -1,7 +1,10 @@
 //! Lets a short loop make several trips at a time, for as long as that many are left.
 //!
 //! A block ends only when its loads have arrived, so even a pipelined trip takes as long as a load. A batch
-//! waits once. The loop itself stays behind for the last few trips.
+//! waits once. Likewise it shifts a shift register's cells along once. The loop itself stays behind for the last
+//! few trips.
+
+use rustc_hash::FxHashSet;
 
 use super::duplicate::{close_regions, copy_blocks};
 use super::{Appender, Costs, add_preheaders};
@@ -11,6 +14,9 @@ const MOST_TRIPS: u32 = 8;
 
 /// The operations of a batch.
 const LARGEST_BATCH: u64 = 96;
+
+/// What a batch may grow by for each variable that a trip only passes on to another.
+const WORTH_OF_A_MOVE: u64 = 24;
 
 pub fn batch_loops(function: &mut Function, costs: &Costs) -> bool {
     add_preheaders(function);
@@ -30,16 +36,18 @@ pub fn batch_loops(function: &mut Function, costs: &Costs) -> bool {
 fn trips_in_batch(function: &Function, tight: &TightLoop, preheader: BlockId, costs: &Costs) -> Option<u32> {
     let (count, block) = (tight.counter(function)?, &function[tight.block]);
     let has = |is_wanted: fn(&Op) -> bool| block.body.iter().any(|&value| is_wanted(&function[value].op));
-    if block.unrolling != Unrolling::Automatic
-        || !has(|op| *op == Op::Load)
-        || has(|op| matches!(op, Op::Call(_)))
-    {
+    if block.unrolling != Unrolling::Automatic || has(|op| matches!(op, Op::Call(_))) {
         return None;
     }
+    let parameters: FxHashSet<_> = block.parameters.iter().collect();
+    let passed = block.parameters.iter().zip(&tight.edges(function)[0].arguments);
+    let moves = passed.filter(|(parameter, next)| parameter != next && parameters.contains(next)).count() as u64;
+    let waits = costs.has_slow_loads && has(|op| *op == Op::Load);
+    let largest = (moves * WORTH_OF_A_MOVE).max(if waits { LARGEST_BATCH } else { 0 });
     let cost: u64 = block.body.iter().map(|&value| costs.of(function, value)).sum();
     let start = function[preheader].exit.edges()[0].arguments[count.counter];
     let most = count.known_trips(function, start).map_or(MOST_TRIPS, |trips| MOST_TRIPS.min(trips / 2));
-    let trips = most.min((LARGEST_BATCH.min(costs.expansion) / cost) as u32);
+    let trips = most.min((largest.min(costs.expansion) / cost) as u32);
     (trips > 1).then(|| 1 << trips.ilog2())
 }
 

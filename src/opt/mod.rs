@@ -64,8 +64,9 @@ pub struct Costs {
     pub crowded_loop: usize,
     /// How many clusters can share the trips of a loop.
     pub lanes: u32,
-    /// Whether loads are slow enough for short loops to gain from several trips at a time.
+    /// Whether a loop may make several trips at a time.
     pub batches: bool,
+    pub has_slow_loads: bool,
 }
 
 impl Default for Costs {
@@ -83,6 +84,7 @@ impl Default for Costs {
             crowded_loop: usize::MAX,
             lanes: 1,
             batches: false,
+            has_slow_loads: false,
         }
     }
 }

@@ -224,3 +224,17 @@ fn rows_of_an_odd_size_are_walked_without_a_product() {
         [0, 1, 2, 50].into_iter().map(|rows| vec![("x", format!("random:{rows}"))]),
     );
 }
+
+#[test]
+fn a_shift_register_is_moved_once_for_several_trips() {
+    let source = "pub fn f(mut cells: [u32; 8], n: u32) -> [u32; 8] {
+        for _ in 0..n { cells = concat(cells[1..], [rotl(cells[0], 3) + cells[5]]); }
+        cells
+    }";
+    let with = |n: u32| vec![("cells", "random:8".to_owned()), ("n", n.to_string())];
+    agrees(source, &["crypto4", "dsp4"], (0..20).map(with));
+    let kernel = cdsl::build(source, "f", "crypto4").unwrap();
+    let cycles = kernel.run(&[("cells", "random:8"), ("n", "800")]).unwrap().cycles().unwrap();
+    // A trip at a time takes ten operations, and so three cycles.
+    assert!(cycles < 1000, "{cycles}");
+}
