@@ -127,7 +127,9 @@ pub fn check(routines: &[Routine], machine: &Machine) -> Result<(), String> {
                             .filter_map(|(&at, &name)| Some((at?, name))),
                     );
                     own.extend(&overwritten[*callee]);
-                    enter(next, &next.parameters, &contents)
+                    let returns =
+                        routines[*callee].blocks.iter().any(|block| matches!(block.exit, Exit::Return(_)));
+                    if returns { enter(next, &next.parameters, &contents) } else { Ok(()) }
                 }
             });
             checked.map_err(|fault| format!("in block {position} of routine {number}, {fault}"))?;

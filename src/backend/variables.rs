@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use petgraph::unionfind::UnionFind;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::code::{Block, Edge, Exit, Routine, Temp, Word};
 use crate::ir::{BlockId, Flow, handle};
@@ -152,6 +152,8 @@ struct Lives {
     lives: Vec<Life>,
     merged: UnionFind<usize>,
     results: Vec<usize>,
+    /// The lives that hold a result. No two merge, since a caller takes each result from a home of its own.
+    returned: FxHashSet<usize>,
     passed: Vec<(BlockId, Passed, usize)>,
 }
 
@@ -204,7 +206,8 @@ impl Lives {
                 lives.push(Life::from([(point, word)]));
             }
         }
-        Lives { merged: UnionFind::new(lives.len()), lives, results, passed }
+        let returned = results.iter().copied().collect();
+        Lives { merged: UnionFind::new(lives.len()), lives, results, returned, passed }
     }
 
     fn coalesce(&mut self, routine: &Routine, flow: &Flow) {
@@ -246,11 +249,13 @@ impl Lives {
         }
         let agrees =
             |(point, word): (&Point, &Word)| self.lives[large].get(point).is_none_or(|other| other == word);
-        if small != large && self.lives[small].iter().all(agrees) {
+        let results = [small, large].iter().filter(|life| self.returned.contains(life)).count();
+        if small != large && results < 2 && self.lives[small].iter().all(agrees) {
             let mut life = std::mem::take(&mut self.lives[large]);
             life.extend(std::mem::take(&mut self.lives[small]));
             self.merged.union(small, large);
             self.lives[self.merged.find(small)] = life;
+            self.returned.extend((results > 0).then(|| self.merged.find(small)));
         }
     }
 

@@ -41,7 +41,8 @@ fn trips_in_batch(function: &Function, tight: &TightLoop, preheader: BlockId, co
     }
     let parameters: FxHashSet<_> = block.parameters.iter().collect();
     let passed = block.parameters.iter().zip(&tight.edges(function)[0].arguments);
-    let moves = passed.filter(|(parameter, next)| parameter != next && parameters.contains(next)).count() as u64;
+    let moves =
+        passed.filter(|(parameter, next)| parameter != next && parameters.contains(next)).count() as u64;
     let waits = costs.has_slow_loads && has(|op| *op == Op::Load);
     let largest = (moves * WORTH_OF_A_MOVE).max(if waits { LARGEST_BATCH } else { 0 });
     let cost: u64 = block.body.iter().map(|&value| costs.of(function, value)).sum();

@@ -87,6 +87,8 @@ pub struct Engine<'e> {
     pub outputs: FxHashMap<Variable, Temp>,
     /// Whether the focus has had to make room, or to wait while others only moved values about.
     pub is_pressed: bool,
+    /// The value that is on its way to a store unit, for the focus to have its register.
+    pub begun_spill: Option<Temp>,
     pub nodes: Vec<Progress>,
     /// For each value, the positions of its readers.
     pub readers: Vec<SmallVec<[u32; 4]>>,
@@ -131,6 +133,7 @@ pub fn run(task: Task, strategy: &Strategy, cutoff: Option<Cutoff>) -> Option<Sc
         inputs: FxHashMap::default(),
         outputs: FxHashMap::default(),
         is_pressed: false,
+        begun_spill: None,
         nodes,
         readers: reader_positions(dfg, strategy),
         ready: BTreeSet::new(),
@@ -144,7 +147,7 @@ pub fn run(task: Task, strategy: &Strategy, cutoff: Option<Cutoff>) -> Option<Sc
         if idle > patience || engine.is_too_late() {
             return None;
         }
-        idle = if engine.fill_bundle() { 0 } else { idle + 1 };
+        idle = if engine.fill_bundle(idle > patience / 16) { 0 } else { idle + 1 };
     }
     let limit = engine.cutoff.as_ref().map_or(usize::MAX, |cutoff| cutoff.limit as usize);
     Some(engine.finish()).filter(|schedule| schedule.bundles.len() < limit)
@@ -159,9 +162,15 @@ impl Engine<'_> {
     }
 
     /// Whether any node issued.
-    fn fill_bundle(&mut self) -> bool {
+    fn fill_bundle(&mut self, is_stuck: bool) -> bool {
         self.schedule.bundles.push(Annotated::default());
         self.schedule.spans.push(Vec::new());
+        // A spill and an operand may be taking turns in one register. The spill finishes alone.
+        if let Some(temp) = self.begun_spill.take().filter(|_| is_stuck) {
+            self.spill_to_memory(temp);
+            self.bookings.advance();
+            return false;
+        }
         self.admit();
         let mut issued = self.is_pressed && self.offer_focus();
         // Steps 3 to 6. A node that issues may free a register, or let a successor into the same bundle.

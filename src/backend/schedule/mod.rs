@@ -99,9 +99,10 @@ fn schedule_routine<'d>(
     for &(block, place, variable) in &variables.passed {
         let home = called(&routine.blocks[block.index()].exit).and_then(|callee| match place {
             Passed::Argument(position) => callee.parameters[position],
-            Passed::Result(position) => Some(callee.results[position].0),
+            // A callee that always traps has no homes for its results.
+            Passed::Result(position) => callee.results.get(position).map(|result| result.0),
         });
-        homes.bind(variable, home.ok_or("a call passes what its callee does not take")?);
+        home.inspect(|&home| homes.bind(variable, home));
     }
 
     let (flow, machine) = (routine.flow(), selected.catalog.machine);

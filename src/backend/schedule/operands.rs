@@ -62,17 +62,31 @@ impl Engine<'_> {
         reads.into_iter().collect()
     }
 
+    /// How many operands a bank can give at once, if it keeps `spare` registers for other values.
+    fn capacity(&self, bank: Bank, spare: u32) -> usize {
+        self.machine[bank.file].read_ports.min(self.machine[bank.file].registers - spare) as usize
+    }
+
+    /// One in each bank, if the operands can do without it: the last of them may have to pass through.
+    fn spare_registers(&self, needs: &[Need], group: Group) -> u32 {
+        let capacity = |files| -> usize {
+            let banks = self.task.banks.with_files(files).filter(|&bank| self.reaches(group, bank));
+            banks.map(|bank| self.capacity(bank, 1)).sum()
+        };
+        let could_fill_one = self.machine.files.iter().any(|file| (file.registers as usize) < needs.len());
+        u32::from(could_fill_one && needs.iter().all(|&(_, files)| capacity(files) >= needs.len()))
+    }
+
     /// Step 8: if the values could not all be read even by an empty bundle, starts to copy one of them to
     /// a file that has a port to spare. Whether they need no such help.
     pub fn gather_operands(&mut self, needs: &[Need], group: Group, urgency: Urgency) -> bool {
-        let mut chosen = Reads::new();
+        let (mut chosen, spare) = (Reads::new(), self.spare_registers(needs, group));
         for at in fussiest_first(needs) {
             if self.is_homeless(needs[at].0) {
                 continue;
             }
             let has_port = |bank: Bank| {
-                chosen.iter().filter(|&&other| Bank::of(other) == bank).count()
-                    < self.machine[bank.file].read_ports as usize
+                chosen.iter().filter(|&&other| Bank::of(other) == bank).count() < self.capacity(bank, spare)
             };
             let usable = self
                 .copies(needs[at], group)

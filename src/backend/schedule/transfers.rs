@@ -250,23 +250,27 @@ impl Engine<'_> {
             .with_files(self.machine.all_files())
             .filter(|bank| self.has_room(*bank) && !crowded.contains(bank));
         let roomy: SmallVec<[Bank; 8]> = roomy.collect();
+        let is_moved = !roomy.is_empty() && self.fetch(temp, &roomy, &[], Urgency::Far);
+        self.schedule.spills += u32::from(is_moved);
+        is_moved || self.spill_to_memory(temp)
+    }
+
+    pub fn spill_to_memory(&mut self, temp: Temp) -> bool {
         let is_pair = self.dfg.value(temp).is_pair;
-        let is_saved = !roomy.is_empty() && self.fetch(temp, &roomy, &[], Urgency::Far) || {
-            let address = self.registers.free_slots[usize::from(is_pair)]
-                .pop()
-                .unwrap_or_else(|| self.new_memory(is_pair));
-            // The way to a store unit may itself be full, of values that are nearer to it.
-            let is_stored = self.store(Word::Temp(temp), address, Urgency::Focus);
-            match is_stored {
-                true => self
-                    .registers
-                    .save(temp, Some(Saved { address, ready: self.bookings.cycle + 1, is_spill: true })),
-                false => self.registers.free_slots[usize::from(is_pair)].push(address),
-            }
-            is_stored
-        };
-        self.schedule.spills += u32::from(is_saved);
-        is_saved
+        let address =
+            self.registers.free_slots[usize::from(is_pair)].pop().unwrap_or_else(|| self.new_memory(is_pair));
+        // The way to a store unit may itself be full, of values that are nearer to it. They go first.
+        self.begun_spill = Some(temp);
+        let is_stored = self.store(Word::Temp(temp), address, Urgency::Focus);
+        if is_stored {
+            self.registers
+                .save(temp, Some(Saved { address, ready: self.bookings.cycle + 1, is_spill: true }));
+            self.schedule.spills += 1;
+            self.begun_spill = None;
+        } else {
+            self.registers.free_slots[usize::from(is_pair)].push(address);
+        }
+        is_stored
     }
 
     pub fn new_memory(&mut self, is_pair: bool) -> u32 {

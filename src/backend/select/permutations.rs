@@ -66,9 +66,10 @@ impl Permutations {
         for (block, &runs) in function.blocks.iter().zip(runs).filter(|_| single.or(wide).is_some()) {
             for team in teams(function, &block.body, word, single_inputs, wide) {
                 let mut together = None;
-                if let Some(wide) =
-                    wide.filter(|wide| (single_inputs + 1..=wide.inputs).contains(&team[0].1.sources.len()))
-                {
+                let Layout { sources, fixed, .. } = &team[0].1;
+                if let Some(wide) = wide.filter(|wide| {
+                    (single_inputs + 1..=wide.inputs).contains(&sources.len()) && fixed.is_zero()
+                }) {
                     let apart: u32 = team
                         .iter()
                         .map(|(value, layout)| expanded(catalog, *value, layout, &layout.sources))
