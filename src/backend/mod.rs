@@ -9,6 +9,7 @@ mod catalog;
 mod code;
 mod demand;
 mod dfg;
+mod edges;
 mod emit;
 mod frequency;
 mod lanes;

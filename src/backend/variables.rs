@@ -8,7 +8,8 @@ use std::collections::BTreeMap;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::code::{Block, Edge, Exit, Routine, Temp, Word};
+use super::code::{Edge, Exit, Routine, Temp, Word};
+use super::edges;
 use crate::ir::{BlockId, Flow, handle};
 
 handle!(Variable);
@@ -78,8 +79,10 @@ impl Variables {
         }
         routine.remove_unused();
         let mut live_in = liveness(routine);
-        if split_edges(routine, &live_in) {
-            live_in = liveness(routine);
+        for repair in [edges::pass_old_values, edges::split] {
+            if repair(routine, &live_in) {
+                live_in = liveness(routine);
+            }
         }
         let mut lives = Lives::of(routine, &live_in, reads_argument);
         lives.coalesce(routine, &routine.flow());
@@ -116,35 +119,6 @@ fn liveness(routine: &Routine) -> Vec<Vec<Temp>> {
         }
     }
     live_in
-}
-
-fn split_edges(routine: &mut Routine, live_in: &[Vec<Temp>]) -> bool {
-    let (flow, count) = (routine.flow(), routine.blocks.len());
-    for id in (0..count).map(BlockId::from) {
-        let Exit::Branch(_, _, edges) = routine.blocks[id.index()].exit.clone() else { continue };
-        let assigns = |side: usize, is_needed: &dyn Fn(&Temp) -> bool| {
-            routine.blocks[edges[side].target.index()].parameters.iter().any(is_needed)
-        };
-        let overwrites = [0, 1].map(|side| {
-            assigns(side, &|temp| live_in[edges[1 - side].target.index()].binary_search(temp).is_ok())
-        });
-        // An edge with a block of its own reads its arguments only after the other edge has passed its own.
-        let overwrites_arguments = [0, 1].map(|side| {
-            assigns(side, &|&temp| edges[1 - side].arguments.iter().any(|word| word.temp() == Some(temp)))
-        });
-        for (side, edge) in edges.iter().enumerate() {
-            // A constant for the way out of a loop need not be made on every trip.
-            let is_rare = flow.depth(edge.target) < flow.depth(id)
-                && edge.arguments.iter().any(|word| word.temp().is_none())
-                && !overwrites_arguments[1 - side];
-            if overwrites[side] || overwrites[1 - side] && overwrites_arguments[side] || is_rare {
-                let (target, exit_span) = (routine.blocks.len().into(), routine.blocks[id.index()].exit_span);
-                routine.blocks[id.index()].exit.edges_mut()[side] = Edge { target, arguments: Vec::new() };
-                routine.blocks.push(Block { exit: Exit::Jump(edge.clone()), exit_span, ..Block::default() });
-            }
-        }
-    }
-    routine.blocks.len() > count
 }
 
 /// The lives of the variables to be: one for each temp, and then those of the interfaces.
