@@ -67,6 +67,7 @@ codes! {
     E0313 InvalidBuiltinArgument "an argument that a built-in function does not take",
     E0314 OutOfBounds "a constant index or range outside its value",
     W0301 UnusedValue "a value that is computed and then dropped",
+    W0302 WrappedCount "a count or an exponent of bare literals that `u32` cannot hold",
 
     // E04xx: references and control flow.
     E0401 NotMutable "a write to something immutable",

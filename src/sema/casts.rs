@@ -48,6 +48,9 @@ impl Checker<'_> {
         let word = Type::Word(value.ty.bits().unwrap_or(0));
         match (Class::of(&value.ty), Class::of(to)) {
             (Class::Word | Class::Signed, Class::Bool) => error.with_help("compare it with zero: `x != 0`"),
+            (Class::Signed, Class::Field) => error.with_help(format!(
+                "convert the magnitude, and give it the sign: `let m = abs(x) as {word} as {to_text}; select(x < 0, -m, m)`"
+            )),
             (Class::Complex, _) => error.with_help("take `.re` or `.im`"),
             (Class::Compound, Class::Word) => {
                 error.with_help("`pack_le` and `pack_be` join an array into a word")

@@ -200,7 +200,7 @@ impl Checker<'_> {
     /// An index, a length or a count: an unsigned word, and a `u32` if nothing says which.
     pub(super) fn settle_count(&mut self, draft: Draft, what: &str) -> Checked<Expr> {
         if matches!(draft.shape, Shape::Integer(_) | Shape::Real(_) | Shape::Never) {
-            return self.settle(draft, &Type::Word(32));
+            return self.settle(draft, &Type::Word(32)).inspect(|count| self.warn_if_wrapped(count, what));
         }
         let count = self.settle_alone(draft)?;
         if matches!(count.ty, Type::Word(_)) {

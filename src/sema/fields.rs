@@ -114,7 +114,7 @@ impl Checker<'_> {
 
 const TOO_WIDE: &str = "a field's elements have at most 1024 bits";
 
-fn apply(operator: BinaryOperator, left: IBig, right: IBig) -> Result<IBig, String> {
+pub(super) fn apply(operator: BinaryOperator, left: IBig, right: IBig) -> Result<IBig, String> {
     let too_large = || format!("this gives more than the limit of {WIDEST_INTERMEDIATE} bits");
     let count =
         || usize::try_from(&right).ok().filter(|&count| count <= WIDEST_INTERMEDIATE).ok_or_else(too_large);

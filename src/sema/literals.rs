@@ -3,6 +3,7 @@
 use dashu_int::{IBig, UBig};
 
 use super::draft::{Draft, Shape};
+use super::fields::apply;
 use super::tree::{Expr, Kind};
 use super::types::{WIDEST_WORD, primitive};
 use super::{Checked, Checker};
@@ -108,6 +109,41 @@ impl Checker<'_> {
                 .with_note("the integer types are u1 to u1024, i8, i16, i32 and i64");
             self.report(error)
         })
+    }
+
+    /// Nobody has asked for `u32` here, so nobody expects `(1 << 255) - 21` or `-1` to wrap.
+    pub(super) fn warn_if_wrapped(&mut self, count: &Expr, what: &str) {
+        let Some(meant) = self.without_wrapping(count).filter(|meant| !fits(meant, &count.ty)) else {
+            return;
+        };
+        let (label, help) = match UBig::try_from(meant) {
+            Ok(meant) => (
+                format!("its value needs {} bits", bits::length(&meant)),
+                "give the first literal a wider type, as in `1u256 << 255`",
+            ),
+            Err(_) => (
+                "its value is negative".to_owned(),
+                "use the opposite operation, such as `rotr` or `inverse`",
+            ),
+        };
+        let message = format!("{what} with no type is a `u32`, and this one wraps");
+        self.report(
+            Diagnostic::new(Code::WrappedCount, message).with_label(count.span, label).with_help(help),
+        );
+    }
+
+    fn without_wrapping(&self, expr: &Expr) -> Option<IBig> {
+        match &expr.kind {
+            Kind::Constant(value, _) if self.sources.snippet(expr.span).starts_with('-') => {
+                Some(-IBig::from(bits::unsigned(-number(value), expr.ty.bits()?)))
+            }
+            Kind::Constant(value, _) => Some(number(value)),
+            Kind::Negate(operand) => Some(-self.without_wrapping(operand)?),
+            Kind::Binary(operator, left, right) => {
+                apply(*operator, self.without_wrapping(left)?, self.without_wrapping(right)?).ok()
+            }
+            _ => None,
+        }
     }
 
     fn out_of_range(&self, magnitude: &UBig, ty: &Type, span: Span) -> Diagnostic {

@@ -66,6 +66,17 @@ impl SyntaxError<'_> {
         let found = self.found()?;
         let word = self.spelling(found);
         let next = self.lexemes.get(self.at + 1).map(|next| next.token);
+        if let Some(previous) = self.previous().filter(|previous| previous.token == Token::Mut)
+            && matches!((found.token, next), (Token::Secret | Token::Protect, Some(Token::Name)))
+        {
+            let error = Diagnostic::new(Code::UnexpectedToken, format!("`{word}` comes before `mut`"));
+            let both = previous.span.to(found.span);
+            return Some(error.with_label(both, "the wrong way round").with_fix(
+                "swap them",
+                both,
+                format!("{word} mut"),
+            ));
+        }
         let is_used_as_name =
             matches!(next, Some(Token::Colon | Token::Equal | Token::Comma | Token::Semicolon))
                 || self
@@ -169,6 +180,9 @@ impl SyntaxError<'_> {
             }
             (Token::Name, Token::Equal) if keyword == Some(Token::Const) && self.expects(":") => {
                 error.with_note("a constant has a declared type, as in `const N: u32 = 4;`")
+            }
+            (Token::Name, Token::OpenBrace) if keyword == Some(Token::Let) && self.expects(":") => {
+                error.with_note("a pattern cannot take a struct apart: name the value, and read its fields")
             }
             (_, Token::String) => {
                 error.with_note("text is written as bytes, `b\"…\"`; a plain string only names a test")

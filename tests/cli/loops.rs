@@ -226,6 +226,17 @@ fn rows_of_an_odd_size_are_walked_without_a_product() {
 }
 
 #[test]
+fn a_wide_product_of_short_signed_numbers_is_one_multiplication() {
+    let source = "pub fn f(a: i16, b: i16) -> i64 { a as i64 * b as i64 }";
+    assert_eq!(operations(source).iter().filter(|name| name.starts_with("MUL")).count(), 1);
+    let kernel = cdsl::build(source, "f", "dsp4").unwrap();
+    for (a, b) in [(-32768i64, -32768i64), (-32768, 32767), (3, -1)] {
+        let run = kernel.run(&[("a", &a.to_string()), ("b", &b.to_string())]).unwrap();
+        assert_eq!(run.bytes("return").unwrap(), (a * b).to_le_bytes());
+    }
+}
+
+#[test]
 fn a_shift_register_is_moved_once_for_several_trips() {
     let source = "pub fn f(mut cells: [u32; 8], n: u32) -> [u32; 8] {
         for _ in 0..n { cells = concat(cells[1..], [rotl(cells[0], 3) + cells[5]]); }

@@ -230,7 +230,9 @@ impl Engine<'_> {
         let banks: Vec<Bank> = self.task.banks.with_files(self.machine.all_files()).collect();
         let is_moved =
             self.registers[home].holder.is_some_and(|holder| self.fetch(holder, &banks, kept, Urgency::Near));
-        is_moved || !banks.iter().any(|&bank| self.has_room(bank)) && self.spill(home, &[])
+        // A bank with room may still be out of its reach.
+        let is_worth_waiting = !self.is_stuck && banks.iter().any(|&bank| self.has_room(bank));
+        is_moved || !is_worth_waiting && self.spill(home, &[])
     }
 
     /// Whether a home in memory can be overwritten, which it cannot while it has the only copy of its `old` value.

@@ -87,6 +87,8 @@ pub struct Engine<'e> {
     pub outputs: FxHashMap<Variable, Temp>,
     /// Whether the focus has had to make room, or to wait while others only moved values about.
     pub is_pressed: bool,
+    /// Whether no node has issued for much longer than any operation takes.
+    pub is_stuck: bool,
     /// The value that is on its way to a store unit, for the focus to have its register.
     pub begun_spill: Option<Temp>,
     pub nodes: Vec<Progress>,
@@ -133,6 +135,7 @@ pub fn run(task: Task, strategy: &Strategy, cutoff: Option<Cutoff>) -> Option<Sc
         inputs: FxHashMap::default(),
         outputs: FxHashMap::default(),
         is_pressed: false,
+        is_stuck: false,
         begun_spill: None,
         nodes,
         readers: reader_positions(dfg, strategy),
@@ -147,7 +150,8 @@ pub fn run(task: Task, strategy: &Strategy, cutoff: Option<Cutoff>) -> Option<Sc
         if idle > patience || engine.is_too_late() {
             return None;
         }
-        idle = if engine.fill_bundle(idle > patience / 16) { 0 } else { idle + 1 };
+        engine.is_stuck = idle > patience / 16;
+        idle = if engine.fill_bundle() { 0 } else { idle + 1 };
     }
     let limit = engine.cutoff.as_ref().map_or(usize::MAX, |cutoff| cutoff.limit as usize);
     Some(engine.finish()).filter(|schedule| schedule.bundles.len() < limit)
@@ -162,11 +166,11 @@ impl Engine<'_> {
     }
 
     /// Whether any node issued.
-    fn fill_bundle(&mut self, is_stuck: bool) -> bool {
+    fn fill_bundle(&mut self) -> bool {
         self.schedule.bundles.push(Annotated::default());
         self.schedule.spans.push(Vec::new());
         // A spill and an operand may be taking turns in one register. The spill finishes alone.
-        if let Some(temp) = self.begun_spill.take().filter(|_| is_stuck) {
+        if let Some(temp) = self.begun_spill.take().filter(|_| self.is_stuck) {
             self.spill_to_memory(temp);
             self.bookings.advance();
             return false;

@@ -24,6 +24,7 @@ impl Simplifier<'_> {
             (Op::Offset, &[pointer, bytes]) => Some(self.normalise_offset(pointer, bytes)),
             (Op::Compare(comparison), &[a, b]) => self.simplify_comparison(*comparison, a, b),
             (Op::SignExtend, &[a]) if self.is_non_negative(a) => Some(self.resize(a, ty.bits())),
+            (Op::Multiply, &[a, b]) if let Some(product) = self.narrow_signed_product(a, b) => Some(product),
             (_, &[a, b]) if ty.field().is_some() => self.simplify_in_field(op, a, b),
             (_, &[a, b]) if ty.is_word() && ty == self.ty(a) => match self.function.constant(b).cloned() {
                 Some(constant) => self.simplify_with_constant(op, a, &constant),
@@ -36,6 +37,18 @@ impl Simplifier<'_> {
             }
             _ => None,
         }
+    }
+
+    /// A wide product of two short signed numbers fits 32 bits.
+    fn narrow_signed_product(&mut self, a: Value, b: Value) -> Option<Value> {
+        let ((Op::SignExtend, &[x]), (Op::SignExtend, &[y])) = (self.parts(a), self.parts(b)) else {
+            return None;
+        };
+        (self.bits(a) > 32 && self.bits(x) + self.bits(y) <= 32).then(|| {
+            let [x, y] = [x, y].map(|factor| self.resize_signed(factor, 32));
+            let product = self.binary(Op::Multiply, x, y);
+            self.resize_signed(product, self.bits(a))
+        })
     }
 
     fn simplify_in_field(&mut self, op: &Op, a: Value, b: Value) -> Option<Value> {
