@@ -117,8 +117,10 @@ impl<'a> Builder<'a> {
     pub(super) fn broken_statement(&self, span: Span) -> Statement {
         let text = &self.text[span.bytes()];
         let lexemes = lex(self.file, text).lexemes;
-        let names =
-            lexemes.iter().take_while(|lexeme| !matches!(lexeme.token, Token::Equal | Token::OpenBrace));
+        // In a `let`, braces before the `=` are a struct pattern, as Rust has them.
+        let is_let = lexemes.first().is_some_and(|first| first.token == Token::Let);
+        let ends_names = |token| token == Token::Equal || token == Token::OpenBrace && !is_let;
+        let names = lexemes.iter().take_while(|lexeme| !ends_names(lexeme.token));
         let names = names.filter(|lexeme| lexeme.token == Token::Name);
         Statement::Broken(names.map(|name| Name { text: text[name.span.bytes()].to_owned(), span }).collect())
     }
