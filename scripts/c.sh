@@ -91,6 +91,6 @@ CC=$scratch/cc CDSL_RUNNER='valgrind -q --error-exitcode=1' "$CDSL" run tests/se
 echo 'ok     valgrind finds a leak that is put in'
 
 if [ "$mode" = full ]; then
-    [ "$(cargo run -q --manifest-path examples/from_rust/Cargo.toml --target-dir target -- Wikipedia)" = 11e60398 ]
+    cargo test -q --lib --manifest-path examples/from_rust/Cargo.toml --target-dir target
     echo 'ok     examples/from_rust'
 fi

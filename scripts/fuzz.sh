@@ -1,12 +1,12 @@
 #!/bin/sh
-# Fuzzes one reader with cargo-fuzz. What makes it panic or hang is kept in fuzz/artifacts.
+# Fuzzes one reader with cargo-fuzz. What makes it panic or hang is kept in .fuzz/artifacts.
 #
 # Usage: scripts/fuzz.sh source|assembly|machine|value|vectors [SECONDS]
 set -eu
 cd "$(dirname "$0")/.."
 reader=$1
-corpus=fuzz/corpus/$reader
-mkdir -p "$corpus" fuzz/artifacts
+corpus=.fuzz/corpus/$reader
+mkdir -p "$corpus" .fuzz/artifacts
 
 case $reader in
 source) cp tests/ui/*.cdsl tests/idioms/*.cdsl examples/*.cdsl examples/protection/*.cdsl "$corpus" ;;
@@ -26,5 +26,5 @@ vectors)
     ;;
 esac
 
-CDSL_READER=$reader cargo fuzz run --sanitizer none readers "$corpus" -- \
-    -max_total_time="${2:-1800}" -max_len=8192 -timeout=30 -rss_limit_mb=4096 -artifact_prefix="fuzz/artifacts/$reader-"
+CDSL_READER=$reader cargo fuzz run --fuzz-dir .fuzz --sanitizer none readers "$corpus" -- \
+    -max_total_time="${2:-1800}" -max_len=8192 -timeout=30 -rss_limit_mb=4096 -artifact_prefix=".fuzz/artifacts/$reader-"

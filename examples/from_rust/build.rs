@@ -1,4 +1,4 @@
-//! Compiles a kernel to C, and that into the program.
+//! Compiles a kernel to C, and that into the library.
 
 use std::path::PathBuf;
 use std::{env, fs};

@@ -1,4 +1,4 @@
-//! Prints the Adler-32 checksum of its argument: `cargo run -- Wikipedia`.
+//! A safe Rust function around the Adler-32 kernel. `cargo test` builds and calls it.
 
 unsafe extern "C" {
     /// As the header declares it.
@@ -6,7 +6,7 @@ unsafe extern "C" {
 }
 
 /// An error is the kernel's status.
-fn adler32(data: &[u8]) -> Result<u32, i32> {
+pub fn adler32(data: &[u8]) -> Result<u32, i32> {
     let mut result = 0;
     // SAFETY: the kernel reads only within the slice, and keeps no pointer.
     match unsafe { cdsl_adler32(data.as_ptr(), data.len(), &mut result) } {
@@ -15,8 +15,7 @@ fn adler32(data: &[u8]) -> Result<u32, i32> {
     }
 }
 
-fn main() -> Result<(), i32> {
-    let text = std::env::args().nth(1).unwrap_or_default();
-    println!("{:08x}", adler32(text.as_bytes())?);
-    Ok(())
+#[test]
+fn gives_the_known_checksum() {
+    assert_eq!(adler32(b"Wikipedia"), Ok(0x11e6_0398));
 }
