@@ -46,6 +46,10 @@ pub const SHIPPED: &[(&str, &str)] = &[
     ("dsp4", include_str!("../../machines/dsp4.toml")),
 ];
 
+/// Which of the built-in targets to turn to when a machine lacks floating point.
+pub const FLOATING_POINT_ADVICE: &str =
+    "use `--target dsp4`, which has `f32` and `complex`, or `--target interp`, which has `f64` too";
+
 /// The text of the built-in machine file called `name`.
 pub fn shipped(name: &str) -> Option<&'static str> {
     SHIPPED.iter().find(|(known, _)| *known == name).map(|(_, text)| *text)

@@ -26,6 +26,7 @@ use super::frequency;
 use super::pages::{Pages, Wishes};
 use crate::diagnostics::{Code, Diagnostic, Span};
 use crate::ir::{Builder, Exit, Function, Module, Op, Scalar, Type, Value};
+use crate::machine::FLOATING_POINT_ADVICE;
 use crate::opt::{self, Costs, Globals, Parts, Simplifier, Translation};
 
 /// A table that loses its page costs so much more than any permutation that the figure hardly matters.
@@ -89,9 +90,7 @@ fn no_floating_point(span: Span, machine: &str) -> Diagnostic {
         format!("`{machine}` has no unit for this floating-point operation"),
     )
     .with_label(span, "this needs one")
-    .with_help(
-        "use `--target dsp4`, which has `f32` and `complex`, or `--target interp`, which has `f64` too",
-    )
+    .with_help(FLOATING_POINT_ADVICE)
 }
 
 fn wishes(module: &Module, catalog: &Catalog) -> Wishes {
