@@ -8,15 +8,7 @@
 //! # Ok::<(), cdsl::Error>(())
 //! ```
 //!
-//! The stages, each of which imports only from those before it:
-//!
-//! ```text
-//! source ─ syntax ─ sema ─ lower ─► ir ─ opt ─ backend ─► asm ─ sim ─ inject
-//!                                   │            ▲         ▲     ▲
-//!                               interpreter      └─────────┴─────┴─ machine
-//! ```
-//!
-//! `protect` marks the IR for a back end. `driver` joins them, for `api` and for `cli`. All of them share `data` and `diagnostics`.
+//! `docs/architecture.md` maps the modules.
 
 mod api;
 mod asm;

@@ -1,11 +1,10 @@
-//! How the compiler bears one very long block, and how fast the simulator runs.
+//! How the compiler bears very long kernels, and how fast the simulator runs.
 
 use std::fs;
 use std::path::Path;
 
 use crate::tools::{CDSL, command, json, number, output, race, table, text};
 
-const OPERATIONS: [usize; 2] = [10_000, 100_000];
 const TRIPS: u32 = 400_000;
 
 /// Statements of three operations each, on sixteen words that all depend on one another.
@@ -24,18 +23,41 @@ fn write_kernel(path: &Path, body: &str) {
     fs::write(path, source).expect("the kernel can be written");
 }
 
+/// What is counted, its usual number, the body of a kernel with so many, and the options of the build.
+type Shape = (&'static str, usize, fn(usize) -> String, &'static str);
+
+const SHAPES: [Shape; 8] = [
+    ("operations in one block, `unified`", 10_000, mixing, "--scheduler unified"),
+    ("operations in one block", 10_000, mixing, ""),
+    ("operations in one block, to C", 10_000, mixing, "--emit c"),
+    ("arms of a `match`", 400, arms, ""),
+    ("arms of a `match`, to C", 400, arms, "--emit c"),
+    ("loops", 200, |count| repeated(count, "for i in 0..n { x[0] = x[0] * i + N; }"), ""),
+    ("unrolled trips", 2000, |count| format!("#[unroll] for i in 0..{count} {{ x[0] *= x[0] + i; }}"), ""),
+    ("stores at unknown places", 400, |count| repeated(count, "x[x[1] & 15] += n * N;"), ""),
+];
+
+/// Each copy has its number in the place of `N`.
+fn repeated(count: usize, text: &str) -> String {
+    (0..count).map(|number| text.replace('N', &number.to_string()) + "\n").collect()
+}
+
+fn arms(count: usize) -> String {
+    format!("x[0] = match n {{ {} _ => 0 }};", repeated(count, "N => x[1] * N,"))
+}
+
 pub fn compiler(folder: &Path) -> String {
-    let sources = OPERATIONS.map(|operations| {
-        let path = folder.join(format!("block{operations}.cdsl"));
-        write_kernel(&path, &mixing(operations));
-        path
-    });
-    let rows = ["unified", "best"].map(|scheduler| {
+    let rows = SHAPES.map(|(name, usual, body, options)| {
+        let sources = [usual, 10 * usual].map(|count| {
+            let path = folder.join(format!("size{count}.cdsl"));
+            write_kernel(&path, &body(count));
+            path
+        });
         // GNU time reports the peak of resident memory.
         let builds = sources.each_ref().map(|source| {
             let mut build = command("time", &["-f", "%M", "-o"]);
             build.arg(source.with_extension("peak")).args([CDSL, "build"]).arg(source);
-            build.args(["--scheduler", scheduler, "--set", "memory.program_bundles=100000"]);
+            build.args(options.split_whitespace()).args(["--set", "memory.program_bundles=100000"]);
             build
         });
         let times = race(builds);
@@ -45,9 +67,9 @@ pub fn compiler(folder: &Path) -> String {
         });
         let cells = [0, 1].map(|at| format!("{:.0} ms, {:.0} MiB", times[at], peaks[at]));
         let growths = [times, peaks].map(|[small, large]| format!("{:.1}×", large / small));
-        [scheduler.to_owned()].into_iter().chain(cells).chain(growths).collect()
+        [format!("{usual} {name}")].into_iter().chain(cells).chain(growths).collect()
     });
-    table(&["Scheduler", "10,000 operations", "100,000 operations", "Time", "Memory"], rows)
+    table(&["Kernel", "At this size", "At ten times", "Time", "Memory"], rows)
 }
 
 pub fn simulator(folder: &Path) -> String {

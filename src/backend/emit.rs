@@ -152,7 +152,7 @@ impl Emitter<'_> {
 }
 
 fn comment(sources: &Sources, span: Span) -> String {
-    let line = sources.position(span.file, span.start).line;
+    let line = sources.line_number(span);
     let text: String = sources.line(span).trim().chars().take(COMMENT_CHARACTERS).collect();
     format!("{}:{line}: {text}", sources.name(span.file))
 }

@@ -3,6 +3,8 @@
 //! A name in lower case stays as it is, unless C or C++ claims it. Any other ends in an underscore, as no macro or
 //! function of the C library does. That leaves names with capitals and no final underscore to the helpers.
 
+use std::sync::Arc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch char class co_await \
@@ -24,14 +26,21 @@ pub fn spelled(text: &str) -> String {
 }
 
 /// The names that are taken in one scope.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Scope {
-    taken: FxHashSet<String>,
+    /// Those of the file, if this is a function's scope.
+    outer: Arc<FxHashSet<String>>,
+    taken: Arc<FxHashSet<String>>,
     /// The last number that each name was given.
     numbers: FxHashMap<String, u32>,
 }
 
 impl Scope {
+    /// The scope of a function in this file.
+    pub fn inner(&self) -> Scope {
+        Scope { outer: self.taken.clone(), ..Scope::default() }
+    }
+
     /// For a variable or a member.
     pub fn local(&mut self, name: &str) -> String {
         self.fresh(name, |name| {
@@ -57,7 +66,7 @@ impl Scope {
             *number += 1;
             let mut name = if *number == 1 { stem.clone() } else { format!("{stem}_{number}") };
             name.extend(needs_underscore(&name).then_some('_'));
-            if self.taken.insert(name.clone()) {
+            if !self.outer.contains(&name) && Arc::make_mut(&mut self.taken).insert(name.clone()) {
                 return name;
             }
         }

@@ -6,10 +6,10 @@ use serde_json::json;
 
 use super::console::Console;
 use super::options::{Compare, borrowed};
-use super::source::surroundings;
+use super::source::bind_arguments;
 use crate::backend::{LowerBound, Scheduler};
 use crate::diagnostics::Sources;
-use crate::driver::{Errors, Executable, Figures, arguments, own_fault};
+use crate::driver::{Errors, Executable, Figures, own_fault};
 
 struct Row {
     scheduler: Scheduler,
@@ -20,11 +20,8 @@ struct Row {
 pub fn compare(options: &Compare, console: Console, sources: &mut Sources) -> Result<(), Errors> {
     let (mut program, module, target) = options.kernel.open(&options.target, console, sources)?;
     target.machine("`compare`")?;
-    let arguments = arguments::bind(
-        &module.signature,
-        &borrowed(&options.arguments),
-        &mut surroundings(&mut program, sources),
-    )?;
+    let arguments =
+        bind_arguments(&module.signature, &borrowed(&options.arguments), &mut program, console, sources)?;
     let (mut rows, mut first_answer) = (Vec::new(), None);
     for scheduler in Scheduler::ALL {
         let (module, start) = (module.clone(), Instant::now());

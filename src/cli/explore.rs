@@ -9,7 +9,7 @@ use super::console::{self, Console};
 use super::options::{Compiler, CycleLimit, TargetChoice, named};
 use super::{files, source};
 use crate::diagnostics::{Code, Diagnostic, Sources, suggestion};
-use crate::driver::{Errors, arguments};
+use crate::driver::Errors;
 use crate::explore::{Axis, Kernel, Plan, Variant, combinations};
 use crate::front::Program;
 use crate::ir::Module;
@@ -57,7 +57,7 @@ pub fn explore(options: &Explore, console: Console, sources: &mut Sources) -> Re
     options.check_outputs(&choices, console)?;
     let programs = options.files().map(|file| source::open(file, console, sources));
     let mut programs = programs.collect::<Result<Vec<_>, _>>()?;
-    let kernels = options.kernels(&mut programs, sources)?;
+    let kernels = options.kernels(&mut programs, console, sources)?;
     let variants = combinations.into_iter().zip(choices).map(|(values, choice)| {
         let machine =
             choice.load_for(&programs[0], sources).and_then(|target| target.machine("`explore`").cloned());
@@ -155,7 +155,12 @@ impl Explore {
         Ok(modules)
     }
 
-    fn kernels(&self, programs: &mut [Program], sources: &mut Sources) -> Result<Vec<Kernel>, Errors> {
+    fn kernels(
+        &self,
+        programs: &mut [Program],
+        console: Console,
+        sources: &mut Sources,
+    ) -> Result<Vec<Kernel>, Errors> {
         let (modules, files) = (self.modules(programs)?, Vec::from_iter(self.files()));
         let given: Vec<(String, String)> = self.rest.iter().filter_map(|text| named(text).ok()).collect();
         let names = modules.iter().map(|(index, module)| {
@@ -184,8 +189,8 @@ impl Explore {
                 _ if !takes(module, name) && modules.iter().any(|(_, other)| takes(other, name)) => None,
                 _ => Some((name.as_str(), value.as_str())),
             });
-            let surroundings = &mut source::surroundings(&mut programs[*index], sources);
-            let arguments = arguments::bind(&module.signature, &Vec::from_iter(own), surroundings)?;
+            let (own, scope) = (Vec::from_iter(own), &mut programs[*index]);
+            let arguments = source::bind_arguments(&module.signature, &own, scope, console, sources)?;
             kernels.push(Kernel { name: kernel.clone(), module: module.clone(), arguments });
         }
         Ok(kernels)

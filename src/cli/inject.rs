@@ -9,10 +9,10 @@ use serde_json::json;
 use super::console::Console;
 use super::files;
 use super::options::{Compiler, Kernel, borrowed, named, one_of};
-use super::source::surroundings;
+use super::source::bind_arguments;
 use crate::data::Value;
 use crate::diagnostics::{Code, Diagnostic, Sources};
-use crate::driver::{Errors, Executable, arguments};
+use crate::driver::{Errors, Executable};
 use crate::inject::{Campaign, Findings, MOST_CYCLES, Plan, Shard, Site};
 use crate::protect::Extent;
 
@@ -71,11 +71,8 @@ pub fn inject(options: &Inject, console: Console, sources: &mut Sources) -> Resu
     let kernel = Kernel { file, entry: options.entry.clone() };
     let (mut program, module, target) = kernel.open(&options.compiler.target, console, sources)?;
     target.machine("`inject`")?;
-    let arguments = arguments::bind(
-        &module.signature,
-        &borrowed(&options.arguments),
-        &mut surroundings(&mut program, sources),
-    )?;
+    let arguments =
+        bind_arguments(&module.signature, &borrowed(&options.arguments), &mut program, console, sources)?;
     let mut backend = options.compiler.backend();
     let executable = Executable::compile(module.clone(), &target, &backend, sources)?;
     let campaign = prepare(&executable, &arguments, options.site, sources)?;

@@ -342,9 +342,11 @@ pub fn borrowed(pairs: &[(String, String)]) -> Vec<(&str, &str)> {
 }
 
 pub fn named(text: &str) -> Result<(String, String), &'static str> {
-    let (name, value) = text
-        .split_once('=')
-        .filter(|(name, _)| !name.is_empty())
-        .ok_or("expected a name, `=` and a value")?;
+    let mistake = if text.contains('＝') {
+        "write the ASCII `=` for `＝`"
+    } else {
+        "expected a name, `=` and a value"
+    };
+    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or(mistake)?;
     Ok((name.to_owned(), value.to_owned()))
 }

@@ -8,9 +8,9 @@ use serde_json::json;
 use super::console::{self, Console};
 use super::files;
 use super::options::{Compiler, CycleLimit, Kernel, borrowed, named};
-use super::source::surroundings;
+use super::source::bind_arguments;
 use crate::diagnostics::Sources;
-use crate::driver::{Errors, Executable, arguments, own_fault};
+use crate::driver::{Errors, Executable, own_fault};
 use crate::report::{self, Profile};
 
 pub const EXAMPLES: &str = "Example:\n  cdsl report std::sha1 --entry hash msg=random:1000 -o sha1.html";
@@ -40,8 +40,8 @@ pub fn report(options: &Report, console: Console, sources: &mut Sources) -> Resu
     }
     let (mut program, module, target) = options.kernel.open(&options.compiler.target, console, sources)?;
     target.machine("`report`")?;
-    let surroundings = &mut surroundings(&mut program, sources);
-    let arguments = arguments::bind(&module.signature, &borrowed(&options.arguments), surroundings)?;
+    let arguments =
+        bind_arguments(&module.signature, &borrowed(&options.arguments), &mut program, console, sources)?;
     let backend = options.compiler.backend();
     let executable = Executable::compile(module.clone(), &target, &backend, sources)?;
     let run = executable.run(&arguments, options.limit.max_cycles, None, sources)?;

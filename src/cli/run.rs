@@ -5,21 +5,17 @@ use std::path::Path;
 use super::console::Console;
 use super::files;
 use super::options::{Inputs, Run, Sim, TargetChoice, borrowed};
-use super::source::surroundings;
+use super::source::bind_arguments;
 use crate::asm;
 use crate::data::{Signature, Value};
 use crate::diagnostics::{Code, Diagnostic, Sources, suggestion};
-use crate::driver::arguments::{self, Surroundings};
 use crate::driver::{Errors, Executable, Report, samples};
 use crate::front::Program;
 
 pub fn run(options: &Run, console: Console, sources: &mut Sources) -> Result<(), Errors> {
     let (mut program, module, target) = options.kernel.open(&options.compiler.target, console, sources)?;
-    let arguments = options.inputs.bind(
-        &options.kernel.file,
-        &module.signature,
-        &mut surroundings(&mut program, sources),
-    )?;
+    let arguments =
+        options.inputs.bind(&options.kernel.file, &module.signature, &mut program, console, sources)?;
     let executable = Executable::compile(module, &target, &options.compiler.backend(), sources)?;
     let report = executable.run(&arguments, options.inputs.limit.max_cycles, None, sources)?;
     options.inputs.deliver(&report, console)
@@ -38,7 +34,7 @@ pub fn sim(options: &Sim, console: Console, sources: &mut Sources) -> Result<(),
 
     let mut scope = Program::for_signature(executable.signature(), sources);
     let arguments =
-        options.inputs.bind(&options.file, executable.signature(), &mut surroundings(&mut scope, sources))?;
+        options.inputs.bind(&options.file, executable.signature(), &mut scope, console, sources)?;
     let mut write_line = |line: &str| console.trace(line);
     let trace = options.trace.then_some(&mut write_line as &mut dyn FnMut(&str));
     let report = executable.run(&arguments, options.inputs.limit.max_cycles, trace, sources)?;
@@ -51,7 +47,9 @@ impl Inputs {
         &self,
         input: &Path,
         signature: &Signature,
-        surroundings: &mut Surroundings,
+        scope: &mut Program,
+        console: Console,
+        sources: &mut Sources,
     ) -> Result<Vec<Value>, Errors> {
         let outputs = signature.parameters.iter().filter(|parameter| parameter.mode.is_mutable());
         let known = outputs.map(|parameter| parameter.name.as_str()).chain([Report::RESULT]);
@@ -62,7 +60,7 @@ impl Inputs {
             }
             files::protect_input(input, Path::new(path))?;
         }
-        arguments::bind(signature, &borrowed(&self.arguments), surroundings)
+        bind_arguments(signature, &borrowed(&self.arguments), scope, console, sources)
     }
 
     fn deliver(&self, report: &Report, console: Console) -> Result<(), Errors> {

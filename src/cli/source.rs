@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use super::console::Console;
 use super::files;
 use super::options::{Kernel, TargetChoice};
+use crate::data::{Signature, Value};
 use crate::diagnostics::{Code, Diagnostic, Sources};
-use crate::driver::arguments::Surroundings;
-use crate::driver::{Errors, Target, library_module};
+use crate::driver::arguments::{self, Surroundings};
+use crate::driver::slot::Slot;
+use crate::driver::{Errors, Target, library_module, samples};
 use crate::front::{ModuleLoader, ModuleText, Program};
 use crate::ir::Module;
 
@@ -63,6 +65,22 @@ impl ModuleLoader for Beside<'_> {
         let path = self.path_of(name);
         Ok(ModuleText { text: files::read_text(&path)?, path: path.to_string_lossy().into_owned() })
     }
+}
+
+/// The arguments that `NAME=VALUE` pairs give. It prints their warnings.
+pub fn bind_arguments(
+    signature: &Signature,
+    given: &[(&str, &str)],
+    scope: &mut Program,
+    console: Console,
+    sources: &mut Sources,
+) -> Result<Vec<Value>, Errors> {
+    let warnings = given.iter().filter_map(|(name, text)| {
+        let parameter = signature.parameters.iter().find(|parameter| parameter.name == *name)?;
+        samples::left_unparsed(text.strip_prefix('@')?, &Slot::of(parameter))
+    });
+    console.report(&Vec::from_iter(warnings), sources);
+    arguments::bind(signature, given, &mut surroundings(scope, sources))
 }
 
 /// What a value on the command line can use: a program's items, and any file.

@@ -4,7 +4,7 @@ use super::{Diagnostic, Sources, Span};
 
 pub(crate) fn ascii_look_alike(character: char) -> Option<char> {
     Some(match character {
-        '！'..='／' | '：'..='～' => char::from_u32(character as u32 - '！' as u32 + '!' as u32)?,
+        '！'..='～' => char::from_u32(character as u32 - '！' as u32 + '!' as u32)?,
         '。' => '.',
         '、' => ',',
         '【' => '[',

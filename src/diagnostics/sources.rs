@@ -70,10 +70,14 @@ impl Sources {
 
     /// The whole line on which a span starts, without its line break.
     pub(crate) fn line(&self, span: Span) -> &str {
-        let file = self.file(span.file);
+        let (file, line) = (self.file(span.file), self.line_number(span));
         let starts = file.line_starts();
-        let line = starts.partition_point(|&start| start <= span.start as usize);
-        file.text[starts[line - 1]..].lines().next().unwrap_or_default()
+        &file.text[starts[line - 1]..starts.get(line).map_or(file.text.len(), |next| next - 1)]
+    }
+
+    /// The line on which a span starts. Unlike [`Sources::position`], it is quick however long the line is.
+    pub(crate) fn line_number(&self, span: Span) -> usize {
+        self.file(span.file).line_starts().partition_point(|&start| start <= span.start as usize)
     }
 
     /// `name:line:column` for the start of a span.

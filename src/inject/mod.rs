@@ -133,7 +133,7 @@ impl Campaign<'_> {
         for (Blame { span, object }, (sdc, example)) in tally.blamed {
             let span = span.filter(|&span| sources.contains(span));
             let line = span.map(|span| {
-                let line = sources.position(span.file, span.start).line;
+                let line = sources.line_number(span);
                 format!("{}:{line}: {}", sources.name(span.file), sources.line(span).trim())
             });
             let variable = match object {

@@ -1,6 +1,7 @@
 //! The shape of a function's control flow: order, dominators and loops.
 
-use petgraph::algo::dominators;
+use std::collections::BinaryHeap;
+
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::DfsPostOrder;
 
@@ -60,15 +61,13 @@ impl Flow {
             std::iter::from_fn(|| search.next(&graph)).map(|node| node.index().into()).collect();
         order.reverse();
 
-        let dominators = dominators::simple_fast(&graph, entry);
         let mut blocks = vec![Facts::default(); count];
         for (position, &block) in order.iter().enumerate() {
             blocks[block.index()].position = Some(position);
-            blocks[block.index()].dominator =
-                dominators.immediate_dominator(block.0.into()).map(|node| node.index().into());
             successors(block).for_each(|target| blocks[target.index()].predecessors.push(block));
         }
         let mut flow = Flow { order, loops: Vec::new(), blocks };
+        flow.find_dominators();
         flow.number_dominator_tree();
         flow.find_loops();
         flow
@@ -112,6 +111,28 @@ impl Flow {
         outside.next().copied().filter(|_| outside.next().is_none())
     }
 
+    /// The method of Cooper, Harvey and Kennedy, but all of a block's predecessors climb the tree together. In pairs,
+    /// as in petgraph, the arms of a long `match` take quadratic time.
+    fn find_dominators(&mut self) {
+        let (mut climbers, mut changed) = (BinaryHeap::new(), true);
+        while std::mem::take(&mut changed) {
+            for &block in &self.order[1..] {
+                let climber = |block: BlockId| (self.blocks[block.index()].position, block);
+                let is_placed = |&block: &BlockId| block == self.order[0] || self.dominator(block).is_some();
+                climbers.extend(self.predecessors(block).iter().copied().filter(is_placed).map(climber));
+                let mut common = None;
+                while let Some(latest) = climbers.pop() {
+                    match climbers.peek() {
+                        None => common = Some(latest.1),
+                        Some(&next) if next == latest => {}
+                        Some(_) => climbers.extend(self.dominator(latest.1).map(climber)),
+                    }
+                }
+                changed |= std::mem::replace(&mut self.blocks[block.index()].dominator, common) != common;
+            }
+        }
+    }
+
     fn number_dominator_tree(&mut self) {
         let mut sizes = vec![1; self.blocks.len()];
         for &block in self.order.iter().rev() {
@@ -149,6 +170,23 @@ impl Flow {
             }
             blocks.sort_by_key(|block| self.blocks[block.index()].position);
             self.loops.push(Loop { header, blocks, latches, parent, depth });
+        }
+    }
+}
+
+#[test]
+fn dominators_are_those_that_petgraph_finds() {
+    use rand_chacha::rand_core::{Rng, SeedableRng};
+    let mut random = rand_chacha::ChaCha8Rng::seed_from_u64(1);
+    for count in (1..30).cycle().take(600) {
+        let edges = (0..2 * count).map(|edge| (edge / 2, random.next_u32() % count));
+        let graph = DiGraph::<(), ()>::from_edges(edges);
+        let successors = |block: BlockId| graph.neighbors(block.0.into()).map(|node| node.index().into());
+        let flow = Flow::new(count as usize, successors);
+        let expected = petgraph::algo::dominators::simple_fast(&graph, 0.into());
+        for block in 0..count {
+            let dominator = flow.dominator(BlockId(block)).map(|above| above.0.into());
+            assert_eq!(dominator, expected.immediate_dominator(block.into()));
         }
     }
 }

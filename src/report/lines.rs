@@ -18,7 +18,7 @@ impl Line {
     /// Where a span starts, unless it is of generated code.
     pub fn of(span: Span, sources: &Sources) -> Option<Line> {
         let is_written = sources.contains(span) && span != Span::default();
-        is_written.then(|| Line { file: span.file, number: sources.position(span.file, span.start).line })
+        is_written.then(|| Line { file: span.file, number: sources.line_number(span) })
     }
 
     /// As in `sha256.cdsl:12`, without the file's folder.

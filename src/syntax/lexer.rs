@@ -130,7 +130,8 @@ impl Lexed {
             Some(ascii) => {
                 let name = if ascii == " " { "space".to_owned() } else { format!("`{ascii}`") };
                 let token = Token::lexer(&ascii).next().map(|token| token.unwrap_or(Token::Invalid));
-                let token = token.map(|token| if token == Token::String { Token::Invalid } else { token });
+                let is_literal = matches!(token, Some(Token::String | Token::Number));
+                let token = if is_literal { Some(Token::Invalid) } else { token };
                 (error.with_fix(format!("write the ASCII {name}"), span, ascii), token)
             }
             None if character == '~' => (error.with_fix("`!` inverts bits", span, "!"), Some(Token::Bang)),

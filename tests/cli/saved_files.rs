@@ -57,3 +57,14 @@ fn ascii_is_offered_for_its_look_alikes() {
         assert_eq!(serde_json::from_str::<Value>(&errors).unwrap()["fix"]["replacement"], mended, "{errors}");
     }
 }
+
+#[test]
+fn bytes_that_look_like_a_table_are_taken_with_a_warning() {
+    let folder = Folder::with(&[("main.cdsl", "pub fn first(xs: &[u8]) -> u8 { xs[0] }")]);
+    for (file, is_warned) in [("xs.csv", true), ("xs.txt", false)] {
+        folder.write(file, "7\n");
+        let finished = folder.command(&format!("run main.cdsl xs=@{file}")).output().unwrap();
+        assert!(finished.stdout.starts_with(b"result = 0x37"));
+        assert_eq!(String::from_utf8_lossy(&finished.stderr).contains("W0902"), is_warned);
+    }
+}

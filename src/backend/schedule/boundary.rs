@@ -55,14 +55,10 @@ impl Engine<'_> {
 
     fn can_house(&self, variable: Variable, register: Register) -> bool {
         let (homes, wanted) = (self.task.homes, self.task.homes.span(variable, register));
-        let clashes = |&(other, home): &(Variable, Location)| {
-            matches!(home, Location::Register(home)
-                if homes.span(other, home).any(|part| wanted.clone().any(|own| own == part)))
-                && homes.overlap(variable, other)
-        };
-        homes.fits(variable, register)
-            && !wanted.clone().any(|part| self.registers[part].is_settled)
-            && !self.schedule.bindings.iter().any(clashes)
+        let mut tenants = wanted.clone().filter_map(|part| self.tenants.get(&part)).flatten();
+        !wanted.clone().any(|part| self.registers[part].is_settled)
+            && homes.fits(variable, register)
+            && !tenants.any(|&other| homes.overlap(variable, other))
     }
 
     /// Gives an input its home just as it is first read, in a file that still has a port after `also`.
@@ -129,6 +125,9 @@ impl Engine<'_> {
                 .homes
                 .span(variable, register)
                 .for_each(|register| self.registers.await_delivery(register));
+        }
+        for part in register.into_iter().flat_map(|register| self.task.homes.span(variable, register)) {
+            self.tenants.entry(part).or_default().push(variable);
         }
         self.bindings.insert(variable, home);
         self.schedule.bindings.push((variable, home));

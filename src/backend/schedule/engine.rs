@@ -81,6 +81,8 @@ pub struct Engine<'e> {
     pub registers: Registers<'e>,
     pub schedule: Schedule,
     pub bindings: FxHashMap<Variable, Location>,
+    /// The same bindings, by register.
+    pub tenants: FxHashMap<Register, Vec<Variable>>,
     /// The value that each variable holds when the block starts, if the block reads it.
     pub inputs: FxHashMap<Variable, Temp>,
     /// The value that each variable is given.
@@ -132,6 +134,7 @@ pub fn run(task: Task, strategy: &Strategy, cutoff: Option<Cutoff>) -> Option<Sc
         registers: Registers::new(task.banks, dfg),
         schedule: Schedule::default(),
         bindings: FxHashMap::default(),
+        tenants: FxHashMap::default(),
         inputs: FxHashMap::default(),
         outputs: FxHashMap::default(),
         is_pressed: false,

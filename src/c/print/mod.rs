@@ -97,7 +97,7 @@ impl<'a> Unit<'a> {
             let function = self.module.function(id);
             if self.sources.contains(function.span) {
                 let file = file_name(self.sources.name(function.span.file));
-                let line = self.sources.position(function.span.file, function.span.start).line;
+                let line = self.sources.line_number(function.span);
                 text +=
                     &format!("/* {} */\n", names::remark(&format!("{}, from {file}:{line}", function.name)));
             }

@@ -45,7 +45,7 @@ impl<'p, 'a> Printer<'p, 'a> {
         let mut printer = Printer {
             layout: Layout::of(function, flow),
             possible: possible_bits(function, flow),
-            scope: unit.scope.clone(),
+            scope: unit.scope.inner(),
             uses: function.use_counts(),
             outliving: outliving(function, flow),
             unit,

@@ -89,6 +89,14 @@ pub fn read(contents: Vec<u8>, path: &str, slot: &Slot) -> Result<Value, Diagnos
     })
 }
 
+/// A warning, if the file is named like a table of numbers and [`read`] takes its bytes.
+pub fn left_unparsed(path: &str, slot: &Slot) -> Option<Diagnostic> {
+    (slot.holds_bytes() && matches!(Format::of(path), Some(Format::Csv | Format::Npy))).then(|| {
+        Diagnostic::new(Code::UnparsedSamples, format!("`{path}` is read as raw bytes, not as numbers"))
+            .with_help("if its numbers were meant, save them as `.bin`, one byte each")
+    })
+}
+
 /// The contents of a file that holds `value`. A `.txt` file of bytes holds them as they are.
 pub fn write(value: &Value, path: &str) -> Result<Vec<u8>, Diagnostic> {
     let is_bytes = value.ty.bits().is_none() && *innermost(&value.ty) == Type::BYTE;

@@ -2,26 +2,14 @@
 
 use super::{Cell, Format, Number, Samples};
 use crate::data::{Type, Value, bits};
-use crate::diagnostics::counted;
+use crate::diagnostics::{ascii_look_alike, counted};
 use crate::driver::slot::{Slot, innermost, scalars};
 
-const REAL_NAMES: [&str; 3] = ["re", "real", "i"];
-const IMAGINARY_NAMES: [&str; 4] = ["im", "imag", "imaginary", "q"];
+const REAL_NAMES: &str = "re real i 实部";
+const IMAGINARY_NAMES: &str = "im imag imaginary q 虚部";
 /// A column with one of these names is no part of a complex number.
-const OTHER_NAMES: [&str; 12] = [
-    "t",
-    "time",
-    "n",
-    "index",
-    "sample",
-    "freq",
-    "frequency",
-    "mag",
-    "magnitude",
-    "amplitude",
-    "phase",
-    "angle",
-];
+const OTHER_NAMES: &str =
+    "t time n index sample freq frequency mag magnitude amplitude phase angle 时间 序号 频率 幅度 幅值 相位";
 /// What spreadsheets and statistics packages write for a gap. Such a row is no header.
 const GAPS: [&str; 4] = ["na", "n/a", "null", "none"];
 
@@ -50,16 +38,11 @@ pub fn read(text: &str, format: Format, slot: &Slot) -> Result<Samples, String> 
         return Err(format!("has {cells} on line {}, but {columns} on line {}", row.line, rows[0].line));
     }
     let named = header.as_ref().filter(|_| is_complex).and_then(part_columns);
-    if let Some(header) = header
-        .as_ref()
-        .filter(|header| is_complex && named.is_none() && header.cells.len() == 2 && columns == 2)
-        && let Some(column) = column_named(header, &OTHER_NAMES)
+    if let Some(header) = header.as_ref().filter(|header| header.cells.len() == columns && columns <= 2)
+        && is_complex
+        && named.is_none()
     {
-        let name = abridged(&header.cells[column]);
-        return Err(format!(
-            "has a column `{name}` on line {}, which is neither a real nor an imaginary part",
-            header.line
-        ));
+        check_part_names(header)?;
     }
     if let Some(header) = header.filter(|header| named.is_some() && header.cells.len() != columns) {
         let names = counted(header.cells.len(), "name");
@@ -91,7 +74,7 @@ pub fn read(text: &str, format: Format, slot: &Slot) -> Result<Samples, String> 
                     .as_str()
                 {
                     "" => format!("has an empty cell on line {}", row.line),
-                    _ => format!("has `{}` on line {}, which is not a number", abridged(text), row.line),
+                    _ => format!("has `{}` on line {}, {}", abridged(text), row.line, why_no_number(text)),
                 })?;
             cells.push(Cell { number, position: row.line });
         }
@@ -200,16 +183,40 @@ fn take_header(rows: &mut Vec<Row>) -> Option<Row> {
 
 /// The columns that the header names as the real and the imaginary part.
 fn part_columns(header: &Row) -> Option<[usize; 2]> {
-    Some([column_named(header, &REAL_NAMES)?, column_named(header, &IMAGINARY_NAMES)?])
+    Some([column_named(header, REAL_NAMES)?, column_named(header, IMAGINARY_NAMES)?])
 }
 
-fn column_named(header: &Row, names: &[&str]) -> Option<usize> {
+/// Unnamed parts are taken in the order real, imaginary. This refuses a header that speaks against that.
+fn check_part_names(header: &Row) -> Result<(), String> {
+    let is_pair = header.cells.len() == 2;
+    let objections = [
+        (OTHER_NAMES, is_pair, "which is neither a real nor an imaginary part"),
+        (REAL_NAMES, is_pair, "but none named `im`"),
+        (IMAGINARY_NAMES, true, "but none named `re`"),
+    ];
+    for (names, applies, objection) in objections {
+        if let Some(column) = column_named(header, names).filter(|_| applies) {
+            let name = abridged(&header.cells[column]);
+            return Err(format!("has a column `{name}` on line {}, {objection}", header.line));
+        }
+    }
+    Ok(())
+}
+
+fn column_named(header: &Row, names: &str) -> Option<usize> {
     let is_named = |cell: &String| {
         let first_word = cell.split(|character: char| !character.is_alphabetic()).next().unwrap_or_default();
-        names.contains(&first_word.to_lowercase().as_str())
+        names.split(' ').any(|name| name == first_word.to_lowercase())
     };
     // From the right, since `i` may also head a column of row numbers.
     header.cells.iter().rposition(is_named)
+}
+
+fn why_no_number(text: &str) -> String {
+    match text.chars().find_map(|found| Some((found, ascii_look_alike(found)?))) {
+        Some((found, ascii)) => format!("where `{found}` should be the ASCII `{ascii}`"),
+        None => "which is not a number".to_owned(),
+    }
 }
 
 fn abridged(text: &str) -> String {

@@ -24,6 +24,7 @@ fn complex_samples_in_every_spelling() {
         "\u{feff}re,im\r\n1.5,-2\r\n\r\n0,0.25",
         "Capture 7\n\n\"Imag (V)\",\"Real (V)\",\n-2,1.5,\n0.25,0,\n,,\n",
         "time,I,Q\n0.1,1.5,-2\n0.2,0,.25\n",
+        "虚部,实部\n-2,1.5\n0.25,0\n",
         ",0,1\n0,1.5,-2\n1,0,0.25\n",
         "re;im\n1,5;\u{2212}2\n0;0,25\n",
         "# from savetxt\n1.5e+00\t-2.0e+00 \n0 2.5e-01\n",
@@ -118,6 +119,10 @@ fn what_could_be_misread_is_refused() {
         ("x\n1.5\n\"\"\n3.5\n", Type::F32, "an empty cell on line 3"),
         ("deadbeef\ncafebabe\n12345678\n", Type::Word(32), "`deadbeef` on line 1"),
         ("time,value\n0.0,1.5\n0.1,2.5\n", Type::Complex, "a column `time`"),
+        ("时间,幅度\n0,1\n", Type::Complex, "a column `幅度`"),
+        ("im\n1\n2\n", Type::Complex, "`im` on line 1, but none named `re`"),
+        ("x,real\n1,2\n", Type::Complex, "`real` on line 1, but none named `im`"),
+        ("1.5，2\n", Type::Complex, "`，` should be the ASCII `,`"),
         ("mag,phase\n1,0\n", Type::Complex, "a column `phase`"),
         ("re;im\n1,5;2\n3;4.000\n", Type::Complex, "`.` on line 3 may mark thousands"),
     ];

@@ -16,7 +16,7 @@ fn every_example_does_what_it_says() {
             .filter_map(|(line, text)| Some((line, text.split_once("// error ")?.1)));
         let given = outcome.diagnostics.iter().map(|diagnostic| {
             let span = diagnostic.span().unwrap();
-            (outcome.sources.position(span.file, span.start).line, diagnostic.code.number())
+            (outcome.sources.line_number(span), diagnostic.code.number())
         });
         assert!(given.eq(promised), "{example}\n{}", outcome.rendered());
         if outcome.program.is_some() {
