@@ -77,6 +77,18 @@ pub struct Bundle {
     pub comments: Vec<String>,
 }
 
+impl Bundle {
+    /// The bundle that it jumps to, branches to or calls.
+    pub fn target_mut(&mut self) -> Option<&mut usize> {
+        match self.control.as_mut()? {
+            Control::Jump { target } | Control::Branch { target, .. } | Control::Call { target } => {
+                Some(target)
+            }
+            _ => None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Instruction {
     pub operation: OperationId,

@@ -2,9 +2,6 @@
 
 use super::{Place, Program};
 
-/// A slice parameter is its address and its length.
-const SLICE_BYTES: u64 = 8;
-
 pub struct Region {
     pub place: Place,
     pub start: u32,
@@ -26,11 +23,7 @@ impl Program {
         for (index, (parameter, &address)) in
             self.signature.parameters.iter().zip(&self.parameter_addresses).enumerate()
         {
-            add(
-                Place::Parameter(index),
-                address,
-                if parameter.mode.is_slice() { SLICE_BYTES } else { parameter.ty.size() },
-            );
+            add(Place::Parameter(index), address, parameter.passed_bytes());
         }
         add(Place::Result, self.result_address, self.signature.result.size());
         self.lanes.offset_at.inspect(|&address| add(Place::Lanes, address, 4));

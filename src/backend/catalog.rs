@@ -59,10 +59,15 @@ impl<'m> Catalog<'m> {
         // Of several with one meaning, take the one that the fewest rules hem in.
         let freedom = |&id: &OperationId| {
             let operation = &machine[id];
-            let operands = || operation.sources.iter().chain([&operation.result]);
-            let serves_data = operands().all(|operand| operand.files.contains(FileId::DATA));
-            let files: u32 = operands().map(|operand| operand.files.0.count_ones()).sum();
-            (serves_data, operation.groups.len(), files, Reverse(machine.latency(id)), Reverse(id))
+            let files: u32 =
+                operation.operand_files().map(|files| (files.0 & machine.all_files().0).count_ones()).sum();
+            (
+                operation.serves_data_file(),
+                operation.groups.len(),
+                files,
+                Reverse(machine.latency(id)),
+                Reverse(id),
+            )
         };
         let meanings = machine.operations.iter().map(|operation| operation.meaning);
         let plain = meanings
@@ -82,8 +87,7 @@ impl<'m> Catalog<'m> {
     /// Pairs need every cluster to load, store, send and copy them, with no thought for ports.
     fn can_move_pairs(&self) -> bool {
         let (machine, data) = (self.machine, &self.machine[FileId::DATA]);
-        let everywhere =
-            |meaning| self.find(meaning).is_some_and(|id| machine[id].groups.len() == machine.clusters.len());
+        let everywhere = |meaning| self.find(meaning).is_some_and(|id| machine.runs_everywhere(id));
         let readers = machine.slots * if data.is_local { 1 } else { machine.clusters.len() as u32 };
         let moves = &machine[self.required(Meaning::Move)];
         let copies = (machine[moves.unit].count / moves.takes)
@@ -153,7 +157,9 @@ impl<'m> Catalog<'m> {
         let plain = &self.machine[plain];
         self.machine.operation_ids().filter(|_| !plain.xors_last_source).find(|&id| {
             let other = &self.machine[id];
-            other.xors_last_source && (other.meaning, other.unit) == (plain.meaning, plain.unit)
+            other.xors_last_source
+                && (other.meaning, other.unit) == (plain.meaning, plain.unit)
+                && self.machine.is_usable(id)
         })
     }
 }

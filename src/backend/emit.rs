@@ -39,9 +39,7 @@ pub fn lay_out(routines: &[Scheduled], sources: &Sources) -> Code {
         emitter.routine(scheduled);
     }
     for (bundle, place) in emitter.targets {
-        if let Some(Control::Jump { target } | Control::Branch { target, .. } | Control::Call { target }) =
-            &mut emitter.code.bundles[bundle].control
-        {
+        if let Some(target) = emitter.code.bundles[bundle].target_mut() {
             *target = emitter.positions[&place];
         }
     }

@@ -67,7 +67,8 @@ pub fn compile(
     let mut module = module.clone();
     let plan = protect::prepare(&mut module, options.protect)?;
     let mut mirror = plan.as_ref().and_then(|plan| Mirror::of(machine, plan));
-    let mut costs = costs(mirror.as_ref().map_or(machine, |mirror| &mirror.half), options);
+    let mut options = *options;
+    let mut costs = costs(mirror.as_ref().map_or(machine, |mirror| &mirror.half), &options);
     // Clusters in lockstep cannot trap on their own.
     if plan.as_ref().is_some_and(|plan| !plan.checks_only_control()) {
         costs.lanes = 1;
@@ -75,7 +76,7 @@ pub fn compile(
     loop {
         let target = mirror.as_ref().map_or(machine, |mirror| &mirror.half);
         let protection = plan.as_ref().map(|plan| (plan, mirror.is_some()));
-        let Some(mut built) = build(&module, target, sources, options, protection, &costs)? else {
+        let Some(mut built) = build(&module, target, sources, &options, protection, &costs)? else {
             costs.lanes = 1;
             continue;
         };
@@ -89,12 +90,15 @@ pub fn compile(
                 None => Ok(built),
             };
         }
-        if costs.expansion == 0 {
+        if costs.expansion == 0 && options.plain_loops {
             let message = format!("the kernel takes {bundles} bundles, and program memory holds {room}");
             let help = "remove `#[unroll]` and `#[inline]` from large loops and functions, or raise `memory.program_bundles`";
             return Err(Diagnostic::new(Code::DoesNotFit, message).with_help(help));
         }
-        // Unroll and inline less.
+        // Unroll and inline less, and in the end give up the faster forms of loops too.
+        if costs.expansion == 0 {
+            (options.plain_loops, costs.lanes, costs.batches) = (true, 1, false);
+        }
         costs.expansion /= 8;
     }
 }
@@ -144,7 +148,7 @@ fn units(machine: &Machine) -> Units {
         permutation: machine
             .operations
             .iter()
-            .any(|operation| matches!(operation.meaning, Meaning::Permute { .. })),
+            .any(|operation| matches!(operation.meaning, Meaning::Permute { .. }) && has(operation.meaning)),
         byte_adder: adds(8),
         half_adder: adds(16),
     }
@@ -179,7 +183,7 @@ fn build(
     let spills = routines.iter().flat_map(|routine| &routine.schedules).map(|schedule| schedule.spills).sum();
     let names = routines.iter().rev().map(|scheduled| scheduled.routine.name.clone()).collect();
     let (mut bounds, mut graphs) = (Vec::new(), Graphs { machine: machine.clone(), blocks: Vec::new() });
-    let alone = schedule::first_clusters(machine, 1);
+    let alone = machine.first_clusters(1);
     for scheduled in routines.into_iter().rev() {
         let machine = if scheduled.routine.is_spread { &alone } else { machine };
         for ((id, block), dfg) in (0..).map(BlockId).zip(&scheduled.routine.blocks).zip(scheduled.graphs) {

@@ -22,14 +22,13 @@ const LARGEST_BODY: usize = 192;
 /// How many clusters can run one instruction together: 1 unless all of them are alike and keep to themselves.
 pub fn lanes(machine: &Machine) -> u32 {
     let count = machine.clusters.len();
-    let is_uniform =
-        machine.operations.iter().all(|operation| operation.words == 1 && operation.groups.len() == count)
-            && machine.units.iter().all(|unit| unit.pages == 0)
-            && machine.files.iter().all(|file| file.is_local);
+    let is_uniform = machine.operation_ids().all(|id| machine[id].words == 1 && machine.runs_everywhere(id))
+        && machine.units.iter().all(|unit| unit.pages == 0)
+        && machine.files.iter().all(|file| file.is_local);
     if machine.simd && is_uniform && machine.call_depth > 0 { count as u32 } else { 1 }
 }
 
-/// The functions that are to run in lockstep.
+/// Unrolls the loops that stay on their own too. Gives the functions that are to run in lockstep.
 pub fn spread_loops(
     module: &mut Module,
     machine: &Machine,

@@ -20,6 +20,13 @@ pub struct Parameter {
     pub ty: Type,
 }
 
+impl Parameter {
+    /// What it takes in a machine's memory, where a slice is a 32-bit address and length.
+    pub fn passed_bytes(&self) -> u64 {
+        if self.mode.is_slice() { 8 } else { self.ty.size() }
+    }
+}
+
 /// How a parameter is passed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Mode {

@@ -12,7 +12,7 @@ const OPTIONAL: [(&str, &str); 14] = [
     (
         "logic",
         "any_logic logic:inputs=2,table=2 logic:inputs=2,table=9 logic:inputs=2,table=13 logic:inputs=1,table=1 \
-         logic:inputs=3,table=150 logic:inputs=3,table=202",
+         logic:inputs=2,table=8 logic:inputs=2,table=6 logic:inputs=3,table=150 logic:inputs=3,table=202",
     ),
     (
         "shift",
@@ -41,6 +41,13 @@ const OPTIONAL: [(&str, &str); 14] = [
          accumulate_add accumulate_sub",
     ),
 ];
+
+const SECOND_FORMS: &str = r#"MOV2:unit="add",does="move",reads=[FILES],writes=FILES
+    ADD2:unit="logic",does="add",reads=[FILES,FILES],writes=FILES
+    XOR2:unit="add",does="logic",inputs=2,table=6,reads=[FILES,FILES],writes=FILES
+    SEND2:unit="move",does="send",reads=[FILES],writes=FILES
+    LOAD2:unit="store",does="load",address=FILES,writes=FILES
+    STORE2:unit="load",does="store",address=FILES,reads=[FILES]"#;
 
 /// A machine has all of these or none, since a program that needs a missing one is refused.
 const FLOATS: &str = "float_add float_sub float_mul float_div float_min float_max float_abs float_sqrt float_eq \
@@ -157,6 +164,15 @@ fn fresh(random: &Random) -> String {
         }
     }
     text += &optional(format!("{others} operations.MOV.writes={every_file}"));
+    let has_dedicated_file = random.one_in(4);
+    if has_dedicated_file {
+        text += &optional(" files.acc={registers=8,read_ports=4,write_ports=2,dedicated=true}".to_owned());
+    }
+    let some_files = || match (has_dedicated_file, random.pick(files), random.below(4)) {
+        (true, _, 0) => "[\"acc\"]".to_owned(),
+        (true, file, 1) => format!("[{file:?},\"acc\"]"),
+        (_, file, _) => format!("[{file:?}]"),
+    };
     for Unit { name, pages, .. } in &least.units {
         let somewhere: Vec<_> = ["A", "B", "C", "D", "E", "F"].iter().filter(|_| random.one_in(2)).collect();
         text += &set(3, &format!("units.{name}.latency"), "2 2 3 4 9");
@@ -179,6 +195,13 @@ fn fresh(random: &Random) -> String {
         }
         text += &set(6, &key("reads"), &format!("[{}]", "[\"drf\"],".repeat(sources.len())));
     }
+    // A second form of what every machine has, which may suit the compiler better or not at all.
+    for row in SECOND_FORMS.split_whitespace().filter(|_| random.one_in(6)) {
+        let (name, keys) = row.split_once(':').expect("a row has a name");
+        let keys: String =
+            keys.split("FILES").map(str::to_owned).reduce(|a, b| a + &some_files() + &b).unwrap();
+        text += &optional(format!(" operations.{name}={{{keys}}}"));
+    }
     if random.one_in(4) {
         let rows =
             FLOATS.split(' ').map(|does| format!(" operations.{does}={{unit=\"float\",does={does:?}}}"));
@@ -192,17 +215,19 @@ fn fresh(random: &Random) -> String {
             let has_xor_form = !matches!(unit, "load" | "store" | "bus" | "float") && random.one_in(4);
             for xors in [false, true].into_iter().take(1 + usize::from(has_xor_form)) {
                 number += 1;
-                let (name, file) =
-                    (format!("operations.OP{number}"), || format!("[{:?}]", random.pick(files)));
-                let xor = if xors { format!("xor={},", file()) } else { String::new() };
+                let name = format!("operations.OP{number}");
+                let xor = if xors { format!("xor={},", some_files()) } else { String::new() };
                 let mut row =
                     format!(" {name}={{unit={unit:?},does={does:?},{xor}{figures}}}").replace(",}", "}");
                 if unit != "store" {
-                    row +=
-                        &set(3, &format!("{name}.writes"), &format!("{every_file} {every_file} {}", file()));
+                    row += &set(
+                        3,
+                        &format!("{name}.writes"),
+                        &format!("{every_file} {every_file} {}", some_files()),
+                    );
                 }
                 if matches!(unit, "mul" | "clmul" | "modular") {
-                    row += &set(4, &format!("{name}.reads"), &format!("[{},{}]", file(), file()));
+                    row += &set(4, &format!("{name}.reads"), &format!("[{},{}]", some_files(), some_files()));
                 }
                 rows += &optional(row);
             }

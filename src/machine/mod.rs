@@ -243,15 +243,40 @@ impl Machine {
         self.operation_ids().find(|&id| self[id].name == name)
     }
 
-    /// The operations that compute just `meaning`, with no XORed source.
+    /// The usable operations that compute just `meaning`, with no XORed source.
     pub fn operations_for(&self, meaning: Meaning) -> impl Iterator<Item = OperationId> {
-        self.operation_ids().filter(move |&id| self[id].meaning == meaning && !self[id].xors_last_source)
+        let is_plain = move |&id: &OperationId| self[id].meaning == meaning && !self[id].xors_last_source;
+        self.operation_ids().filter(is_plain).filter(|&id| self.is_usable(id))
+    }
+
+    /// Whether compiled code, which keeps nothing in a dedicated file, can issue the operation.
+    pub fn is_usable(&self, operation: OperationId) -> bool {
+        let mut confined = self[operation].clone();
+        let operands = confined.sources.iter_mut().chain([&mut confined.result]);
+        for files in operands.map(|operand| &mut operand.files).chain([&mut confined.address_files]) {
+            files.0 &= self.all_files().0;
+        }
+        confined.operand_files().all(|files| files.0 != 0) && operations::obstacle(&confined, self).is_none()
+    }
+
+    pub fn runs_everywhere(&self, operation: OperationId) -> bool {
+        self[operation].groups.len() == self.clusters.len()
+    }
+
+    /// The first clusters alone, of a machine whose clusters are alike. Its operations keep their numbers.
+    pub fn first_clusters(&self, count: usize) -> Machine {
+        let mut alone = self.clone();
+        alone.clusters.truncate(count);
+        alone.units.iter_mut().for_each(|unit| unit.clusters.0 &= (1 << count) - 1);
+        alone.operations.iter_mut().for_each(|operation| operation.groups.truncate(count));
+        alone
     }
 
     /// The functions that some operation computes as they are.
     pub fn formulas(&self) -> impl Iterator<Item = (Meaning, &Arc<Formula>)> {
-        let plain = self.operations.iter().filter(|operation| !operation.xors_last_source);
-        plain.filter_map(|operation| Some((operation.meaning, &self.function(operation.meaning)?.formula)))
+        let meanings = self.operations.iter().map(|operation| operation.meaning);
+        let formulas = meanings.filter_map(|meaning| Some((meaning, &self.function(meaning)?.formula)));
+        formulas.filter(|&(meaning, _)| self.operations_for(meaning).next().is_some())
     }
 
     pub fn function(&self, meaning: Meaning) -> Option<&CustomFunction> {
@@ -275,6 +300,18 @@ impl Machine {
 
     pub fn latency(&self, operation: OperationId) -> u32 {
         self[self[operation].unit].latency
+    }
+}
+
+impl Operation {
+    /// The files of each source, of the result and of an address.
+    pub fn operand_files(&self) -> impl Iterator<Item = FileSet> {
+        let operands = self.sources.iter().chain([&self.result]);
+        operands.map(|operand| operand.files).chain([self.address_files])
+    }
+
+    pub fn serves_data_file(&self) -> bool {
+        self.operand_files().all(|files| files.contains(FileId::DATA))
     }
 }
 

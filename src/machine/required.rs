@@ -2,17 +2,19 @@
 
 use super::error::MachineError;
 use super::operations::read_shortage;
-use super::{Comparison, FileId, Machine, Meaning, Operand, Operation, OperationId, ShiftKind, Span};
+use super::{Comparison, FileId, Machine, Meaning, Operand, ShiftKind, Span};
 
 pub fn check(machine: &Machine) -> Result<(), MachineError> {
     if let Some(reason) = read_shortage(&[Operand { words: 2, files: machine.all_files() }], 1, machine) {
         return Err(MachineError::unusable(format!("a branch on two registers could never issue: {reason}")));
     }
     for (meaning, keys) in needed(machine) {
-        if machine.operations_for(meaning).any(|id| serves_data_file(&machine[id])) {
+        if machine.operations_for(meaning).any(|id| machine[id].serves_data_file()) {
             continue;
         }
-        let present = machine.operations_for(meaning).next();
+        let present = machine
+            .operation_ids()
+            .find(|&id| machine[id].meaning == meaning && !machine[id].xors_last_source);
         let dropped = machine.dropped.iter().find(|dropped| dropped.meaning == meaning);
         return Err(MachineError::unusable(match (present, dropped) {
             (Some(id), _) => format!(
@@ -52,16 +54,9 @@ fn needed(machine: &Machine) -> Vec<(Meaning, String)> {
     needed
 }
 
-fn serves_data_file(operation: &Operation) -> bool {
-    let operands = operation.sources.iter().chain([&operation.result]).map(|operand| operand.files);
-    operands.chain([operation.address_files]).all(|files| files.contains(FileId::DATA))
-}
-
 /// Clusters that cannot read each other's data must be able to pass it on.
 fn check_sends(machine: &Machine) -> Result<(), MachineError> {
-    let runs_everywhere = |id: OperationId| {
-        machine[id].groups.len() == machine.clusters.len() && serves_data_file(&machine[id])
-    };
+    let runs_everywhere = |id| machine.runs_everywhere(id) && machine[id].serves_data_file();
     if !machine[FileId::DATA].is_local
         || machine.clusters.len() == 1
         || machine.operations_for(Meaning::Send).any(runs_everywhere)
@@ -75,12 +70,11 @@ fn check_sends(machine: &Machine) -> Result<(), MachineError> {
 
 /// One move must be able to carry any register to any other.
 fn check_moves(machine: &Machine) -> Result<(), MachineError> {
-    let reaches_everything = |operation: &Operation| {
-        operation.groups.len() == machine.clusters.len()
-            && operation.sources[0].files == machine.all_files()
-            && operation.result.files == machine.all_files()
+    let reaches_everything = |id| {
+        machine.runs_everywhere(id)
+            && machine[id].operand_files().all(|files| machine.all_files().is_subset(files))
     };
-    if machine.operations_for(Meaning::Move).any(|id| reaches_everything(&machine[id])) {
+    if machine.operations_for(Meaning::Move).any(reaches_everything) {
         return Ok(());
     }
     Err(MachineError::unusable("it needs a move that runs in every cluster, and reads and writes every file")

@@ -155,6 +155,26 @@ fn each_fused_form_is_one_instruction() {
 }
 
 #[test]
+fn a_minimum_or_maximum_is_one_instruction() {
+    let forms = [
+        ("u32", "min(a, b)", "MINU"),
+        ("u32", "if a >= b { a } else { b }", "MAXU"),
+        ("i32", "min(a, 1000)", "MINS"),
+        ("i32", "max(a, b)", "MAXS"),
+    ];
+    for (ty, expression, instruction) in forms {
+        let source = format!("pub fn f(a: {ty}, b: {ty}) -> {ty} {{ {expression} }}");
+        assert_eq!(operations(&source), [instruction], "{expression}");
+        let pairs = [["1", "2000"], ["2000", "1"], ["7", "7"], ["0x7fffffff", "0"]];
+        agrees(
+            &source,
+            &["dsp4"],
+            pairs.map(|[a, b]| vec![("a", a.to_owned()), ("b", b.to_owned())]).into_iter(),
+        );
+    }
+}
+
+#[test]
 fn only_a_product_with_exactly_j_is_fused() {
     let source = "pub fn f(a: complex, b: complex) -> complex { a + 2j * b }";
     assert!(operations(source).contains(&"CSCALE".to_owned()));

@@ -11,8 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::tokens::{Cursor, Parsed, Token, defined_twice, syntax_error, unknown_name};
 use super::{
-    ComparedValues, Constant, Control, FORMAT, Lanes, MachineRecord, Place, Places, Program, SourcePosition,
-    TrapSite,
+    ComparedValues, Constant, FORMAT, Lanes, MachineRecord, Place, Places, Program, SourcePosition, TrapSite,
 };
 use crate::data::{Parameter, Signature, TrapKind, Type};
 use crate::diagnostics::{Diagnostic, FileId, Sources, Span, closest};
@@ -249,10 +248,7 @@ impl Parser<'_> {
                     None => error,
                 });
             };
-            if let Some(
-                Control::Jump { target } | Control::Branch { target, .. } | Control::Call { target },
-            ) = &mut self.program.bundles[bundle].control
-            {
+            if let Some(target) = self.program.bundles[bundle].target_mut() {
                 *target = found;
             }
         }

@@ -6,7 +6,6 @@ use smallvec::smallvec;
 use crate::asm::{Address, Bundle, Control, Instruction, MachineRecord, PageSlot, Register, Source};
 use crate::backend::Built;
 use crate::backend::catalog::Catalog;
-use crate::backend::schedule::first_clusters;
 use crate::data::TrapKind;
 use crate::machine::{ClusterId, FileId, Machine, Meaning};
 use crate::protect::Plan;
@@ -24,16 +23,24 @@ impl<'m> Mirror<'m> {
     pub fn of(machine: &'m Machine, plan: &Plan) -> Option<Self> {
         let count = machine.clusters.len();
         let suits = plan.lanes == 2 && plan.checks_only_control();
-        let is_uniform = machine.operations.iter().all(|operation| operation.groups.len() == count);
+        let is_uniform = machine.operation_ids().all(|id| machine.runs_everywhere(id));
         let has_room = machine.bundle_instructions.is_none_or(|most| most >= 4)
             && machine[FileId::DATA].registers.min(machine[FileId::DATA].read_ports) >= FEWEST_REGISTERS
-            && machine.operations_for(Meaning::Move).all(|operation| machine.latency(operation) == 1);
-        (suits && machine.simd && count.is_multiple_of(2) && is_uniform && has_room).then(|| {
-            let mut half = first_clusters(machine, count / 2);
-            let data = &mut half.files[FileId::DATA.index()];
-            // A whole pair goes, so that the others stay aligned.
-            (data.registers, data.read_ports) = (data.registers - 2, data.read_ports - 1);
-            Mirror { whole: machine, half }
+            && machine.operations_for(Meaning::Move).all(|id| {
+                let unit = &machine[machine[id].unit];
+                (unit.latency, unit.busy) == (1, 1)
+            });
+        let mirror =
+            (suits && machine.simd && count.is_multiple_of(2) && is_uniform && has_room).then(|| {
+                let mut half = machine.first_clusters(count / 2);
+                let data = &mut half.files[FileId::DATA.index()];
+                // A whole pair goes, so that the others stay aligned.
+                (data.registers, data.read_ports) = (data.registers - 2, data.read_ports - 1);
+                Mirror { whole: machine, half }
+            });
+        // Fewer clusters have fewer ports between them.
+        mirror.filter(|mirror| {
+            machine.operation_ids().all(|id| mirror.half.is_usable(id) == machine.is_usable(id))
         })
     }
 
@@ -101,13 +108,7 @@ impl<'m> Mirror<'m> {
         };
         let prologue =
             Bundle { instructions: self.whole.cluster_ids().map(set).collect(), ..Bundle::default() };
-        for control in program.bundles.iter_mut().filter_map(|bundle| bundle.control.as_mut()) {
-            if let Control::Jump { target } | Control::Branch { target, .. } | Control::Call { target } =
-                control
-            {
-                *target += 1;
-            }
-        }
+        program.bundles.iter_mut().filter_map(Bundle::target_mut).for_each(|target| *target += 1);
         let labels = std::mem::take(&mut program.labels).into_iter();
         program.labels = labels.map(|(bundle, label)| (bundle + usize::from(bundle > 0), label)).collect();
         bounds.iter_mut().for_each(|(bundle, _)| *bundle += 1);

@@ -129,7 +129,8 @@ impl Expander<'_, '_, '_, '_> {
         self.binary(Op::Or, below, decided_low)
     }
 
-    /// `value` less `modulus` if it is not below it, with no branch. The top bit of `value` is zero.
+    /// `value` less `modulus` if it is not below it, with no branch. `value` is below twice the modulus, which is
+    /// at most half the range of its type, so the top bit of the difference is its sign.
     pub fn reduce_once(&mut self, value: Value, modulus: &UBig) -> Value {
         let lowered = self.binary_constant(Op::Subtract, value, modulus.clone());
         let is_below = self.extract(lowered, self.bits(value) - 1, 1);

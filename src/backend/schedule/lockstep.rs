@@ -16,7 +16,7 @@ pub fn schedule(
     options: &Options,
     schedule: impl Fn(&mut Selected, &Options) -> Result<Scheduled, String>,
 ) -> Result<Option<Scheduled>, String> {
-    let machine = first_clusters(selected.catalog.machine, 1);
+    let machine = selected.catalog.machine.first_clusters(1);
     for plain_loops in [false, true] {
         let mut alone = selected.clone();
         alone.catalog.machine = &machine;
@@ -27,15 +27,6 @@ pub fn schedule(
         }
     }
     Ok(None)
-}
-
-/// The first clusters alone, of a machine whose clusters are alike. Its operations keep their numbers.
-pub fn first_clusters(machine: &Machine, count: usize) -> Machine {
-    let mut alone = machine.clone();
-    alone.clusters.truncate(count);
-    alone.units.iter_mut().for_each(|unit| unit.clusters.0 &= (1 << count) - 1);
-    alone.operations.iter_mut().for_each(|operation| operation.groups.truncate(count));
-    alone
 }
 
 /// Each cluster gets temps of its own, so that the checker follows each apart. Branches read the first cluster.

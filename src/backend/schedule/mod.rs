@@ -26,7 +26,6 @@ use rustc_hash::FxHashMap;
 use self::banks::Banks;
 pub use self::engine::Schedule;
 use self::homes::Homes;
-pub use self::lockstep::first_clusters;
 use self::portfolio::{Attempt, Portfolio};
 use super::Options;
 use super::code::{Exit, Routine, Word};

@@ -37,7 +37,7 @@ fn fuse_in_block(nodes: &mut Vec<Node>, uses: &[u32], catalog: &Catalog) {
     }
     let mut is_gone = vec![false; nodes.len()];
     for position in 0..nodes.len() {
-        let Action::Compute(opcode) = nodes[position].action else { continue };
+        let (Action::Compute(opcode), false) = (nodes[position].action, is_gone[position]) else { continue };
         let Some(form) = catalog.xor_form(opcode.operation) else { continue };
         let files = machine[form].sources.last().map_or(FileSet::default(), |source| source.files);
         let partners = nodes[position].results.iter().map(|result| {

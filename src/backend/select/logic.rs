@@ -76,9 +76,8 @@ impl Cover<'_> {
         let machine = self.catalog.machine;
         let mut mapped =
             Mapped { cycle: self.estimate(&node.sources).1 + node.latency(machine), ..Mapped::default() };
-        if let Some(Meaning::Logic { inputs: 2, table }) =
-            node.opcode().map(|opcode| machine[opcode.operation].meaning)
-        {
+        let plain = node.opcode().map(|opcode| &machine[opcode.operation]).filter(|it| !it.xors_last_source);
+        if let Some(Meaning::Logic { inputs: 2, table }) = plain.map(|operation| operation.meaning) {
             for left in self.cuts(node.sources[0]) {
                 mapped
                     .cuts

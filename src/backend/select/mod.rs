@@ -2,15 +2,16 @@
 
 mod addresses;
 mod constants;
-mod demand;
+mod extremes;
 mod fusion;
 mod gathers;
 mod halves;
+mod live_bits;
 mod logic;
 mod permutations;
 mod selector;
 
-use self::demand::Bits;
+use self::live_bits::Bits;
 use self::permutations::Permutations;
 use self::selector::Selector;
 use super::catalog::{Catalog, Interned};
@@ -44,9 +45,6 @@ pub struct Trap {
     pub values: Option<ComparedValues>,
 }
 
-/// A slice is passed as an address and a length.
-const SLICE_BYTES: u64 = 8;
-
 pub fn select<'m>(
     module: &Module,
     mut catalog: Catalog<'m>,
@@ -64,14 +62,13 @@ pub fn select<'m>(
     pages.grant(&wishes, &catalog);
 
     let mut memory = Memory::default();
-    let parameters = module.signature.parameters.iter();
-    let sizes =
-        parameters.map(|parameter| if parameter.mode.is_slice() { SLICE_BYTES } else { parameter.ty.size() });
+    let sizes = module.signature.parameters.iter().map(|parameter| parameter.passed_bytes());
     let interface = sizes.chain([module.signature.result.size()]).map(|size| memory.reserve(size)).collect();
     let mut selected =
         Selected { catalog, pages, memory, interface, traps: Interned::default(), routines: Vec::new() };
     for (id, bits, permutations) in studies {
         let (mut routine, wide_constants) = Selector::run(module, id, bits, &permutations, &mut selected);
+        extremes::fuse(&mut routine, &selected.catalog);
         routine.remove_unused();
         fusion::fuse_xors(&mut routine, &selected.catalog);
         logic::cover(&mut routine, &wide_constants, &selected.catalog);

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::demand::Bits;
 use super::gathers::{Layout, Limb, cost};
+use super::live_bits::Bits;
 use super::selector::Selector;
 use crate::backend::catalog::{Catalog, Opcode};
 use crate::backend::code::Word;

@@ -4,8 +4,8 @@ use dashu_int::UBig;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::demand::Bits;
 use super::gathers::Limb;
+use super::live_bits::Bits;
 use super::permutations::Permutations;
 use super::{Selected, Trap};
 use crate::asm::ComparedValues;
