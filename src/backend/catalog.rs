@@ -59,8 +59,7 @@ impl<'m> Catalog<'m> {
         // Of several with one meaning, take the one that the fewest rules hem in.
         let freedom = |&id: &OperationId| {
             let operation = &machine[id];
-            let files: u32 =
-                operation.operand_files().map(|files| (files.0 & machine.all_files().0).count_ones()).sum();
+            let files: u32 = operation.operand_files().map(|files| files.0.count_ones()).sum();
             (
                 operation.serves_data_file(),
                 operation.groups.len(),

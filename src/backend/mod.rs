@@ -60,11 +60,11 @@ impl Built {
 
 pub fn compile(
     module: &Module,
-    machine: &Machine,
+    whole: &Machine,
     sources: &Sources,
     options: &Options,
 ) -> Result<Built, Diagnostic> {
-    let mut module = module.clone();
+    let (mut module, machine) = (module.clone(), &whole.without_dedicated_operands());
     let plan = protect::prepare(&mut module, options.protect)?;
     let mut mirror = plan.as_ref().and_then(|plan| Mirror::of(machine, plan));
     let mut options = *options;
@@ -85,7 +85,8 @@ pub fn compile(
         }
         let (bundles, room) = (built.program.bundles.len(), machine.program_bundles as usize);
         if bundles <= room {
-            return match asm::check(&built.program, machine).first() {
+            built.program.built_for = MachineRecord::of(whole);
+            return match asm::check(&built.program, whole).first() {
                 Some(violation) => Err(fault(violation)),
                 None => Ok(built),
             };

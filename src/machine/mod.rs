@@ -168,7 +168,7 @@ impl Machine {
     ) -> Result<Machine, Diagnostic> {
         overrides::read(sources.text(file), overrides)
             .and_then(|keys| validate::machine(keys, sources.text(file), overrides))
-            .and_then(|machine| required::check(&machine).map(|()| machine))
+            .and_then(|machine| required::check(&machine.without_dedicated_operands()).map(|()| machine))
             .map_err(|error| error.into_diagnostic(sources, file, overrides))
     }
 
@@ -249,14 +249,20 @@ impl Machine {
         self.operation_ids().filter(is_plain).filter(|&id| self.is_usable(id))
     }
 
-    /// Whether compiled code, which keeps nothing in a dedicated file, can issue the operation.
-    pub fn is_usable(&self, operation: OperationId) -> bool {
-        let mut confined = self[operation].clone();
-        let operands = confined.sources.iter_mut().chain([&mut confined.result]);
-        for files in operands.map(|operand| &mut operand.files).chain([&mut confined.address_files]) {
-            files.0 &= self.all_files().0;
+    /// The machine as compiled code sees it, which keeps nothing in a dedicated file.
+    pub fn without_dedicated_operands(&self) -> Machine {
+        let mut general = self.clone();
+        for Operation { sources, result, address_files, .. } in &mut general.operations {
+            let operands = sources.iter_mut().chain([result]).map(|operand| &mut operand.files);
+            operands.chain([address_files]).for_each(|files| files.0 &= self.all_files().0);
         }
-        confined.operand_files().all(|files| files.0 != 0) && operations::obstacle(&confined, self).is_none()
+        general
+    }
+
+    /// Every operation of a loaded machine is, but a part of the machine may lack its files or ports.
+    pub fn is_usable(&self, operation: OperationId) -> bool {
+        let operation = &self[operation];
+        operation.operand_files().all(|files| files.0 != 0) && operations::obstacle(operation, self).is_none()
     }
 
     pub fn runs_everywhere(&self, operation: OperationId) -> bool {

@@ -71,8 +71,7 @@ fn check_sends(machine: &Machine) -> Result<(), MachineError> {
 /// One move must be able to carry any register to any other.
 fn check_moves(machine: &Machine) -> Result<(), MachineError> {
     let reaches_everything = |id| {
-        machine.runs_everywhere(id)
-            && machine[id].operand_files().all(|files| machine.all_files().is_subset(files))
+        machine.runs_everywhere(id) && machine[id].operand_files().all(|files| files == machine.all_files())
     };
     if machine.operations_for(Meaning::Move).any(reaches_everything) {
         return Ok(());

@@ -3,7 +3,7 @@
 
 use smallvec::smallvec;
 
-use crate::asm::{Address, Bundle, Control, Instruction, MachineRecord, PageSlot, Register, Source};
+use crate::asm::{Address, Bundle, Control, Instruction, PageSlot, Register, Source};
 use crate::backend::Built;
 use crate::backend::catalog::Catalog;
 use crate::data::TrapKind;
@@ -72,7 +72,6 @@ impl<'m> Mirror<'m> {
         program
             .pages
             .extend(pages.map(|(slot, page)| (PageSlot { cluster: shift(slot.cluster), ..slot }, page)));
-        program.built_for = MachineRecord::of(self.whole);
         self.add_prologue(built);
 
         let program = &built.program;

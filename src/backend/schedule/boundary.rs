@@ -137,6 +137,7 @@ impl Engine<'_> {
     fn arrive(&mut self, temp: Temp, home: Location) {
         match home {
             Location::Memory(address) => {
+                self.stored_inputs.insert(address, temp);
                 self.registers.save(temp, Some(Saved { address, ready: 0, is_spill: false }))
             }
             Location::Register(register) => {
@@ -164,7 +165,7 @@ impl Engine<'_> {
         let is_done = match self.home(variable).unwrap_or_else(|| self.house_output(node, variable, word)) {
             Location::Register(home) => self.deliver_to_register(word, home, urgency),
             Location::Memory(address) => {
-                self.vacate_memory(old, address, urgency) && self.store(word, address, urgency)
+                self.vacate_memory(address, urgency) && self.store(word, address, urgency)
             }
         };
         word.temp().filter(|_| is_done).inspect(|&temp| self.registers.consume(temp));
@@ -234,8 +235,9 @@ impl Engine<'_> {
         is_moved || !is_worth_waiting && self.spill(home, &[])
     }
 
-    /// Whether a home in memory can be overwritten, which it cannot while it has the only copy of its `old` value.
-    fn vacate_memory(&mut self, old: Option<Temp>, address: u32, urgency: Urgency) -> bool {
+    /// Whether a home in memory can be overwritten, which it cannot while it has the only copy of a value.
+    fn vacate_memory(&mut self, address: u32, urgency: Urgency) -> bool {
+        let old = self.stored_inputs.get(&address).copied();
         let Some(old) =
             old.filter(|&old| self.registers[old].memory.is_some_and(|saved| saved.address == address))
         else {

@@ -85,6 +85,8 @@ pub struct Engine<'e> {
     pub tenants: FxHashMap<Register, Vec<Variable>>,
     /// The value that each variable holds when the block starts, if the block reads it.
     pub inputs: FxHashMap<Variable, Temp>,
+    /// Those of them whose homes are in memory, by address. A call's result and argument may share a home.
+    pub stored_inputs: FxHashMap<u32, Temp>,
     /// The value that each variable is given.
     pub outputs: FxHashMap<Variable, Temp>,
     /// Whether the focus has had to make room, or to wait while others only moved values about.
@@ -136,6 +138,7 @@ pub fn run(task: Task, strategy: &Strategy, cutoff: Option<Cutoff>) -> Option<Sc
         bindings: FxHashMap::default(),
         tenants: FxHashMap::default(),
         inputs: FxHashMap::default(),
+        stored_inputs: FxHashMap::default(),
         outputs: FxHashMap::default(),
         is_pressed: false,
         is_stuck: false,
