@@ -68,6 +68,8 @@ impl Checker<'_> {
                     let ty = self.resolve(&target.shape(&value.shape), span)?;
                     let value = self.settle(value, &ty)?;
                     let (whole, binding) = self.hold(value);
+                    // A written variable is never a mere view of its value, which the targets may overwrite.
+                    self.frame.locals[whole.0].writes.insert(at);
                     let mut statements = vec![binding];
                     self.distribute(target, whole, &[], &mut statements);
                     Kind::Block(statements, None)
