@@ -91,9 +91,7 @@ fn compare(
 ) -> Result<bool, Fault> {
     let built = match backend::compile(module, machine, sources, options) {
         Ok(built) => built,
-        Err(error) if error.code == Code::DoesNotFit && error.message.contains("program memory") => {
-            return Ok(false);
-        }
+        Err(error) if error.code == Code::DoesNotFit => return Ok(false),
         Err(error) => {
             let cause = error.notes.first().unwrap_or(&error.message);
             let kind: String = cause.split('`').step_by(2).flat_map(str::chars).take(48).collect();

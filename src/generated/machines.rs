@@ -110,7 +110,8 @@ fn varied(random: &Random) -> String {
     let shipped = load(name).expect("it is shipped");
     let overrides = (0..random.pick(&[0, 0, 1, 2, 4, 7])).map(|_| {
         let (file, unit) = (random.pick(&shipped.files).name, random.pick(&shipped.units).name);
-        let (key, values) = match random.below(14) {
+        let operation = random.pick(&shipped.operations).name;
+        let (key, values) = match random.below(23) {
             0 | 1 => ("clusters".to_owned(), "1 2 3 4 5 8"),
             2..=5 => (format!("files.{file}.registers"), "4 4 5 6 8 12"),
             6 => (format!("files.{file}.read_ports"), "1 2 3 4"),
@@ -119,6 +120,15 @@ fn varied(random: &Random) -> String {
             10 => (format!("units.{unit}.busy"), "1 2 4"),
             11 => (format!("units.{unit}.{}", random.word_of("pages count")), "0 1 2"),
             12 => ("slots".to_owned(), "1 2 3"),
+            13 => ("simd".to_owned(), "true false"),
+            14 => ("bundle_instructions".to_owned(), "1 2 3 4 5 8"),
+            15 => ("receives".to_owned(), "1 3"),
+            16 => ("word_bits".to_owned(), "32 64 128 256"),
+            17 => (format!("files.{file}.access"), "own any"),
+            18 => (format!("units.{unit}.clusters"), r#"["A"] ["B","C"] ["A","B"] ["X"] ["Y","T"]"#),
+            19 => (format!("operations.{operation}.takes"), "1 2 4"),
+            20 => (format!("operations.{operation}.writes"), r#"["drf"] ["krf"] ["acc"] ["drf","krf"]"#),
+            21 => ("memory.program_bundles".to_owned(), "300 1000"),
             _ => ("memory.call_depth".to_owned(), "0 1 2"),
         };
         (key, random.word_of(values))

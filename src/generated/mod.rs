@@ -104,6 +104,7 @@ fn try_seeds(usual: Range<u64>, output: Output) {
         // Neighbouring seeds take the choices in turn, which finds more in a given time than all for each.
         let choice = [Options {
             no_complex: seed % 7 == 0,
+            plain_loops: seed % 11 == 0,
             protect: protection(seed),
             ..choices[seed as usize % choices.len()]
         }];

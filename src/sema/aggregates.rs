@@ -187,7 +187,10 @@ impl Literal {
             let member = checker.local_place(local, span).part(position, span).read();
             parts.push((position, member.after(std::mem::take(&mut pending))));
         }
-        Ok(Kind::Aggregate(parts))
+        let Some(binding) = pending.pop() else { return Ok(Kind::Aggregate(parts)) };
+        // It gives no member, but may still write or trap.
+        let (whole, built) = checker.hold(Expr { kind: Kind::Aggregate(parts), ty, span: self.span });
+        Ok(Kind::Block(vec![built, binding], Some(Box::new(checker.local_place(whole, self.span).read()))))
     }
 }
 
