@@ -5,7 +5,7 @@ use std::ops::Range;
 use unicode_width::UnicodeWidthStr;
 
 use super::INDENT;
-use super::pieces::{Gap, Layout, Piece, Role};
+use super::pieces::{Gap, Kind, Layout, Piece, Role};
 use crate::syntax::Token;
 
 #[derive(Default)]
@@ -52,7 +52,16 @@ impl Layout<'_> {
             Role::Open(id) | Role::Close(id) if self.groups[id].anchor < at => {
                 indents[self.groups[id].anchor]
             }
-            _ if piece.element != at => indents[piece.element] + INDENT,
+            _ if piece.element != at => match self.code_before(at).map(|before| self.pieces[before].role) {
+                // A comment can part an `else` from the brace that it lines up with.
+                Some(Role::Close(id))
+                    if self.groups[id].kind == Kind::Block
+                        && (piece.token == Token::Else || piece.role == Role::Comment) =>
+                {
+                    indents[self.groups[id].anchor]
+                }
+                _ => indents[piece.element] + INDENT,
+            },
             _ => piece.parent.map_or(0, |parent| indents[self.groups[parent].anchor] + INDENT),
         }
     }

@@ -85,6 +85,27 @@ const U: [u8; 4] = [
 }
 
 #[test]
+fn an_else_after_a_comment_lines_up_with_its_if() {
+    formats_to(
+        "fn f() { if a { b } // one\n else if c { d }\n// the rest\nelse { e } }",
+        "\
+fn f() {
+    if a {
+        b
+    } // one
+    else if c {
+        d
+    }
+    // the rest
+    else {
+        e
+    }
+}
+",
+    );
+}
+
+#[test]
 fn long_lines_are_broken() {
     let (table, sum) = (["0x12345678"; 16].join(", "), ["first * second"; 12].join(" + "));
     let formatted = format(&format!("const T: [u32; 16] = [{table}]; fn f() -> u8 {{ g({sum}, {sum}) }}"));
