@@ -191,7 +191,7 @@ fn fresh(random: &Random) -> String {
         if *pages > 0 {
             text += &set(2, &format!("units.{name}.pages"), "1 1 2");
         }
-        if !matches!(name.as_str(), "move" | "bus") {
+        if name != "move" {
             text += &set(4, &format!("units.{name}.clusters"), &format!("{somewhere:?}").replace(' ', ""));
         }
     }

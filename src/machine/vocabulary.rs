@@ -87,3 +87,10 @@ pub const MEANINGS: &[(&str, Meaning)] = &[
     ("accumulate_sub", Meaning::Complex(ComplexOperation::Accumulate { subtract: true })),
     ("function", Meaning::Function { number: 0, sources: [0; 4], words: 1 }),
 ];
+
+impl Meaning {
+    /// The `does` that gives it with no other key.
+    pub fn name(self) -> Option<&'static str> {
+        MEANINGS.iter().find(|(_, meaning)| *meaning == self).map(|(name, _)| *name)
+    }
+}

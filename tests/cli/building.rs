@@ -98,3 +98,10 @@ fn sim_takes_structs_by_name() {
     folder.json("build p.cdsl -o p.s");
     assert_eq!(folder.json("sim p.s p=Pair{a:1,b:[2,3]}")["result"], 4);
 }
+
+#[test]
+fn a_machine_with_some_floating_point_is_told_what_it_lacks() {
+    let folder = Folder::with(&[("add.cdsl", "pub fn add(a: f32, b: f32) -> f32 { a + b }")]);
+    let error = folder.run(r#"build add.cdsl --target dsp4 --set operations.FADD.writes=["acc"]"#).errors;
+    assert!(error.contains("E0801") && error.contains(r#"does = "float_add""#), "{error}");
+}

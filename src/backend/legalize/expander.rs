@@ -35,6 +35,8 @@ pub struct Shared<'a, 'm> {
     pub tables: Vec<Data>,
     /// The first operation that the machine cannot do.
     pub floating_point: Option<Span>,
+    /// The unit that it needs, if a machine could have one.
+    pub lacking: Option<Meaning>,
 }
 
 impl<'a, 'm> Shared<'a, 'm> {
@@ -55,6 +57,7 @@ impl<'a, 'm> Shared<'a, 'm> {
             has_secrets: module.functions.iter().any(|function| !function.secret_parameters.is_empty()),
             tables: Vec::new(),
             floating_point: None,
+            lacking: None,
         }
     }
 

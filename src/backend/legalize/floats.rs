@@ -44,7 +44,12 @@ impl Expander<'_, '_, '_, '_> {
     }
 
     pub fn real(&mut self, operation: FloatOperation, operands: &[Value]) -> Option<Value> {
-        let opcode = self.opcode(Meaning::Float(operation), None)?;
+        let Some(opcode) = self.opcode(Meaning::Float(operation), None) else {
+            if self.shared.floating_point.is_none() {
+                self.shared.lacking = Some(Meaning::Float(operation));
+            }
+            return None;
+        };
         let is_test = matches!(operation, FloatOperation::Eq | FloatOperation::Lt | FloatOperation::Le);
         Some(self.native(opcode, Some(u32::MAX), operands, if is_test { 1 } else { 32 }))
     }

@@ -26,7 +26,7 @@ use super::frequency;
 use super::pages::{Pages, Wishes};
 use crate::diagnostics::{Code, Diagnostic, Span};
 use crate::ir::{Builder, Exit, Function, Module, Op, Scalar, Type, Value};
-use crate::machine::FLOATING_POINT_ADVICE;
+use crate::machine::{FLOATING_POINT_ADVICE, Machine, Meaning};
 use crate::opt::{self, Costs, Globals, Parts, Simplifier, Translation};
 
 /// A table that loses its page costs so much more than any permutation that the figure hardly matters.
@@ -67,7 +67,7 @@ fn expand(mut module: Module, mut shared: Shared, costs: &Costs) -> Result<Modul
         shared.in_subroutine = id.index() >= shared.first_subroutine;
         let mut function = opt::rewrite(module.function(id), &globals, &mut shared);
         if let Some(span) = shared.floating_point {
-            return Err(no_floating_point(span, &shared.catalog.machine.name));
+            return Err(no_floating_point(span, shared.lacking, shared.catalog.machine));
         }
         opt::prune(&mut function);
         opt::fuse_gathers(&mut function);
@@ -84,13 +84,20 @@ fn expand(mut module: Module, mut shared: Shared, costs: &Costs) -> Result<Modul
     Ok(module)
 }
 
-fn no_floating_point(span: Span, machine: &str) -> Diagnostic {
+fn no_floating_point(span: Span, lacking: Option<Meaning>, machine: &Machine) -> Diagnostic {
+    let has_some = machine.operations.iter().any(|operation| matches!(operation.meaning, Meaning::Float(_)));
+    let help = match lacking.filter(|_| has_some).and_then(Meaning::name) {
+        Some(does) => format!(
+            "give the machine an operation with `does = \"{does}\"` that can issue without a dedicated file"
+        ),
+        None => FLOATING_POINT_ADVICE.to_owned(),
+    };
     Diagnostic::new(
         Code::NoFloatingPoint,
-        format!("`{machine}` has no unit for this floating-point operation"),
+        format!("`{}` has no unit for this floating-point operation", machine.name),
     )
     .with_label(span, "this needs one")
-    .with_help(FLOATING_POINT_ADVICE)
+    .with_help(help)
 }
 
 fn wishes(module: &Module, catalog: &Catalog) -> Wishes {

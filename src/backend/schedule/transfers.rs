@@ -11,7 +11,7 @@ use super::operands::needs;
 use super::registers::Saved;
 use crate::asm::{Address, Instruction, Register, Source};
 use crate::backend::code::{Recipe, Temp, Word};
-use crate::machine::{ClusterId, Group, Meaning, OperationId};
+use crate::machine::{ClusterId, FileId, Group, Meaning, OperationId};
 
 /// An instruction that would bring a word to some bank, with its register still to be chosen.
 pub struct Route {
@@ -124,16 +124,20 @@ impl Engine<'_> {
         if copies.is_empty() {
             return Some(all.filter(can_load).collect());
         }
-        // Between clusters that cannot read each other, only some files can send and receive.
-        let send = &self.machine[self.task.catalog.find(Meaning::Send)?];
-        let can_send = |copy: &Register| send.sources[0].files.contains(copy.file);
         let is_near = |bank: &Bank| {
             copies.iter().any(|&copy| self.reaches(Group { first: bank.cluster, words: 1 }, Bank::of(copy)))
         };
-        if banks
-            .iter()
-            .any(|bank| is_near(bank) || send.result.files.contains(bank.file) && copies.iter().any(can_send))
-        {
+        if banks.iter().any(is_near) {
+            return None;
+        }
+        // A machine whose data file is shared need not be able to send.
+        if !self.machine[FileId::DATA].is_local {
+            return Some(all.filter(|bank| !self.machine[bank.file].is_local && is_near(bank)).collect());
+        }
+        // Between clusters that cannot read each other, only some files can send and receive.
+        let send = &self.machine[self.task.catalog.find(Meaning::Send)?];
+        let can_send = |copy: &Register| send.sources[0].files.contains(copy.file);
+        if copies.iter().any(can_send) && banks.iter().any(|bank| send.result.files.contains(bank.file)) {
             return None;
         }
         let is_next = |bank: &Bank| match copies.iter().any(can_send) {

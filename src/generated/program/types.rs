@@ -74,10 +74,13 @@ fn field(random: &Random) -> Field {
 
 impl Palette {
     pub fn new(random: &Random, machine: &Machine) -> Palette {
-        let has_floats =
-            machine.operations.iter().any(|operation| matches!(operation.meaning, Meaning::Float(_)))
-                && machine.dropped.iter().all(|dropped| !matches!(dropped.meaning, Meaning::Float(_)))
-                && !random.one_in(3);
+        let general = machine.without_dedicated_operands();
+        let mut floats =
+            general.operation_ids().filter(|&id| matches!(general[id].meaning, Meaning::Float(_))).peekable();
+        let has_floats = floats.peek().is_some()
+            && floats.all(|id| general.is_usable(id))
+            && machine.dropped.iter().all(|dropped| !matches!(dropped.meaning, Meaning::Float(_)))
+            && !random.one_in(3);
         let mut scalars = vec![Type::Word(width(random))];
         scalars.extend((0..random.below(4)).map(|_| match random.below(10) {
             0 => Type::Bool,
