@@ -9,12 +9,32 @@ use super::{Cell, Number, Samples};
 use crate::data::{Type, Value};
 use crate::driver::slot::innermost;
 
+/// NumPy's own limit.
+const LONGEST_HEADER: usize = 10_000;
+/// An array of numbers needs two. The parser of headers takes time exponential in their depth.
+const MOST_BRACKETS: usize = 6;
+
+fn has_unwieldy_header(contents: &[u8]) -> bool {
+    let (length, rest) = match contents.strip_prefix(b"\x93NUMPY") {
+        Some(&[1, _, a, b, ref rest @ ..]) => (u16::from_le_bytes([a, b]).into(), rest),
+        Some(&[2 | 3, _, a, b, c, d, ref rest @ ..]) => (u32::from_le_bytes([a, b, c, d]) as usize, rest),
+        _ => return false,
+    };
+    let brackets = rest.iter().take(length).filter(|byte| b"([{".contains(byte));
+    length > LONGEST_HEADER || brackets.count() > MOST_BRACKETS
+}
+
 /// An error completes a sentence that starts with the file's name.
 pub fn read(contents: &[u8]) -> Result<Samples, String> {
     let damaged = |error: io::Error| match error.kind() {
         io::ErrorKind::UnexpectedEof => "is cut short".to_owned(),
         _ => format!("is not a NumPy array: {error}"),
     };
+    if has_unwieldy_header(contents) {
+        return Err(
+            "is not a plain array of numbers: its header is too long, or has too many brackets".to_owned()
+        );
+    }
     let file = NpyFile::new(contents).map_err(damaged)?;
     let (shape, order, dtype) = (file.shape().to_vec(), file.order(), file.dtype());
     if shape.iter().try_fold(1u64, |count, &size| count.checked_mul(size)).is_none() {

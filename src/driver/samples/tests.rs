@@ -67,6 +67,17 @@ fn arrays_of_either_order_and_endianness() {
 }
 
 #[test]
+fn a_header_that_would_take_ages_to_parse_is_refused() {
+    let nested = ["{", "[", "("].map(|bracket| npy("<f4", "False", &bracket.repeat(40), &[]));
+    for file in nested.into_iter().chain([b"\x93NUMPY\x02\x00\xff\xff\xff\xff{".to_vec()]) {
+        let error = slice(file, "x.npy", Type::F32).unwrap_err();
+        assert!(error.contains("its header is too long, or has too many brackets"), "{error}");
+    }
+    let brackets_as_data = npy("|u1", "False", "(9,)", b"{{{{{{{{{");
+    assert_eq!(slice(brackets_as_data, "x.npy", Type::Signed(16)).unwrap().bytes, [b'{', 0].repeat(9));
+}
+
+#[test]
 fn what_is_saved_is_read_back() {
     let pair = |ty: Type| Type::array(ty, 2);
     let values = [
