@@ -66,6 +66,8 @@ codes! {
     E0312 NonExhaustiveMatch "a `match` that misses some values",
     E0313 InvalidBuiltinArgument "an argument that a built-in function does not take",
     E0314 OutOfBounds "a constant index or range outside its value",
+    E0315 DroppedVerdict "a verdict that nothing reads",
+    E0316 UnmarkedVerdict "a verdict that is handed on as a plain `bool`",
     W0301 UnusedValue "a value that is computed and then dropped",
     W0302 WrappedCount "a count or an exponent of bare literals that `u32` cannot hold",
 
@@ -85,6 +87,7 @@ codes! {
     E0504 LimitExceeded "a program past one of the compiler's limits",
     E0505 InvalidProtect "a malformed `protect` option",
     E0507 SecretLeak "a secret that decides a branch, an address or a division",
+    W0501 RepeatedCheck "a check that is written twice, and compiled once",
 
     // E06xx: machine files.
     E0601 InvalidMachine "a malformed machine file",

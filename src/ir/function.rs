@@ -29,6 +29,8 @@ pub struct Function {
     pub inlining: Inlining,
     /// Nothing is inlined into a test, which hides its arguments from the optimiser.
     pub is_test: bool,
+    /// Its `bool` result is marked `#[verdict]`.
+    pub is_verdict: bool,
     /// Positions of the parameters marked `secret`.
     pub secret_parameters: Vec<usize>,
     /// The variables that parameters stand for. Passes do not keep them.
