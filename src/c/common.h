@@ -1,15 +1,16 @@
 #ifndef CDSL_INTERFACE
-#define CDSL_INTERFACE 1
+#define CDSL_INTERFACE 2
 
 /*
- * A kernel returns a status, and writes its result through its last parameter. After any status but CDSL_OK, the
- * result and the outputs are unspecified. It uses no heap and keeps no state, so threads may call it at once.
+ * A kernel returns a status, and writes its result through its last parameter. After a trap or a fault, the result and
+ * each output are zero or as they were passed. It uses no heap and keeps no state, so threads may call it at once. Of a
+ * C library it needs memcpy, memmove and memset.
  *
- * - No pointer may be null. What a kernel writes must overlap none of its other arguments.
- * - A slice is a pointer and a count of elements. Nested arrays are flat, row after row.
+ * - A slice is a pointer and a count of elements, and only an empty one may be null. Nested arrays are flat.
+ * - What a kernel writes must overlap no other argument, but a result of up to 256 bytes may replace an input.
  * - Numbers are in the processor's own byte order. Bits above the width of a word are ignored.
  * - A word of more than 64 bits is 64-bit limbs, the least significant first. A field element is the word of its
- *   canonical value, and must be below the modulus.
+ *   canonical value.
  */
 
 #include <stdbool.h>
@@ -24,6 +25,14 @@
 #define CDSL_ALIGNED(bytes) _Alignas(bytes)
 #endif
 
+#if defined(__GNUC__)
+#define CDSL_KERNEL CDSL_EXTERN __attribute__((warn_unused_result))
+#elif defined(__cplusplus) && __cplusplus >= 201703L
+#define CDSL_KERNEL CDSL_EXTERN [[nodiscard]]
+#else
+#define CDSL_KERNEL CDSL_EXTERN
+#endif
+
 typedef int32_t cdsl_status;
 
 enum {
@@ -35,13 +44,16 @@ enum {
     CDSL_ASSERTION_FAILED = 5, /* `assert` */
     CDSL_VALUES_DIFFER = 6,    /* `assert_eq` */
     CDSL_FAULT_DETECTED = 7,   /* the copies of a protected value disagree */
-    CDSL_SLICE_TOO_LONG = 8    /* a slice of 2 GiB or more */
+    CDSL_SLICE_TOO_LONG = 8,   /* a slice of 2 GiB or more */
+    CDSL_REJECTED = 9,         /* the verdict is no, as for a forged tag */
+    CDSL_OVERLAP = 10,         /* an output shares memory with another argument */
+    CDSL_OUT_OF_FIELD = 11     /* a field element is not below its modulus */
 };
 
 typedef struct {
     float re, im;
 } cdsl_complex;
 
-#elif CDSL_INTERFACE != 1
+#elif CDSL_INTERFACE != 2
 #error "these headers are from versions of cdsl whose C interfaces differ"
 #endif

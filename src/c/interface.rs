@@ -25,6 +25,8 @@ pub struct Interface {
     pub signature: Signature,
     /// The parameters, and then the result.
     pub passed: Vec<Passed>,
+    /// Whether a result of `false` is also a status.
+    pub is_verdict: bool,
     file: String,
     prefix: String,
     scope: Scope,
@@ -101,8 +103,9 @@ impl Interface {
             symbol.push('_');
         }
         let (passed, scope, types) = Default::default();
+        let is_verdict = module.function(module.entry).is_verdict;
         let mut interface =
-            Interface { symbol, signature, passed, file: file.to_owned(), prefix, scope, types };
+            Interface { symbol, signature, passed, is_verdict, file: file.to_owned(), prefix, scope, types };
 
         let result = Parameter {
             name: "result".into(),
@@ -157,20 +160,22 @@ impl Interface {
     }
 
     /// It needs no guard: all that it defines has its own.
-    pub fn header(&self) -> String {
+    pub fn header(&self, stack_bytes: u64) -> String {
         let (file, Signature { name, parameters, result }) = (names::remark(&self.file), &self.signature);
         let types: String = self.types.iter().map(|(.., definition)| definition.as_str()).collect();
         let parameters = parameters.iter().map(Parameter::to_string).collect::<Vec<_>>().join(", ");
         let result = if result.is_unit() { String::new() } else { format!(" -> {result}") };
+        let mut notes = vec![format!("Its local arrays take {stack_bytes} bytes of stack.")];
+        notes.extend(self.is_verdict.then(|| "Its result is a verdict: `false` gives CDSL_REJECTED.".into()));
         let spares = self.passed.iter().filter_map(|passed| match (&passed.spare, &passed.passing) {
             (Some((spare, copies)), Passing::Slice(length)) => {
-                Some(format!("/* `{spare}` is scratch memory for {copies} * {length} elements. */\n"))
+                Some(format!("`{spare}` is scratch memory for {copies} * {length} elements."))
             }
             _ => None,
         });
-        let spares: String = spares.collect();
+        let notes: String = notes.into_iter().chain(spares).map(|note| format!("/* {note} */\n")).collect();
         format!(
-            "{HEADING}{file}. */\n\n{COMMON}\n{types}/* {} */\n{spares}CDSL_EXTERN {};\n",
+            "{HEADING}{file}. */\n\n{COMMON}\n{types}/* {} */\n{notes}CDSL_KERNEL {};\n",
             names::remark(&format!("fn {name}({parameters}){result}")),
             self.prototype()
         )

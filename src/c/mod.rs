@@ -1,7 +1,7 @@
 //! The C back end: from the IR to one C11 file and its header.
 //!
 //! ```text
-//! prepare ─ optimise ─ expand ─ bytes ─ lanes ─ barriers ─ print
+//! prepare ─ optimise ─ expand ─ bytes ─ lanes ─ print ─ entry
 //! ```
 //!
 //! Each step up to `print` is from IR to IR. Memory holds scalars in the processor's own byte order.
@@ -17,9 +17,14 @@ mod lanes;
 mod names;
 mod prepare;
 mod print;
+mod secrets;
+mod stack;
 
 pub use interface::{HEADING, Interface, Passing};
 
+use self::entry::Entry;
+use self::secrets::Secrets;
+use self::stack::Stack;
 use crate::data::{self, TrapKind};
 use crate::diagnostics::{Diagnostic, Sources, Span};
 use crate::ir::Module;
@@ -56,7 +61,7 @@ pub fn compile(module: &Module, sources: &Sources, options: Options) -> Result<C
     let mut module = module.clone();
     let mut interface = Interface::of(&module, sources);
     let has_secrets = module.functions.iter().any(|function| !function.secret_parameters.is_empty());
-    let mut variables = prepare::prepare(&mut module, options.is_observed);
+    let mut variables = prepare::prepare(&mut module, has_secrets);
     let plan = protect::prepare(&mut module, options.protect)?;
     opt::optimize_lightly(
         &mut module,
@@ -77,20 +82,21 @@ pub fn compile(module: &Module, sources: &Sources, options: Options) -> Result<C
             ..Default::default()
         },
     };
-    for id in module.callees_first() {
-        barriers::add(&mut module.functions[id.index()], has_secrets);
-        replicated.with_vectors.entry(id).and_modify(|function| barriers::add(function, has_secrets));
-    }
+    let forms = module.functions.iter_mut().chain(replicated.with_vectors.values_mut());
+    forms.filter(|function| function.is_test).for_each(barriers::hide_arguments);
 
-    let mut unit = print::Unit::new(&module, &variables, sources);
-    unit.shares_memory = plan.as_ref().is_some_and(|plan| plan.scheme == Scheme::Eddi);
-    unit.traps = options.is_observed.then(Vec::new);
-    let lanes = entry::Lanes { plan: plan.as_ref(), parameters: &replicated.parameters };
-    let entry = entry::entry(&mut interface, &lanes, unit.can_trap(module.entry));
-    let header = interface.header();
-    let code = unit.tables(&mut interface) + &unit.functions(&replicated.with_vectors) + &entry;
     let has_floats =
         module.functions.iter().flat_map(|function| &function.instructions).any(|value| value.ty.is_float());
-    let source = format!("{}\n{}{code}", interface.header(), helpers::used_by(&code, has_floats));
+    let entry = Entry::new(&mut interface, plan.as_ref(), &replicated.parameters, has_secrets, has_floats);
+    let mut unit = print::Unit::new(&module, &variables, sources, Stack::of(&module, &entry.arrays(&interface)));
+    unit.shares_memory = plan.as_ref().is_some_and(|plan| plan.scheme == Scheme::Eddi);
+    unit.traps = options.is_observed.then(Vec::new);
+    unit.secrets = has_secrets.then(|| Secrets::of(&module, &replicated.with_vectors, entry.may_be_secret()));
+    let header = interface.header(unit.stack.bytes);
+    let (tables, functions) = (unit.tables(&mut interface), unit.functions(&replicated.with_vectors));
+    let entry = entry.print(&interface, &mut unit);
+    let code = tables + &unit.stack.definitions() + &functions + &entry;
+    let helpers = helpers::used_by(&code, has_floats, has_secrets);
+    let source = format!("{}\n{helpers}{code}", interface.header(unit.stack.bytes));
     Ok(Code { header, source, interface, traps: unit.traps.unwrap_or_default() })
 }

@@ -59,13 +59,13 @@ impl Variables {
     }
 }
 
-pub fn prepare(module: &mut Module, reveals: bool) -> Variables {
+pub fn prepare(module: &mut Module, has_secrets: bool) -> Variables {
     let mut variables = Variables::default();
     for (span, name) in &module.assignments {
         variables.assigned.entry((span.file, span.end)).or_default().push((span.start, name.clone()));
     }
     for function in &mut module.functions {
-        remove_declassifications(function, reveals);
+        mark_declassifications(function, has_secrets);
         mark_indices(function);
         for (value, name) in std::mem::take(&mut function.names) {
             variables.name(function, value, name);
@@ -87,11 +87,12 @@ pub fn prepare(module: &mut Module, reveals: bool) -> Variables {
     variables
 }
 
-fn remove_declassifications(function: &mut Function, reveals: bool) {
+/// Where there are secrets, no optimiser may look past one: it could branch on a part of what is revealed.
+fn mark_declassifications(function: &mut Function, has_secrets: bool) {
     let found = function.placed().filter(|&value| function[value].op == Op::Declassify);
     let found: FxHashMap<Value, Value> = found.map(|value| (value, function[value].arguments[0])).collect();
     found.keys().for_each(|&value| function[value].op = Op::Native(Intrinsic::Reveal as u32));
-    if !reveals {
+    if !has_secrets {
         function.replace_uses(&found);
     }
 }

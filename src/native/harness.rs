@@ -33,7 +33,12 @@ pub fn program(code: &Code) -> String {
         }
         after += &format!("    free({place});\n");
     }
-    let call = format!("    uint8_t Status = (uint8_t){}({});\n", interface.symbol, arguments.join(", "));
+    // A verdict is in the result too, where the other targets have it.
+    let call = format!(
+        "    uint8_t Status = (uint8_t){}({});\n    REVEAL(&Status, 1);\n    if (Status == CDSL_REJECTED) Status = CDSL_OK;\n",
+        interface.symbol,
+        arguments.join(", ")
+    );
     format!(
         "{START}{}\nint main(void) {{\n    Begin();\n{before}{call}{outputs}    Send(&Status, 1);\n{after}}}\n",
         code.source

@@ -1,5 +1,7 @@
 //! `--emit c` and `--target native`. These need only `cc`; `scripts/c.sh` tries other compilers and processors.
 
+mod safety;
+
 use std::process::Command;
 
 use crate::{Folder, MIX};
@@ -145,7 +147,7 @@ fn two_lanes_detect_a_fault_and_three_repair_it() {
 fn a_result_that_is_stored_in_the_wrong_place_is_a_fault() {
     let folder = Folder::with(&[("k.cdsl", "pub protect fn f(x: u32) -> u32 { x + 1 }")]);
     let code = folder.run("build k.cdsl --emit c").output;
-    let faulty = code.replace("    Kernel(", "    result++;\n    Kernel(");
+    let faulty = code.replace("COPY(Given->result,", "COPY(Given->result + 4,");
     let main = "int main(void) { uint32_t y[2] = {0}; return cdsl_k_f(1, y) != CDSL_FAULT_DETECTED; }";
     folder.write("k.c", faulty + main);
     folder.system("cc -O2 k.c && ./a.out");

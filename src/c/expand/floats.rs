@@ -34,6 +34,9 @@ impl Expander<'_, '_> {
                     this.extreme(*op == Op::Minimum, pair[0], pair[1])
                 })
             }
+            (&Op::FloatCompare(comparison), _) if self.additions.has_secrets => {
+                self.outlined("compare", operation, |this, pair| this.ordered(comparison, pair[0], pair[1]))
+            }
             (Op::SquareRoot, _) => {
                 self.outlined("square_root", operation, |this, number| this.root(number[0]))
             }
@@ -67,14 +70,34 @@ impl Expander<'_, '_> {
         self.compare(Comparison::LessOrEqual, magnitude, infinity)
     }
 
-    fn extreme(&mut self, wants_least: bool, a: Value, b: Value) -> Value {
-        // These keys are in the order of the numbers, with -0 below +0.
-        let [low, high] = (if wants_least { [a, b] } else { [b, a] }).map(|side| {
-            let (bits, width) = (self.bits_of(side), self.bits(side));
-            let sign = self.top_bit(bits);
-            let flipped = self.spread(sign, width - 1);
-            self.at_width(width, Op::Xor, bits, flipped)
+    /// Keys are signed integers in the order of the numbers, with -0 just below +0.
+    fn key(&mut self, number: Value) -> Value {
+        let (bits, width) = (self.bits_of(number), self.bits(number));
+        let sign = self.top_bit(bits);
+        let flipped = self.spread(sign, width - 1);
+        self.at_width(width, Op::Xor, bits, flipped)
+    }
+
+    fn ordered(&mut self, comparison: FloatComparison, a: Value, b: Value) -> Value {
+        let [first, second] = [a, b].map(|side| {
+            let (key, width) = (self.key(side), self.bits(side));
+            let sign = self.top_bit(key);
+            self.at_width(width, Op::Add, key, sign)
         });
+        let comparison = match comparison {
+            FloatComparison::Equal => Comparison::Equal,
+            FloatComparison::Less => Comparison::SignedLess,
+            FloatComparison::LessOrEqual => Comparison::SignedLessOrEqual,
+        };
+        let holds = self.compare(comparison, first, second);
+        [a, b].into_iter().fold(holds, |holds, side| {
+            let is_number = self.is_number(side);
+            self.binary(Op::And, holds, is_number)
+        })
+    }
+
+    fn extreme(&mut self, wants_least: bool, a: Value, b: Value) -> Value {
+        let [low, high] = (if wants_least { [a, b] } else { [b, a] }).map(|side| self.key(side));
         let is_first = self.compare(Comparison::SignedLess, low, high);
         let [a_counts, b_counts] = [a, b].map(|side| self.is_number(side));
         let chosen = self.select(is_first, a, b);
@@ -82,7 +105,7 @@ impl Expander<'_, '_> {
         self.select(b_counts, chosen, a)
     }
 
-    /// The C library would branch to report a negative argument, so it never gets one.
+    /// The helper takes no negative argument.
     fn root(&mut self, number: Value) -> Value {
         let (ty, width) = (self.ty(number), self.bits(number));
         let (magnitude, zero) = (self.emit(Op::Absolute, &[number], ty), self.constant(ty, 0u8));

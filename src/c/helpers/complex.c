@@ -12,47 +12,56 @@ typedef cdsl_complex Complex;
 //: LoadComplex
 HELPER Complex LoadComplex(const void *from) {
     Complex z;
-    memcpy(&z, from, sizeof z);
+    COPY(&z, from, sizeof z);
     return z;
 }
 
 //: StoreComplex
 HELPER void StoreComplex(void *to, Complex z) {
-    memcpy(to, &z, sizeof z);
+    COPY(to, &z, sizeof z);
 }
 
 //: AddComplex
 HELPER Complex AddComplex(Complex a, Complex b) {
 #if CDSL_VECTORS
-    return a + b;
+    STEP(+, MAY_REGROUP, FLOAT_REGISTER64, Complex);
 #else
-    return (Complex){RE(a) + RE(b), IM(a) + IM(b)};
+    return (Complex){AddReal32(RE(a), RE(b)), AddReal32(IM(a), IM(b))};
 #endif
 }
 
 //: SubtractComplex
 HELPER Complex SubtractComplex(Complex a, Complex b) {
 #if CDSL_VECTORS
-    return a - b;
+    STEP(-, MAY_REGROUP, FLOAT_REGISTER64, Complex);
 #else
-    return (Complex){RE(a) - RE(b), IM(a) - IM(b)};
+    return (Complex){SubtractReal32(RE(a), RE(b)), SubtractReal32(IM(a), IM(b))};
+#endif
+}
+
+//: MultiplyParts
+HELPER Complex MultiplyParts(Complex a, Complex b) {
+#if CDSL_VECTORS
+    STEP(*, MAY_FUSE, FLOAT_REGISTER64, Complex);
+#else
+    return (Complex){MultiplyReal32(RE(a), RE(b)), MultiplyReal32(IM(a), IM(b))};
 #endif
 }
 
 //: MultiplyComplex
 HELPER Complex MultiplyComplex(Complex a, Complex b) {
 #if CDSL_VECTORS
-    return a * b[0] + (Complex){a[1], a[0]} * (b[1] * (Complex){-1, 1});
+    Complex turn = b[1] * (Complex){-1, 1};
 #else
-    return (Complex){RE(a) * RE(b) - IM(a) * IM(b), RE(a) * IM(b) + IM(a) * RE(b)};
+    Complex turn = {-IM(b), IM(b)};
 #endif
+    return AddComplex(Scale(a, RE(b)), MultiplyParts((Complex){IM(a), RE(a)}, turn));
 }
 
 //: DivideComplex
 HELPER Complex DivideComplex(Complex a, Complex b) {
     Complex product = MultiplyComplex(a, (Complex){RE(b), -IM(b)});
-    float norm = RE(b) * RE(b) + IM(b) * IM(b);
-    return (Complex){RE(product) / norm, IM(product) / norm};
+    return Unscale(product, AddReal32(MultiplyReal32(RE(b), RE(b)), MultiplyReal32(IM(b), IM(b))));
 }
 
 //: NegateComplex
@@ -72,14 +81,15 @@ HELPER Complex TimesJComplex(Complex z) {
 
 //: Scale
 HELPER Complex Scale(Complex z, float x) {
-#if CDSL_VECTORS
-    return z * x;
-#else
-    return (Complex){RE(z) * x, IM(z) * x};
-#endif
+    return MultiplyParts(z, (Complex){x, x});
+}
+
+//: OpaqueComplex
+HELPER Complex OpaqueComplex(Complex z) {
+    return (Complex){OpaqueReal32(RE(z)), OpaqueReal32(IM(z))};
 }
 
 //: Unscale
 HELPER Complex Unscale(Complex z, float x) {
-    return (Complex){RE(z) / x, IM(z) / x};
+    return (Complex){DivideReal32(RE(z), x), DivideReal32(IM(z), x)};
 }

@@ -8,6 +8,42 @@ typedef uint$A_t WordLanes$A __attribute__((vector_size(16)));
 typedef Real$A RealLanes$A __attribute__((vector_size(16)));
 #endif
 
+//: HideWordLanes$A
+#if CDSL_VECTORS
+TINY WordLanes$A HideWordLanes$A(WordLanes$A x) {
+    BARRIER(, FLOAT_REGISTER64, WordLanes$A, x);
+    return x;
+}
+#endif
+
+//: AddRealLanes$A
+#if CDSL_VECTORS
+TINY RealLanes$A AddRealLanes$A(RealLanes$A a, RealLanes$A b) {
+    STEP(+, MAY_REGROUP, FLOAT_REGISTER64, RealLanes$A);
+}
+#endif
+
+//: SubtractRealLanes$A
+#if CDSL_VECTORS
+TINY RealLanes$A SubtractRealLanes$A(RealLanes$A a, RealLanes$A b) {
+    STEP(-, MAY_REGROUP, FLOAT_REGISTER64, RealLanes$A);
+}
+#endif
+
+//: MultiplyRealLanes$A
+#if CDSL_VECTORS
+TINY RealLanes$A MultiplyRealLanes$A(RealLanes$A a, RealLanes$A b) {
+    STEP(*, MAY_FUSE, FLOAT_REGISTER64, RealLanes$A);
+}
+#endif
+
+//: DivideRealLanes$A
+#if CDSL_VECTORS
+TINY RealLanes$A DivideRealLanes$A(RealLanes$A a, RealLanes$A b) {
+    STEP(/, MAY_FUSE, FLOAT_REGISTER64, RealLanes$A);
+}
+#endif
+
 //: ComplexLanes
 #if CDSL_VECTORS
 typedef RealLanes32 ComplexLanes;
@@ -45,7 +81,8 @@ HELPER ComplexLanes TimesJComplexLanes(ComplexLanes z) {
 #if CDSL_VECTORS
 HELPER ComplexLanes MultiplyComplexLanes(ComplexLanes a, ComplexLanes b) {
     ComplexLanes re = {b[0], b[0], b[2], b[2]}, im = {b[1], b[1], b[3], b[3]};
-    return a * re + (ComplexLanes){a[1], a[0], a[3], a[2]} * (im * (ComplexLanes){-1, 1, -1, 1});
+    ComplexLanes turned = {a[1], a[0], a[3], a[2]}, turn = im * (ComplexLanes){-1, 1, -1, 1};
+    return AddRealLanes32(MultiplyRealLanes32(a, re), MultiplyRealLanes32(turned, turn));
 }
 #endif
 
@@ -62,7 +99,9 @@ HELPER uint32_t DifferPointer(const void *a, const void *b) {
 
 //: DifferReal$A
 HELPER uint32_t DifferReal$A(Real$A a, Real$A b) {
-    return Differ$A(BitsOfReal$A(a), BitsOfReal$A(b)) && (a == a || b == b);
+    uint$A_t first = BitsOfReal$A(a), second = BitsOfReal$A(b);
+    return Differ$A(Settled$A(first), Settled$A(second)); //? secrets
+    return Differ$A(first, second) && !(IsNan$A(first) & IsNan$A(second)); //? no secrets
 }
 
 //: DifferComplex
@@ -85,25 +124,48 @@ HELPER Complex AsComplex(uint64_t bits) {
     return LoadComplex(&bits);
 }
 
+//: Settled$A
+/* Lanes may rightly differ in the bits of a NaN, so all NaNs become one. */
+HELPER uint$A_t Settled$A(uint$A_t bits) {
+    return Select$A(IsNan$A(bits), QUIET$A, bits);
+}
+
 //: SettleNan$A
 HELPER void SettleNan$A(void *place) {
-    Real$A x = LoadReal$A(place);
-    if (x != x) StoreReal$A(place, NAN);
+    Store$A(place, Settled$A(Load$A(place)));
+}
+
+//: Checksum
+/* Any one flipped bit changes it. */
+HELPER uint64_t Checksum(const uint8_t *bytes, size_t size) {
+    uint64_t sum = 0;
+    size_t at = 0;
+    for (; size - at >= 8; at += 8) sum = RotateRight64_1(sum) ^ Load64(bytes + at);
+    for (; at < size; at++) sum = RotateRight64_1(sum) ^ bytes[at];
+    return Opaque64(sum);
 }
 
 //: Spread
 /* Where gcc knows that a copy is long, it makes it more slowly than the C library does. */
 HELPER void Spread(void *to, const void *from, size_t size) {
-    memcpy(to, from, size > 256 ? Hide32((uint32_t)size) : size);
+    COPY(to, from, size > 256 ? Hide32((uint32_t)size) : size);
 }
 
 //: Disagree
 /* The first lane has `size` bytes at `first`, and the others have theirs in turn at `others`. */
 HELPER bool Disagree(const uint8_t *first, const uint8_t *others, size_t size, size_t lanes) {
+    uint64_t difference[4] = {0};
     for (size_t lane = 0; lane + 1 < lanes; lane++) {
-        if (memcmp(first, OpaquePointer(others + lane * size), size) != 0) return true;
+        const uint8_t *other = OpaquePointer(others + lane * size);
+        size_t at = 0;
+        for (; size - at >= 32; at += 32) {
+            UNROLL(4) for (int word = 0; word < 4; word++) {
+                difference[word] |= Load64(first + at + 8 * word) ^ Load64(other + at + 8 * word);
+            }
+        }
+        for (; at < size; at++) difference[0] |= first[at] ^ other[at];
     }
-    return false;
+    return Differ64(difference[0] | difference[1] | difference[2] | difference[3], 0);
 }
 
 //: Repair

@@ -7,66 +7,89 @@ typedef struct {
 //: LoadLimbs$A
 HELPER Limbs$A LoadLimbs$A(const void *from) {
     Limbs$A x;
-    memcpy(&x, from, sizeof x);
+    COPY(&x, from, sizeof x);
     return x;
 }
 
 //: StoreLimbs$A_$B
 HELPER void StoreLimbs$A_$B(void *to, Limbs$A x) {
     uint64_t padded[$B] = {0};
-    memcpy(padded, &x, sizeof x);
-    memcpy(to, padded, sizeof padded);
+    COPY(padded, &x, sizeof x);
+    COPY(to, padded, sizeof padded);
 }
 
-//: Trim$A
-HELPER Limbs$A Trim$A(Limbs$A x, unsigned bits) {
-    x.limb[$A - 1] &= UINT64_MAX >> (64 * $A - bits);
+//: Trim$A_$B
+HELPER Limbs$A Trim$A_$B(Limbs$A x) {
+    x.limb[$A - 1] &= UINT64_MAX >> (64 * $A - $B);
+    return x;
+}
+
+//: HideLimbs$A
+HELPER Limbs$A HideLimbs$A(Limbs$A x) {
+    UNROLL(9) for (int i = 0; i < $A; i++) x.limb[i] = Hide64(x.limb[i]);
+    return x;
+}
+
+//: OpaqueLimbs$A
+HELPER Limbs$A OpaqueLimbs$A(Limbs$A x) {
+    UNROLL(8) for (int i = 0; i < $A; i++) x.limb[i] = Opaque64(x.limb[i]);
     return x;
 }
 
 //: MultiplyAdd
 /* The low half of a * b + c + *carry. The high half is the new carry. */
 HELPER uint64_t MultiplyAdd(uint64_t a, uint64_t b, uint64_t c, uint64_t *carry) {
-#if defined(__GNUC__) && defined(__SIZEOF_INT128__)
+#if CDSL_MULTIPLIER == 64
     __extension__ unsigned __int128 sum = (unsigned __int128)a * b + c + *carry;
     *carry = (uint64_t)(sum >> 64);
     return (uint64_t)sum;
 #else
-    uint64_t a0 = (uint32_t)a, a1 = a >> 32, b0 = (uint32_t)b, b1 = b >> 32;
-    uint64_t low = a0 * b0 + (uint32_t)c + (uint32_t)*carry;
-    uint64_t first = a1 * b0 + (low >> 32) + (c >> 32);
-    uint64_t second = a0 * b1 + (uint32_t)first + (*carry >> 32);
-    *carry = a1 * b1 + (first >> 32) + (second >> 32);
-    return second << 32 | (uint32_t)low;
+    uint64_t low = Product(Low(a), Low(b), Low(c), Low(*carry));
+    uint64_t first = Product(High(a), Low(b), High(low), High(c));
+    uint64_t second = Product(Low(a), High(b), Low(first), High(*carry));
+    *carry = Product(High(a), High(b), High(first), High(second));
+    return Join(Low(low), Low(second));
 #endif
+}
+
+//: AddCarry
+HELPER uint64_t AddCarry(uint64_t a, uint64_t b, uint64_t *carry) {
+#if CDSL_MULTIPLIER == 64
+    uint64_t sum = MultiplyAdd(a, 1, b, carry);
+    *carry = Hide64(*carry);
+#else
+    uint64_t sum = Add64(Add64(a, b), *carry);
+    *carry = Top32(Carries32(High(a), High(b), High(sum)));
+#endif
+    return sum;
 }
 
 //: AddLimbs$A
 HELPER Limbs$A AddLimbs$A(Limbs$A a, Limbs$A b) {
     uint64_t carry = 0;
-    UNROLL(9) for (int i = 0; i < $A; i++) a.limb[i] = MultiplyAdd(a.limb[i], 1, b.limb[i], &carry);
+    UNROLL(9) for (int i = 0; i < $A; i++) a.limb[i] = AddCarry(a.limb[i], b.limb[i], &carry);
     return a;
 }
 
 //: SubtractLimbs$A
 HELPER Limbs$A SubtractLimbs$A(Limbs$A a, Limbs$A b) {
     uint64_t carry = 1;
-    UNROLL(9) for (int i = 0; i < $A; i++) a.limb[i] = MultiplyAdd(a.limb[i], 1, ~b.limb[i], &carry);
+    UNROLL(9) for (int i = 0; i < $A; i++) a.limb[i] = AddCarry(a.limb[i], ~b.limb[i], &carry);
     return a;
 }
 
 //: LessLimbs$A
 HELPER uint32_t LessLimbs$A(Limbs$A a, Limbs$A b) {
     uint64_t carry = 1;
-    UNROLL(9) for (int i = 0; i < $A; i++) MultiplyAdd(a.limb[i], 1, ~b.limb[i], &carry);
-    return carry == 0;
+    UNROLL(9) for (int i = 0; i < $A; i++) AddCarry(a.limb[i], ~b.limb[i], &carry);
+    return Low(carry) ^ 1;
 }
 
 //: EqualLimbs$A
 HELPER uint32_t EqualLimbs$A(Limbs$A a, Limbs$A b) {
     uint64_t difference = 0;
     UNROLL(9) for (int i = 0; i < $A; i++) difference |= a.limb[i] ^ b.limb[i];
-    return Hide64(difference) == 0;
+    return IsZero64(difference);
 }
 
 //: AndLimbs$A
@@ -97,13 +120,13 @@ HELPER Limbs$A SelectLimbs$A(uint32_t condition, Limbs$A a, Limbs$A b) {
 //: ShiftLeftLimbs$A
 HELPER Limbs$A ShiftLeftLimbs$A(Limbs$A x, uint32_t count) {
     for (int step = 1; step < $A; step *= 2) {
-        uint64_t mask = Mask64((count / 64 & (uint32_t)step) != 0);
+        uint64_t mask = ~Mask64(IsZero32(count / 64 & (uint32_t)step));
         for (int i = $A; i-- > 0;) x.limb[i] ^= (x.limb[i] ^ (i < step ? 0 : x.limb[i - step])) & mask;
     }
     uint64_t below = 0;
     for (int i = 0; i < $A; i++) {
         uint64_t own = x.limb[i];
-        x.limb[i] = Hide64(own << count % 64) | below >> 1 >> (63 - count % 64);
+        x.limb[i] = ShiftLeft64(own, count % 64) | ShiftRight64(below >> 1, 63 - count % 64);
         below = own;
     }
     return x;
@@ -112,13 +135,13 @@ HELPER Limbs$A ShiftLeftLimbs$A(Limbs$A x, uint32_t count) {
 //: ShiftRightLimbs$A
 HELPER Limbs$A ShiftRightLimbs$A(Limbs$A x, uint32_t count) {
     for (int step = 1; step < $A; step *= 2) {
-        uint64_t mask = Mask64((count / 64 & (uint32_t)step) != 0);
+        uint64_t mask = ~Mask64(IsZero32(count / 64 & (uint32_t)step));
         for (int i = 0; i < $A; i++) x.limb[i] ^= (x.limb[i] ^ (i + step < $A ? x.limb[i + step] : 0)) & mask;
     }
     uint64_t above = 0;
     for (int i = $A; i-- > 0;) {
         uint64_t own = x.limb[i];
-        x.limb[i] = Hide64(own >> count % 64) | above << 1 << (63 - count % 64);
+        x.limb[i] = ShiftRight64(own, count % 64) | ShiftLeft64(above << 1, 63 - count % 64);
         above = own;
     }
     return x;
@@ -144,9 +167,9 @@ HELPER Limbs$A MultiplyLimbs$A_$B_$C(Limbs$A a, Limbs$A b) {
 HELPER Limbs$A CarrylessLimbs$A_$B_$C(Limbs$A a, Limbs$A b) {
     uint64_t columns[2 * $A + 1] = {0};
     for (int i = 0; i < $B; i++) {
-        uint32_t x = (uint32_t)(a.limb[i / 2] >> i % 2 * 32);
+        uint32_t x = i % 2 ? High(a.limb[i / 2]) : Low(a.limb[i / 2]);
         for (int j = 0; j < $C && i + j < 2 * $A; j++) {
-            columns[i + j + 1] ^= Carryless(x, (uint32_t)(b.limb[j / 2] >> j % 2 * 32));
+            columns[i + j + 1] ^= Carryless(x, j % 2 ? High(b.limb[j / 2]) : Low(b.limb[j / 2]));
         }
     }
     for (int i = 0; i < $A; i++) a.limb[i] = columns[2 * i] >> 32 ^ columns[2 * i + 1] ^ columns[2 * i + 2] << 32;

@@ -1,4 +1,4 @@
-//! Constant tables and local arrays.
+//! Constant tables and padding.
 
 use dashu_int::UBig;
 
@@ -6,15 +6,6 @@ use super::text::{Lines, Text, initialiser};
 use crate::c::interface::{Interface, innermost};
 use crate::data::{Type, Value};
 use crate::ir;
-
-/// A larger array leaves the stack if the user says so.
-const LARGEST_ON_STACK: u64 = 16 << 10;
-
-/// The declaration of so many bytes, aligned for any scalar.
-pub fn array(name: &str, bytes: u64) -> String {
-    let class = if bytes > LARGEST_ON_STACK { "CDSL_LARGE_ARRAYS " } else { "" };
-    format!("{class}_Alignas(8) uint8_t {name}[{}];", bytes.max(1))
-}
 
 /// Whether some of its bytes belong to no scalar.
 pub fn has_padding(ty: &Type) -> bool {

@@ -2,6 +2,7 @@
 
 use dashu_int::UBig;
 
+use super::oblivious::hidden;
 use super::statements::Printer;
 use super::text::{Text, holder, initialiser, suffix, type_name, word};
 use crate::c::intrinsic::Intrinsic;
@@ -21,11 +22,11 @@ pub fn signed_literal(raw: &UBig, width: u32) -> Text {
 }
 
 /// Clears what lies above the width of a word.
-fn trimmed(text: Text, ty: Type) -> Text {
+pub fn trimmed(text: Text, ty: Type) -> Text {
     match ty.bits() {
         bits if !ty.is_word() || bits % holder(bits) == 0 => text,
         bits @ ..64 => text.infix("&", &word((1 << bits) - 1, bits)),
-        bits => Text::call(format!("Trim{}", bits.div_ceil(64)), &[text, Text::new(bits.to_string())]),
+        bits => Text::call(format!("Trim{}_{bits}", bits.div_ceil(64)), &[text]),
     }
 }
 
@@ -66,7 +67,7 @@ impl Printer<'_, '_> {
                 let loaded = self.call(format!("Load{}", Self::in_memory(ty)), arguments);
                 if ty.bits() == 8 * ty.size() { loaded } else { trimmed(loaded, ty) }
             }
-            (Op::Gather(gather), _) => self.gather(gather, arguments, ty),
+            (Op::Gather(gather), _) => self.gather(gather, arguments, ty, false),
             (Op::Xor, &[a, b]) if ty == Type::BOOL && function.small_constant(b) == Some(1) => {
                 let a = self.text(a);
                 Text::truth(a.negation(), a.to_string())
@@ -94,7 +95,7 @@ impl Printer<'_, '_> {
             (Op::RotateRight, _) => self.call(format!("RotateRight{}", ty.bits()), arguments),
             (&Op::Compare(comparison), &[a, b]) => self.compare(comparison, a, b),
             (Op::Select, _) => self.call(format!("Select{}", suffix(ty)), arguments),
-            (Op::CountOnes, _) => self.call("CountOnes", arguments),
+            (Op::CountOnes, &[a]) => self.call(format!("CountOnes{}", holder(function.bits(a))), arguments),
             (Op::CarrylessMultiply, _) if ty.bits() == 64 => self.call("Carryless", arguments),
             (Op::CarrylessMultiply, &[a, b]) => self.product("Carryless", 32, [a, b]),
             (Op::FloatCompare(comparison), &[a, b]) => {
@@ -107,9 +108,9 @@ impl Printer<'_, '_> {
                 Text::truth(code.clone(), format!("!({code})"))
             }
             (Op::Negate, &[a]) if ty != Type::COMPLEX => self.text(a).minus(),
-            (Op::Absolute, _) => self.call(if ty == Type::F32 { "fabsf" } else { "fabs" }, arguments),
+            (Op::Absolute, _) => self.call(format!("Absolute{}", suffix(ty)), arguments),
             (Op::SquareRoot, _) => self.call(format!("SquareRoot{}", ty.bits()), arguments),
-            (Op::FloatToFloat, &[a]) => self.text(a).cast(type_name(ty)),
+            (Op::FloatToFloat, &[a]) => self.call(format!("Convert{}_{}", function.bits(a), ty.bits()), arguments),
             (Op::WordToFloat { .. }, &[a]) => self.signed(a).cast(type_name(ty)),
             (Op::MakeComplex, &[re, im]) => {
                 Text::new(format!("(Complex){{{}, {}}}", self.text(re), self.text(im)))
@@ -131,7 +132,7 @@ impl Printer<'_, '_> {
         if ty.is_word() && ty.bits() <= 64 { (8 * ty.size()).to_string() } else { suffix(ty) }
     }
 
-    fn call(&mut self, name: impl std::fmt::Display, arguments: &[Value]) -> Text {
+    pub fn call(&mut self, name: impl std::fmt::Display, arguments: &[Value]) -> Text {
         Text::call(name, &self.texts(arguments))
     }
 
@@ -140,11 +141,11 @@ impl Printer<'_, '_> {
         let may_divide_by_zero = matches!(op, Op::Divide { .. } | Op::Remainder { .. })
             && self.function.constant(b).is_none_or(UBig::is_zero);
         let text = match ty.bits() {
-            _ if ty.scalar == Scalar::Complex && *op == Op::Multiply => {
-                self.call(format!("{name}{}", suffix(ty)), &[a, b])
+            _ if ty.scalar == Scalar::Complex && ty.lanes > 1 && *op != Op::Multiply => {
+                self.call(format!("{name}RealLanes32"), &[a, b])
             }
             65.. if *op == Op::Multiply => self.product(name, 64, [a, b]),
-            bits if bits > 64 || ty == Type::COMPLEX || may_divide_by_zero => {
+            bits if bits > 64 || ty.is_float() || may_divide_by_zero => {
                 self.call(format!("{name}{}", suffix(ty)), &[a, b])
             }
             _ => self.text(a).infix(operator, &self.text(b)),
@@ -163,17 +164,14 @@ impl Printer<'_, '_> {
         self.call(format!("{name}{}_{a}_{b}", suffix(self.function[factors[0]].ty)), &factors)
     }
 
-    fn signed(&mut self, value: Value) -> Text {
+    pub fn signed(&mut self, value: Value) -> Text {
         let width = self.function.bits(value);
         if let Some(raw) = self.function.constant(value) {
             return signed_literal(raw, width).cast(format!("int{}_t", holder(width)));
         }
         match width {
             32 | 64 => self.text(value).cast(format!("int{width}_t")),
-            _ => Text::call(
-                format!("Signed{}", holder(width)),
-                &[self.text(value), Text::new(width.to_string())],
-            ),
+            _ => self.call(format!("Signed{}_{width}", holder(width)), &[value]),
         }
     }
 
@@ -229,11 +227,12 @@ impl Printer<'_, '_> {
             Intrinsic::Lane => {
                 return Text::new(format!("{}[{}]", self.hold(arguments[0]), self.text(arguments[1])));
             }
+            Intrinsic::Reveal if !self.is_observed() => return hidden(self.text(arguments[0]), ty),
             Intrinsic::Reveal => {
                 let (text, name) = (self.text(arguments[0]), self.scope.local("revealed"));
                 self.lines.push(format!("{} {name} = {text};", type_name(ty)));
                 self.lines.push(format!("REVEAL(&{name}, sizeof {name});"));
-                return Text::new(name);
+                return hidden(Text::new(name), ty);
             }
             Intrinsic::Hide => "Hide",
             Intrinsic::Opaque => "Opaque",

@@ -1,5 +1,8 @@
 //! Gathers, as shifts and masks.
 
+use rustc_hash::FxHashMap;
+
+use super::oblivious::hidden;
 use super::statements::Printer;
 use super::text::{Text, holder, type_name, word};
 use crate::ir::{Gather, Run, Type, Value};
@@ -36,17 +39,14 @@ fn terms(runs: impl Iterator<Item = Run<Value>>) -> Vec<Term> {
 }
 
 impl Printer<'_, '_> {
-    pub fn gather(&mut self, gather: &Gather, arguments: &[Value], ty: Type) -> Text {
+    pub fn gather(&mut self, gather: &Gather, arguments: &[Value], ty: Type, is_secret: bool) -> Text {
         let width = ty.bits();
         if let (&[source], &[low, high]) = (arguments, gather.runs())
             && matches!(width, 32 | 64)
             && ty == Type::word(self.function.bits(source))
             && (low, high) == (Run::of(0, high.length, low.length), Run::of(0, 0, high.length))
         {
-            return Text::call(
-                format!("RotateRight{width}"),
-                &[self.text(source), Text::new(high.length.to_string())],
-            );
+            return Text::call(format!("RotateRight{width}_{}", high.length), &[self.text(source)]);
         }
         let limbs: Vec<Vec<Term>> = (0..width)
             .step_by(64)
@@ -60,7 +60,15 @@ impl Printer<'_, '_> {
             }
         }
         let limbs = limbs.iter().map(|terms| {
-            let terms = terms.iter().map(|term| self.term(term, holder(width)));
+            let mut taken = FxHashMap::<(Value, u32), u64>::default();
+            let terms = terms.iter().map(|term| {
+                let (text, bits) = (self.term(term, holder(width)), term.mask.rotate_right(term.shift as u32));
+                let taken = taken.entry((term.source, term.limb)).or_default();
+                // A compiler would repeat bits by a product, which may be a routine.
+                let is_repeated = std::mem::replace(taken, *taken | bits) & bits != 0;
+                let holder = Type { lanes: ty.lanes, ..Type::word(holder(width)) };
+                if is_secret && is_repeated { hidden(text, holder) } else { text }
+            });
             terms.reduce(|low, high| low.infix("|", &high)).unwrap_or(word(0, width))
         });
         let mut limbs: Vec<Text> = limbs.collect();

@@ -1,18 +1,20 @@
 //! Writes expanded IR as C.
 //!
 //! A word of up to 32 bits is a `uint32_t`, one of up to 64 a `uint64_t`, and a wider one a struct of limbs,
-//! always with zeros above its width. Every pointer is to bytes, and `memcpy` makes each access.
+//! always with zeros above its width. Every pointer is to bytes, and each access is a copy of bytes.
 
 mod control;
 mod data;
 mod expressions;
 mod gathers;
+mod oblivious;
 mod statements;
 mod text;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::data::{array, has_padding};
+pub use self::data::has_padding;
+pub use self::expressions::constant;
 use self::statements::Printer;
 pub use self::text::{Lines, holder};
 use super::Trap;
@@ -20,6 +22,8 @@ use super::interface::{Interface, file_name};
 use super::intrinsic::Intrinsic;
 use super::names::{self, Scope};
 use super::prepare::Variables;
+use super::secrets::Secrets;
+use super::stack::Stack;
 use crate::diagnostics::Sources;
 use crate::ir::{Exit, Function, FunctionId, Module, Op, Value};
 
@@ -35,6 +39,9 @@ pub struct Unit<'a> {
     pub shares_memory: bool,
     /// Each trap that reports itself, if they do.
     pub traps: Option<Vec<Trap>>,
+    /// With secrets, every function also takes the place where the depth of the stack is noted.
+    pub secrets: Option<Secrets>,
+    pub stack: Stack,
     scope: Scope,
     tables: Vec<Option<String>>,
     conventions: FxHashMap<FunctionId, Convention>,
@@ -49,10 +56,11 @@ struct Convention {
     returns_result: bool,
     /// The parameters through which it writes.
     written: FxHashSet<Value>,
+    read: FxHashSet<Value>,
 }
 
 impl<'a> Unit<'a> {
-    pub fn new(module: &'a Module, variables: &'a Variables, sources: &'a Sources) -> Unit<'a> {
+    pub fn new(module: &'a Module, variables: &'a Variables, sources: &'a Sources, stack: Stack) -> Unit<'a> {
         let (scope, conventions) = Default::default();
         let tables = vec![None; module.data.len()];
         let mut unit = Unit {
@@ -61,6 +69,8 @@ impl<'a> Unit<'a> {
             sources,
             shares_memory: false,
             traps: None,
+            secrets: None,
+            stack,
             scope,
             tables,
             conventions,
@@ -81,8 +91,21 @@ impl<'a> Unit<'a> {
         unit
     }
 
-    pub fn can_trap(&self, id: FunctionId) -> bool {
-        self.conventions[&id].can_trap
+    pub fn entry_can_trap(&self) -> bool {
+        self.conventions[&self.module.entry].can_trap
+    }
+
+    /// Whether the kernel reads through its parameter at this position.
+    pub fn entry_reads(&self, position: usize) -> bool {
+        let entry = self.module.entry;
+        self.conventions[&entry].read.contains(&self.module.function(entry).parameters()[position])
+    }
+
+    /// The size of the widest scalar.
+    pub fn widest_bytes(&self) -> u32 {
+        let functions = self.conventions.keys().map(|&id| self.module.function(id));
+        let values = functions.flat_map(|function| function.placed().map(|value| function.bits(value)));
+        8 * values.max().unwrap_or(0).div_ceil(64)
     }
 
     pub fn tables(&self, interface: &mut Interface) -> String {
@@ -115,25 +138,27 @@ impl<'a> Unit<'a> {
     fn convention(&mut self, id: FunctionId) -> Convention {
         let function = self.module.function(id);
         let mut can_trap = function.blocks.iter().any(|block| matches!(block.exit, Exit::Trap(..)));
-        let mut written = FxHashSet::default();
+        let (mut written, mut read) = (FxHashSet::default(), FxHashSet::default());
         for value in function.placed() {
             match function.parts(value) {
                 (Op::TrapIf(_), _) => can_trap = true,
                 (&Op::Call(callee), arguments) => {
                     let convention = &self.conventions[&callee];
-                    let passed = arguments.iter().zip(self.module.function(callee).parameters());
-                    let changed = passed.filter(|(_, parameter)| convention.written.contains(parameter));
-                    written.extend(changed.map(|(&argument, _)| origin(function, argument)));
+                    for (&argument, parameter) in arguments.iter().zip(self.module.function(callee).parameters()) {
+                        written.extend(convention.written.get(parameter).map(|_| origin(function, argument)));
+                        read.extend(convention.read.get(parameter).map(|_| origin(function, argument)));
+                    }
                     can_trap |= convention.can_trap;
                 }
                 _ => {
-                    written.extend(function.pointers_written(value).map(|pointer| origin(function, pointer)))
+                    written.extend(function.pointers_written(value).map(|pointer| origin(function, pointer)));
+                    read.extend(function.pointers_read(value).map(|pointer| origin(function, pointer)));
                 }
             }
         }
         let name =
             if id == self.module.entry { KERNEL.to_owned() } else { self.scope.global(&function.name) };
-        Convention { name, can_trap, returns_result: !can_trap && function.results.len() == 1, written }
+        Convention { name, can_trap, returns_result: !can_trap && function.results.len() == 1, written, read }
     }
 }
 

@@ -1,6 +1,7 @@
 //! A function's variables, and the statements of its blocks.
 
 use dashu_int::UBig;
+use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::control::Layout;
@@ -10,6 +11,7 @@ use crate::c::Trap;
 use crate::c::interface::status;
 use crate::c::names::Scope;
 use crate::c::prepare::is_offset;
+use crate::c::secrets::repeating_stores;
 use crate::data::TrapKind;
 use crate::diagnostics::Span;
 use crate::ir::{BlockId, Flow, Function, FunctionId, Op, Type, Value};
@@ -28,6 +30,8 @@ pub struct Printer<'p, 'a> {
     pub scope: Scope,
     pub lines: Lines,
     uses: Vec<u32>,
+    secrets: FixedBitSet,
+    repeating_stores: FxHashSet<Value>,
     names: FxHashMap<Value, String>,
     /// Expressions that are written where their one use is.
     waiting: FxHashMap<Value, Text>,
@@ -47,6 +51,8 @@ impl<'p, 'a> Printer<'p, 'a> {
             possible: possible_bits(function, flow),
             scope: unit.scope.inner(),
             uses: function.use_counts(),
+            secrets: unit.secrets.as_ref().map(|secrets| secrets.values(id, function)).unwrap_or_default(),
+            repeating_stores: repeating_stores(function, flow).into_iter().collect(),
             outliving: outliving(function, flow),
             unit,
             id,
@@ -70,6 +76,10 @@ impl<'p, 'a> Printer<'p, 'a> {
 
     fn convention(&self) -> &Convention {
         &self.unit.conventions[&self.id]
+    }
+
+    pub fn is_observed(&self) -> bool {
+        self.unit.traps.is_some()
     }
 
     fn head(&mut self) -> String {
@@ -98,17 +108,23 @@ impl<'p, 'a> Printer<'p, 'a> {
             false if returns_result => type_name(self.function.results[0]),
             false => "void".into(),
         };
+        // One that the compiler could split or inline might have a frame that is not noted.
+        let class = if self.unit.secrets.is_some() { "APART" } else { "static" };
+        if self.unit.secrets.is_some() {
+            parameters.push("uintptr_t *Deepest".into());
+            self.lines.push("NoteDepth(Deepest);");
+        }
         let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
-        format!("static {result} {}({parameters})", self.convention().name)
+        format!("{class} {result} {}({parameters})", self.convention().name)
     }
 
     fn declare_slots(&mut self) {
         for slot in &self.function.slots {
             let name = self.scope.local(&slot.name);
-            self.declarations.push(data::array(&name, slot.ty.size()));
+            self.unit.stack.declare(&mut self.declarations, &name, slot.ty.size());
             // Whole values are copied, and under `protect` compared.
             if data::has_padding(&slot.ty) {
-                self.lines.push(format!("memset({name}, 0, sizeof {name});"));
+                self.lines.push(format!("FILL({name}, 0, {});", slot.ty.size()));
             }
             self.slots.push(name);
         }
@@ -182,12 +198,12 @@ impl<'p, 'a> Printer<'p, 'a> {
             match function.parts(value) {
                 (Op::Store, &[pointer, stored]) => {
                     let pointer = self.text(pointer);
-                    let store = self.store(pointer, stored);
+                    let store = self.store(pointer, stored, self.repeating_stores.contains(&value));
                     self.lines.push(store);
                 }
                 (Op::Copy(element), &[to, from, count]) => {
                     let name =
-                        if origin(function, to) == origin(function, from) { "memmove" } else { "memcpy" };
+                        if origin(function, to) == origin(function, from) { "MOVE" } else { "COPY" };
                     let arguments = [self.text(to), self.text(from), self.bytes(count, element.size())];
                     self.lines.push(format!("{};", Text::call(name, &arguments)));
                 }
@@ -202,7 +218,9 @@ impl<'p, 'a> Printer<'p, 'a> {
                     self.lines.nest(&format!("if ({})", conditions[0]), trap);
                 }
                 _ => {
-                    let (text, span) = (self.expression(value), function[value].span);
+                    let is_secret = self.secrets.contains(value.index());
+                    let text = if is_secret { self.oblivious(value) } else { self.expression(value) };
+                    let span = function[value].span;
                     let is_named =
                         self.unit.variables.at(span).is_some() && text.len() > LONGEST_EXPRESSION / 2;
                     if movable.contains(&value) && text.len() <= LONGEST_EXPRESSION && !is_named {
@@ -241,21 +259,25 @@ impl<'p, 'a> Printer<'p, 'a> {
         }
     }
 
-    fn store(&mut self, pointer: Text, stored: Value) -> String {
-        let ty = self.function[stored].ty;
+    fn store(&mut self, pointer: Text, stored: Value, repeats: bool) -> String {
+        let (ty, mut text) = (self.function[stored].ty, self.text(stored));
+        // The compiler would call `memset`, which may take another path for zeros.
+        if repeats && ty.size() == 1 && self.secrets.contains(stored.index()) {
+            text = Text::call("Opaque32", &[text]);
+        }
         let padded = if ty.bits() > 64 { format!("_{}", ty.size() / 8) } else { String::new() };
-        format!("Store{}{padded}({pointer}, {});", Self::in_memory(ty), self.text(stored))
+        format!("Store{}{padded}({pointer}, {text});", Self::in_memory(ty))
     }
 
     fn fill(&mut self, to: Value, stored: Value, count: Value) {
         let size = self.function[stored].ty.size();
-        if size == 1 || self.function.small_constant(stored) == Some(0) {
+        if size == 1 && !self.secrets.contains(stored.index()) || self.function.small_constant(stored) == Some(0) {
             let byte = if size == 1 { self.text(stored).cast("int") } else { Text::new("0") };
             let arguments = [self.text(to), byte, self.bytes(count, size.into())];
-            return self.lines.push(format!("{};", Text::call("memset", &arguments)));
+            return self.lines.push(format!("{};", Text::call("FILL", &arguments)));
         }
         let [to, _, count] = [to, stored, count].map(|value| self.hold(value));
-        let store = self.store(Text::new(format!("{to} + {size} * At")), stored);
+        let store = self.store(Text::new(format!("{to} + {size} * At")), stored, true);
         self.lines.push(format!("for (size_t At = 0; At < {count}; At++) {store}"));
     }
 
@@ -268,7 +290,9 @@ impl<'p, 'a> Printer<'p, 'a> {
         let results: FxHashMap<u32, Value> = results.collect();
         let Convention { name, can_trap, returns_result, .. } = &self.unit.conventions[&callee];
         let (name, can_trap) = (name.clone(), *can_trap);
+        let deepest = self.unit.secrets.as_ref().map(|_| Text::new("Deepest"));
         if *returns_result && let Some(&result) = results.get(&0) {
+            arguments.extend(deepest);
             return self.assign(result, &Text::call(name, &arguments));
         }
         let types = if *returns_result { &[][..] } else { &self.unit.module.function(callee).results };
@@ -283,6 +307,7 @@ impl<'p, 'a> Printer<'p, 'a> {
             }
             arguments.push(Text::new(format!("&{name}")));
         }
+        arguments.extend(deepest);
         let call = Text::call(name, &arguments);
         self.lines.push(if can_trap { format!("TRY({call});") } else { format!("{call};") });
     }

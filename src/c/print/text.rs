@@ -101,6 +101,7 @@ pub fn suffix(ty: Type) -> String {
         (Scalar::Pointer, _) => "Pointer".into(),
         (Scalar::Complex, _) if ty.lanes > 1 => "ComplexLanes".into(),
         (Scalar::Complex, _) => "Complex".into(),
+        (_, bits) if ty.lanes > 1 => format!("{}Lanes{bits}", if ty.is_float() { "Real" } else { "Word" }),
         (Scalar::F32 | Scalar::F64, bits) => format!("Real{bits}"),
         (_, bits @ ..=64) => holder(bits).to_string(),
         (_, bits) => format!("Limbs{}", bits.div_ceil(64)),
@@ -110,8 +111,7 @@ pub fn suffix(ty: Type) -> String {
 /// For any type but a pointer.
 pub fn type_name(ty: Type) -> String {
     match (ty.scalar, ty.bits()) {
-        (Scalar::Complex, _) => suffix(ty),
-        (_, bits) if ty.lanes > 1 => format!("{}Lanes{bits}", if ty.is_float() { "Real" } else { "Word" }),
+        _ if ty.scalar == Scalar::Complex || ty.lanes > 1 => suffix(ty),
         (Scalar::F32, _) => "float".into(),
         (Scalar::F64, _) => "double".into(),
         (_, bits @ ..=64) => format!("uint{}_t", holder(bits)),
@@ -129,9 +129,9 @@ pub fn word(value: u64, bits: u32) -> Text {
 pub fn initialiser(raw: &UBig, ty: Type) -> Text {
     let real = |is_nan: bool, is_negative: bool, digits: String| {
         let magnitude = if is_nan {
-            "NAN"
+            "NOT_A_NUMBER"
         } else if digits.starts_with("inf") {
-            "INFINITY"
+            "ENDLESS"
         } else {
             &digits
         };
@@ -187,7 +187,7 @@ impl Lines {
 }
 
 impl Display for Lines {
-    /// A long line is broken at spaces, so none may hold a string or a directive.
+    /// A long line is broken at spaces, so none may hold a string or a long directive.
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         for (depth, line) in &self.0 {
             let (mut indent, mut rest) = (4 * depth, line.as_str());

@@ -1,0 +1,205 @@
+//! The function that the header declares. It stands between the caller and the kernel: it refuses arguments that would
+//! give a wrong answer, and leaves neither a secret nor half an output behind.
+
+mod call;
+
+use self::call::Call;
+use super::interface::{Interface, Passed, Passing};
+use super::print::{Lines, Unit};
+use crate::protect::{Plan, Scheme};
+
+/// A result of up to this many bytes is made apart and stored last, so that it may replace an input.
+const LARGEST_STORED_LAST: u64 = 256;
+
+pub struct Entry<'a> {
+    plan: Option<&'a Plan>,
+    /// For each parameter and the result: the lanes that it is passed in, and those of a slice's length.
+    lanes: Vec<[u64; 2]>,
+    has_secrets: bool,
+    has_floats: bool,
+}
+
+impl Passed {
+    /// Its bytes in memory, given how the length of a slice is read.
+    fn size(&self, holder: &str) -> String {
+        match (&self.passing, self.parameter.ty.size()) {
+            (Passing::Slice(length), 1) => format!("{holder}{length}"),
+            (Passing::Slice(length), element) => format!("{element} * {holder}{length}"),
+            (_, size) => size.to_string(),
+        }
+    }
+
+    fn is_in_memory(&self) -> bool {
+        matches!(self.passing, Passing::Pointer | Passing::Slice(_))
+    }
+}
+
+impl<'a> Entry<'a> {
+    /// `has_lanes` is for each of the kernel's parameters in the IR. The interface gains the memory that lanes need.
+    pub fn new(
+        interface: &mut Interface,
+        plan: Option<&'a Plan>,
+        has_lanes: &[bool],
+        has_secrets: bool,
+        has_floats: bool,
+    ) -> Entry<'a> {
+        let count = plan.map_or(1, |plan| u64::from(plan.lanes));
+        let mut widths = has_lanes.iter().map(|&has_lanes| if has_lanes { count } else { 1 });
+        // A unit result has no parameter, and so no lanes.
+        let mut next = |exists: bool| if exists { widths.next().unwrap_or(0) } else { 0 };
+        let lanes = interface.passed.iter().map(|passed| [next(true), next(passed.parameter.mode.is_slice())]);
+        let entry = Entry { plan, lanes: lanes.collect(), has_secrets, has_floats };
+        for position in (0..entry.lanes.len()).filter(|&position| entry.copies(position) > 0) {
+            interface.add_spare(position, entry.copies(position));
+        }
+        entry
+    }
+
+    /// For each of the kernel's parameters, with its lanes: whether it is anything but a length.
+    pub fn may_be_secret(&self) -> impl Iterator<Item = bool> {
+        self.lanes.iter().flat_map(|&[own, length]| (0..own + length).map(move |lane| lane < own))
+    }
+
+    /// The sizes of its local arrays.
+    pub fn arrays(&self, interface: &Interface) -> Vec<u64> {
+        let passed = interface.passed.iter().enumerate().filter(|(_, passed)| passed.passing == Passing::Pointer);
+        let sizes = passed.flat_map(|(position, passed)| {
+            [self.copies(position), self.is_stored_last(position, passed).into()]
+                .map(|count| count * passed.parameter.ty.size())
+        });
+        sizes.collect()
+    }
+
+    /// How many lanes have their own memory for an argument, beside the caller's.
+    fn copies(&self, position: usize) -> u64 {
+        let has_banks = self.plan.is_some_and(|plan| plan.scheme == Scheme::Lanes);
+        if has_banks { self.lanes[position][0].saturating_sub(1) } else { 0 }
+    }
+
+    fn is_stored_last(&self, position: usize, passed: &Passed) -> bool {
+        position + 1 == self.lanes.len() && (1..=LARGEST_STORED_LAST).contains(&passed.parameter.ty.size())
+    }
+
+    pub fn print(&self, interface: &Interface, unit: &mut Unit) -> String {
+        let call = Call::print(self, interface, unit);
+        let (definition, given) = arguments(interface);
+        let mut body = Lines::default();
+        // Each lane's arguments are set apart first, since until then one flip would reach them all.
+        let lanes = self.plan.map_or(1, |plan| plan.lanes.into());
+        body.push(format!("Arguments Given[{lanes}] = {{{}}};", vec![given; lanes].join(", ")));
+        if lanes > 1 {
+            body.push("Erase(Given, 0);");
+        }
+        body.push("cdsl_status Status;");
+        let (refusals, run) = self.checked_run(interface, unit, &mut body);
+        let mut otherwise = "";
+        for (condition, status) in refusals {
+            body.push(format!("{otherwise}if ({condition}) Status = {status};"));
+            otherwise = "else ";
+        }
+        if otherwise.is_empty() {
+            body.0.extend(run.0);
+        } else {
+            body.brace("else", run);
+        }
+        let scalars = interface.passed.iter().filter(|passed| self.has_secrets && passed.passing == Passing::Value);
+        let scalars: Vec<&str> = scalars.map(|passed| passed.name.as_str()).collect();
+        for name in scalars.iter().chain(scalars.first().map(|_| &"Given")) {
+            body.push(format!("Erase(&{name}, sizeof {name});"));
+        }
+        body.push("return Status;");
+        let mut whole = Lines::default();
+        whole.brace(&interface.prototype(), body);
+        format!("{definition}\n{call}\n{whole}")
+    }
+
+    /// The conditions on which the call is refused, each with its status, and what is done otherwise.
+    fn checked_run(&self, interface: &Interface, unit: &Unit, before: &mut Lines) -> (Vec<(String, &str)>, Lines) {
+        let (mut spares, mut outputs, mut last, mut inputs, mut refusals) = Default::default();
+        let extend = |regions: &mut Vec<String>, start: &str, size: &str| regions.push(format!("{{{start}, {size}}}"));
+        for (position, passed) in interface.passed.iter().enumerate().filter(|(_, passed)| passed.is_in_memory()) {
+            let (size, element) = (passed.size(""), passed.parameter.ty.size());
+            let regions = match passed.parameter.mode.is_mutable() {
+                true if self.is_stored_last(position, passed) => &mut last,
+                true => &mut outputs,
+                false => &mut inputs,
+            };
+            extend(regions, &passed.name, &size);
+            passed.spare.iter().for_each(|(spare, copies)| extend(&mut spares, spare, &format!("{copies} * {size}")));
+            if let Passing::Slice(length) = &passed.passing {
+                Vec::push(&mut refusals, (format!("IsTooLong({length}, {})", element.max(1)), "CDSL_SLICE_TOO_LONG"));
+            }
+        }
+        let written = spares.len() + outputs.len();
+        // Lanes are compared after the result is stored.
+        let spoiled = written + if self.plan.is_some() { last.len() } else { 0 };
+        let (spare_count, regions) = (spares.len(), [spares, outputs, last, inputs].concat());
+        if spoiled > 0 {
+            before.push(format!("const Region Regions[] = {{{}}};", regions.join(", ")));
+        }
+        if written > 0 && regions.len() > 1 {
+            refusals.push((format!("Overlap(Regions, {written}, {})", regions.len()), "CDSL_OVERLAP"));
+        }
+
+        let mut run = Lines::default();
+        if self.has_floats {
+            run.push("FloatMode Mode = UseStandardFloats();");
+        }
+        run.push(match self.has_secrets {
+            true => format!("Status = RunAndWipe(Call, Given, {});", unit.widest_bytes()),
+            false => "Status = Call(Given);".into(),
+        });
+        if self.has_floats {
+            run.push("RestoreFloats(Mode);");
+        }
+        if spoiled > 0 {
+            run.push(format!("if (Status != CDSL_OK) EraseRegions(Regions, {spoiled});"));
+        }
+        if self.has_secrets {
+            unit.stack.erase_large(&mut run);
+            if spare_count > 0 {
+                run.push(format!("EraseRegions(Regions, {spare_count});"));
+            }
+        }
+        if let Some(result) = interface.passed.last().filter(|_| interface.is_verdict) {
+            // Either lane can reject.
+            let lanes = 0..self.plan.map_or(1, |_| 2);
+            let verdicts: Vec<_> = lanes.map(|lane| format!("Verdict(Given[{lane}].{})", result.name)).collect();
+            run.push(format!("if (Status == CDSL_OK) Status = {};", verdicts.join(" | ")));
+        }
+        (refusals, run)
+    }
+}
+
+/// The struct that holds the arguments, and its initialiser.
+fn arguments(interface: &Interface) -> (String, String) {
+    let (mut members, mut values) = (Lines::default(), Vec::new());
+    for passed in &interface.passed {
+        let name = &passed.name;
+        let constant = if passed.parameter.mode.is_mutable() { "" } else { "const " };
+        let mut add = |ty: &str, name: &str, value: String| {
+            members.push(format!("{ty}{name};"));
+            values.push(value);
+        };
+        match &passed.passing {
+            Passing::Omitted => {}
+            Passing::Value => add(&format!("{} ", passed.ty), name, name.clone()),
+            Passing::Pointer => add(&format!("{constant}uint8_t *"), name, format!("({constant}uint8_t *){name}")),
+            Passing::Slice(length) => {
+                for start in [name].into_iter().chain(passed.spare.as_ref().map(|(spare, _)| spare)) {
+                    add(&format!("{constant}uint8_t *"), start, format!("Start({start}, {})", passed.size("")));
+                }
+                add("size_t ", length, length.clone());
+            }
+        }
+    }
+    if values.is_empty() {
+        members.push("char Nothing;");
+        values.push("0".into());
+    }
+    let mut definition = Lines::default();
+    definition.brace("typedef struct", members);
+    definition.0.pop();
+    definition.push("} Arguments;");
+    (definition.to_string(), format!("{{{}}}", values.join(", ")))
+}

@@ -1,0 +1,92 @@
+//! Local arrays: how much of the stack they take, and which of them the user may move off it.
+
+use rustc_hash::FxHashMap;
+
+use super::print::Lines;
+use crate::ir::{FunctionId, Module};
+
+/// What they may take unless the user says otherwise: three quarters of the smallest usual stack of a thread, musl's.
+const USUAL_LIMIT: u64 = 96 << 10;
+
+/// `CDSL_LARGE_ARRAYS` moves any that is larger, and the others too if they alone pass the limit.
+const LARGEST_THAT_STAYS: u64 = 16 << 10;
+
+pub struct Stack {
+    /// The bytes of the arrays that exist at once, along the deepest chain of calls.
+    pub bytes: u64,
+    bytes_that_stay: u64,
+    largest_that_stays: u64,
+    /// The sizes of those that move, by name.
+    large: Vec<(String, u64)>,
+}
+
+impl Stack {
+    /// `of_entry` has the sizes of the arrays that are made before the kernel is called.
+    pub fn of(module: &Module, of_entry: &[u64]) -> Stack {
+        let bytes_up_to = |largest: u64| {
+            let mut deepest = FxHashMap::<FunctionId, u64>::default();
+            for id in module.callees_first() {
+                let function = module.function(id);
+                let own = function.slots.iter().map(|slot| slot.ty.size()).filter(|&size| size <= largest);
+                let below = function.callees().map(|callee| deepest[&callee]).max().unwrap_or(0);
+                deepest.insert(id, own.sum::<u64>() + below);
+            }
+            deepest[&module.entry] + of_entry.iter().filter(|&&size| size <= largest).sum::<u64>()
+        };
+        let largest_that_stays = if bytes_up_to(LARGEST_THAT_STAYS) > USUAL_LIMIT { 0 } else { LARGEST_THAT_STAYS };
+        Stack {
+            bytes: bytes_up_to(u64::MAX),
+            bytes_that_stay: bytes_up_to(largest_that_stays),
+            largest_that_stays,
+            large: Vec::new(),
+        }
+    }
+
+    /// Declares so many bytes, aligned for any scalar.
+    pub fn declare(&mut self, lines: &mut Lines, name: &str, bytes: u64) {
+        let declaration = format!("_Alignas(8) uint8_t {name}[{}];", bytes.max(1));
+        if bytes <= self.largest_that_stays {
+            return lines.push(declaration);
+        }
+        let moved = format!("Large{}", self.large.len());
+        lines.push("#ifdef CDSL_LARGE_ARRAYS");
+        lines.push(format!("uint8_t *const {name} = {moved};"));
+        lines.push("#else");
+        lines.push(declaration);
+        lines.push("#endif");
+        self.large.push((moved, bytes));
+    }
+
+    /// The arrays that have moved, and the test that the others fit.
+    pub fn definitions(&self) -> String {
+        if self.bytes == 0 {
+            return String::new();
+        }
+        let refusal = |bytes: u64, advice: &str| {
+            format!(
+                "#if {bytes} > CDSL_STACK_BYTES\n#error \"the kernel's local arrays take {bytes} bytes of stack: \
+                 {advice}define CDSL_STACK_BYTES as what the stack can spare\"\n#endif\n"
+            )
+        };
+        let limit = format!("#ifndef CDSL_STACK_BYTES\n#define CDSL_STACK_BYTES {USUAL_LIMIT}\n#endif\n");
+        if self.large.is_empty() {
+            return format!("{limit}{}\n", refusal(self.bytes, ""));
+        }
+        let define = |(name, bytes): &(String, u64)| format!("CDSL_LARGE_ARRAYS _Alignas(8) uint8_t {name}[{bytes}];\n");
+        format!(
+            "{limit}#ifdef CDSL_LARGE_ARRAYS\n{}{}#else\n{}#endif\n\n",
+            self.large.iter().map(define).collect::<String>(),
+            refusal(self.bytes_that_stay, ""),
+            refusal(self.bytes, "define CDSL_LARGE_ARRAYS as static, or "),
+        )
+    }
+
+    /// What has left the stack is not wiped with it.
+    pub fn erase_large(&self, lines: &mut Lines) {
+        if !self.large.is_empty() {
+            lines.push("#ifdef CDSL_LARGE_ARRAYS");
+            self.large.iter().for_each(|(name, _)| lines.push(format!("Erase({name}, sizeof {name});")));
+            lines.push("#endif");
+        }
+    }
+}
