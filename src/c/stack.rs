@@ -16,8 +16,8 @@ pub struct Stack {
     pub bytes: u64,
     bytes_that_stay: u64,
     largest_that_stays: u64,
-    /// The sizes of those that move, by name.
-    large: Vec<(String, u64)>,
+    /// Those that move: the function, the name in it, and the size. Both forms of a function share them.
+    large: Vec<(String, String, u64)>,
 }
 
 impl Stack {
@@ -43,18 +43,21 @@ impl Stack {
     }
 
     /// Declares so many bytes, aligned for any scalar.
-    pub fn declare(&mut self, lines: &mut Lines, name: &str, bytes: u64) {
+    pub fn declare(&mut self, lines: &mut Lines, function: &str, name: &str, bytes: u64) {
         let declaration = format!("_Alignas(8) uint8_t {name}[{}];", bytes.max(1));
         if bytes <= self.largest_that_stays {
             return lines.push(declaration);
         }
-        let moved = format!("Large{}", self.large.len());
+        let array = (function.to_owned(), name.to_owned(), bytes);
+        let number = self.large.iter().position(|known| *known == array).unwrap_or_else(|| {
+            self.large.push(array);
+            self.large.len() - 1
+        });
         lines.push("#ifdef CDSL_LARGE_ARRAYS");
-        lines.push(format!("uint8_t *const {name} = {moved};"));
+        lines.push(format!("uint8_t *const {name} = Large{number};"));
         lines.push("#else");
         lines.push(declaration);
         lines.push("#endif");
-        self.large.push((moved, bytes));
     }
 
     /// The arrays that have moved, and the test that the others fit.
@@ -72,10 +75,10 @@ impl Stack {
         if self.large.is_empty() {
             return format!("{limit}{}\n", refusal(self.bytes, ""));
         }
-        let define = |(name, bytes): &(String, u64)| format!("CDSL_LARGE_ARRAYS _Alignas(8) uint8_t {name}[{bytes}];\n");
+        let define = |number: usize| format!("CDSL_LARGE_ARRAYS _Alignas(8) uint8_t Large{number}[{}];\n", self.large[number].2);
         format!(
             "{limit}#ifdef CDSL_LARGE_ARRAYS\n{}{}#else\n{}#endif\n\n",
-            self.large.iter().map(define).collect::<String>(),
+            (0..self.large.len()).map(define).collect::<String>(),
             refusal(self.bytes_that_stay, ""),
             refusal(self.bytes, "define CDSL_LARGE_ARRAYS as static, or "),
         )
@@ -85,7 +88,7 @@ impl Stack {
     pub fn erase_large(&self, lines: &mut Lines) {
         if !self.large.is_empty() {
             lines.push("#ifdef CDSL_LARGE_ARRAYS");
-            self.large.iter().for_each(|(name, _)| lines.push(format!("Erase({name}, sizeof {name});")));
+            (0..self.large.len()).for_each(|number| lines.push(format!("Erase(Large{number}, sizeof Large{number});")));
             lines.push("#endif");
         }
     }

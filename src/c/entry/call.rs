@@ -120,7 +120,7 @@ impl<'c, 'a> Call<'c, 'a> {
         let mut first = callers.clone();
         if entry.is_stored_last(position, passed) {
             first = "Result".into();
-            self.unit.stack.declare(&mut self.before, &first, ty.size());
+            self.unit.stack.declare(&mut self.before, "Call", &first, ty.size());
             self.after.push(format!("COPY({callers}, {first}, {size});"));
             if entry.plan.is_some() && copies == 0 && lanes > 1 {
                 self.after.push(format!("if (Disagree({witness}, {first}, {size}, 2)) return CDSL_FAULT_DETECTED;"));
@@ -142,7 +142,7 @@ impl<'c, 'a> Call<'c, 'a> {
             }
             (None, _) => {
                 let spare = format!("Copies{position}");
-                self.unit.stack.declare(&mut self.before, &spare, copies * ty.size());
+                self.unit.stack.declare(&mut self.before, "Call", &spare, copies * ty.size());
                 Some(spare)
             }
         };

@@ -121,7 +121,8 @@ impl<'p, 'a> Printer<'p, 'a> {
     fn declare_slots(&mut self) {
         for slot in &self.function.slots {
             let name = self.scope.local(&slot.name);
-            self.unit.stack.declare(&mut self.declarations, &name, slot.ty.size());
+            let function = &self.unit.conventions[&self.id].name;
+            self.unit.stack.declare(&mut self.declarations, function, &name, slot.ty.size());
             // Whole values are copied, and under `protect` compared.
             if data::has_padding(&slot.ty) {
                 self.lines.push(format!("FILL({name}, 0, {});", slot.ty.size()));

@@ -86,7 +86,7 @@ fn arrays_off_the_stack_and_spare_memory_are_erased_too() {
         int main(void) {
             uint32_t data[2], spare[2], left = 0;
             printf("%d ", cdsl_k_f(7, data, 2, spare));
-            for (size_t i = 0; i < sizeof Large0; i++) left |= Large0[i] | Large1[i];
+            for (size_t i = 0; i < sizeof Large0; i++) left |= Large0[i];
             printf("%u %u %u", data[1], spare[1], left);
         }"#;
     assert_eq!(with_caller(kernel, main).system("cc -O2 main.c && ./a.out"), "0 1006 0 0");
