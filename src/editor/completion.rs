@@ -13,7 +13,7 @@ use crate::sema::primitive_names;
 use crate::syntax::Token;
 
 pub(super) const KEYWORDS: &str = "as break const continue else false fn for if in let loop match mut protect pub return secret struct test true type use while";
-const ATTRIBUTES: &str = "inline no_inline no_unroll unroll";
+const ATTRIBUTES: &str = "inline no_inline no_unroll unroll verdict";
 
 /// The nearest definitions come first.
 pub(crate) fn complete(

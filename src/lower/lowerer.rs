@@ -45,6 +45,7 @@ impl<'a> Lowerer<'a> {
         let mut this = Lowerer::new(unit, instances, &instance.locals, instance.span);
         this.function.name = instance.signature.name.clone();
         this.function.is_test = instance.is_test;
+        this.function.is_verdict = instance.is_verdict;
         this.function.inlining = match instance.inline {
             None => Inlining::Automatic,
             Some(Inline::Always) => Inlining::Always,

@@ -34,11 +34,13 @@ impl Checker<'_> {
                 Parameter { name, mode: local.mode, ty: local.ty.clone() }
             });
         let signature = Signature { name, parameters: parameters.collect(), result };
+        let is_verdict = self.is_verdict(function, &signature.result);
         let body = body.and_then(|body| Ok(body.after(unpacking?.into_iter().flatten().collect())));
         let instance = self.conclude_instance(signature, function.name.span, body);
         Ok(self.add_instance(Instance {
             inline: function.inline,
             protect: function.protect.clone(),
+            is_verdict,
             ..instance
         }))
     }
@@ -49,6 +51,17 @@ impl Checker<'_> {
         let body = self.body(&test.body, Ok(Type::unit()));
         let instance = self.conclude_instance(signature, test.name.span, body);
         self.add_instance(Instance { is_test: true, ..instance })
+    }
+
+    fn is_verdict(&mut self, function: &Function, result: &Type) -> bool {
+        let Some(attribute) = function.verdict else { return false };
+        if *result != Type::Bool {
+            let error = Diagnostic::new(Code::InvalidAttribute, "a verdict must be a `bool`")
+                .with_label(attribute, format!("this function returns `{}`", self.show(result)))
+                .with_help("return `true` for what is accepted, and all else through `&mut` parameters");
+            self.report(error);
+        }
+        *result == Type::Bool
     }
 
     fn add_parameter(&mut self, parameter: &ast::Parameter, ty: Type) {
@@ -90,6 +103,7 @@ impl Checker<'_> {
             inline: None,
             protect: None,
             is_test: false,
+            is_verdict: false,
             locals,
             body,
             call_depth,

@@ -22,6 +22,8 @@ pub(crate) struct Instance {
     pub(crate) inline: Option<Inline>,
     pub(crate) protect: Option<Protect>,
     pub(crate) is_test: bool,
+    /// Whether its result says that something is accepted, so that no caller may drop it.
+    pub(crate) is_verdict: bool,
     /// The parameters come first.
     pub(crate) locals: Vec<Local>,
     /// `None` if there is an error in it, or in what it calls.

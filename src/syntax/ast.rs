@@ -51,6 +51,8 @@ pub(crate) enum UseTree {
 pub(crate) struct Function {
     pub(crate) protect: Option<Protect>,
     pub(crate) inline: Option<Inline>,
+    /// Where `#[verdict]` stands.
+    pub(crate) verdict: Option<Span>,
     pub(crate) name: Name,
     pub(crate) generics: Vec<GenericParameter>,
     pub(crate) parameters: Vec<Parameter>,

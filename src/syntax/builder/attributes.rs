@@ -10,9 +10,10 @@ use crate::syntax::ast::*;
 const LANES: RangeInclusive<u8> = 2..=16;
 
 /// Each attribute, and where it belongs.
-const ATTRIBUTES: [(&str, &str); 5] = [
+const ATTRIBUTES: [(&str, &str); 6] = [
     ("inline", "`#[inline]` stands before a function, with no argument"),
     ("no_inline", "`#[no_inline]` stands before a function, with no argument"),
+    ("verdict", "`#[verdict]` stands before a function that returns `bool`, with no argument"),
     ("unroll", "`#[unroll]` and `#[unroll(4)]` stand before a loop"),
     ("no_unroll", "`#[no_unroll]` stands before a loop, with no argument"),
     ("target", "`#![target(NAME)]` stands at the top of a file"),
@@ -47,16 +48,23 @@ impl Builder<'_> {
                 ItemKind::Function(function) => Arc::get_mut(function),
                 _ => None,
             };
-            let (function, inline) = match (function, attribute.name.text.as_str(), attribute.argument) {
-                (Some(function), "inline", None) => (function, Inline::Always),
-                (Some(function), "no_inline", None) => (function, Inline::Never),
+            let (is_second, subject) = match (function, attribute.name.text.as_str(), attribute.argument) {
+                (Some(function), "inline", None) => {
+                    (function.inline.replace(Inline::Always).is_some(), "inlining")
+                }
+                (Some(function), "no_inline", None) => {
+                    (function.inline.replace(Inline::Never).is_some(), "inlining")
+                }
+                (Some(function), "verdict", None) => {
+                    (function.verdict.replace(attribute.span).is_some(), "the result")
+                }
                 _ => {
                     self.misplaced(&attribute.name, attribute.span);
                     continue;
                 }
             };
-            if function.inline.replace(inline).is_some() {
-                self.repeated("inlining", attribute.span);
+            if is_second {
+                self.repeated(subject, attribute.span);
             }
         }
         Item { kind, public, documentation: String::new(), span }
@@ -96,9 +104,9 @@ impl Builder<'_> {
                         .with_label(name.span, "not an attribute");
                 match closest(&name.text, ATTRIBUTES.map(|(known, _)| known)) {
                     Some(meant) => error.with_fix(format!("did you mean `{meant}`?"), name.span, meant),
-                    None => {
-                        error.with_note("the attributes are inline, no_inline, unroll, no_unroll and target")
-                    }
+                    None => error.with_note(
+                        "the attributes are inline, no_inline, verdict, unroll, no_unroll and target",
+                    ),
                 }
             }
         };
