@@ -4,7 +4,7 @@
 #
 # Usage: scripts/c.sh [full]        CDSL is the compiler to use, by default the debug build of this checkout.
 #
-# Debian packages: gcc clang libclang-rt-dev valgrind qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross,
+# Debian packages: gcc clang lld libclang-rt-dev valgrind qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross,
 # and for `full` also gcc-s390x-linux-gnu libc6-dev-s390x-cross.
 set -eu
 cd "$(dirname "$0")/.."
@@ -38,7 +38,14 @@ operations() {
         "$file wholes a=Pair{number:1,bytes:[1,2,3]} b=Pair{number:1,bytes:[1,2,4]} c=true xs=random:80 ys=random:80"
 }
 
+rounding() {
+    unsafe=-funsafe-math-optimizations,-ffp-contract=fast
+    each "haswell-gcc,-O3 haswell-clang,-O3,$unsafe aarch64,-O3,-march=armv8.3-a aarch64-clang,-O2,$unsafe" \
+        'test tests/rounding.cdsl' "$@"
+}
+
 quick() {
+    rounding
     each 'gcc,-O3 clang,-O0,-fsanitize=address,undefined' "test $programs/semantics.cdsl"
     each 'clang,-O3 gcc,-O0,-fsanitize=address,undefined' 'test tests/protect.cdsl'
     each 'aarch64,-O3' "test $programs/semantics_float.cdsl" 'test std::chacha20 --protect all' 'test std::x25519'
@@ -48,6 +55,7 @@ quick() {
 }
 
 full() {
+    rounding 'test tests/rounding.cdsl --protect all'
     sanitized=-O1,-fsanitize=address,undefined
     for file in "$programs"/*.cdsl stdlib/*.cdsl tests/edges.cdsl tests/protect.cdsl; do
         each "gcc,-O0 gcc,-O3 clang,-O0 clang,-O3 gcc,$sanitized clang,$sanitized aarch64,-O2 s390x,-O1" "test $file"
@@ -70,6 +78,8 @@ job='
     CC=$toolchain CDSL_RUNNER=
     case $toolchain in
     aarch64 | s390x) CC="$toolchain-linux-gnu-gcc -static" CDSL_RUNNER=qemu-$toolchain ;;
+    aarch64-clang) CC="clang --target=aarch64-linux-gnu -fuse-ld=lld -static" CDSL_RUNNER=qemu-aarch64 ;;
+    haswell-*) CC="${toolchain#*-} -march=haswell" CDSL_RUNNER="qemu-x86_64 -cpu max" ;;
     valgrind-*) CC="${toolchain#*-} -DCDSL_CHECK_SECRETS" CDSL_RUNNER="valgrind -q --error-exitcode=1" ;;
     esac
     export CC CDSL_RUNNER CFLAGS="-std=gnu11 -pedantic -Wall -Wextra -Werror -fno-sanitize-recover=all $options"

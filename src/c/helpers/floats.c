@@ -57,7 +57,10 @@ typedef float Real32;
 
 //: Real64
 typedef double Real64;
-_Static_assert(sizeof(0.5) == 8, "a double must have 64 bits: drop -fsingle-precision-constant");
+
+//: DOUBLE
+#define DOUBLE(digits) digits
+_Static_assert(sizeof(0.5) == 8, "a constant must have 64 bits: drop -fsingle-precision-constant");
 
 //: FRACTION32
 #define FRACTION32 23
@@ -126,6 +129,16 @@ HELPER uint32_t IsNan$A(uint$A_t bits) {
 //: AbsoluteReal$A
 TINY Real$A AbsoluteReal$A(Real$A x) {
     return AsReal$A(BitsOfReal$A(x) & ~SIGN$A);
+}
+
+//: NegateReal$A
+TINY Real$A NegateReal$A(Real$A x) {
+#ifdef __clang__
+    /* Its pragmas do not reach a unary minus. */
+    return AsReal$A(BitsOfReal$A(x) ^ SIGN$A);
+#else
+    return -x;
+#endif
 }
 
 //: AddReal$A

@@ -107,7 +107,7 @@ impl Printer<'_, '_> {
                 let code = self.text(a).infix(operator, &self.text(b)).to_string();
                 Text::truth(code.clone(), format!("!({code})"))
             }
-            (Op::Negate, &[a]) if ty != Type::COMPLEX => self.text(a).minus(),
+            (Op::Negate, &[a]) if ty.lanes > 1 => self.text(a).infix("*", &Text::new("-1")),
             (Op::Absolute, _) => self.call(format!("Absolute{}", suffix(ty)), arguments),
             (Op::SquareRoot, _) => self.call(format!("SquareRoot{}", ty.bits()), arguments),
             (Op::FloatToFloat, &[a]) => self.call(format!("Convert{}_{}", function.bits(a), ty.bits()), arguments),
@@ -117,7 +117,7 @@ impl Printer<'_, '_> {
             }
             (Op::RealPart, &[z]) => Text::call("RE", &[self.hold(z)]),
             (Op::ImaginaryPart, &[z]) => Text::call("IM", &[self.hold(z)]),
-            (Op::Negate, _) => self.call("NegateComplex", arguments),
+            (Op::Negate, _) => self.call(format!("Negate{}", suffix(ty)), arguments),
             (Op::Conjugate, _) => self.call(format!("Conjugate{}", suffix(ty)), arguments),
             (Op::TimesJ, _) => self.call(format!("TimesJ{}", suffix(ty)), arguments),
             (Op::Scale, _) => self.call("Scale", arguments),

@@ -54,10 +54,6 @@ impl Text {
         Text::new(if self.form == Form::Tight { format!("({ty}){self}") } else { format!("({ty})({self})") })
     }
 
-    pub fn minus(&self) -> Text {
-        Text::new(format!("(-{})", self.operand()))
-    }
-
     pub fn complement(&self) -> Text {
         Text::new(format!("~{}", self.operand()))
     }
@@ -146,7 +142,7 @@ pub fn initialiser(raw: &UBig, ty: Type) -> Text {
         Scalar::F64 => {
             let number = f64::from_bits(bits::low_u64(raw));
             let text = real(number.is_nan(), number.is_sign_negative(), format!("{:?}", number.abs()));
-            if number.is_finite() { text } else { text.cast("double") }
+            if number.is_finite() { Text::call("DOUBLE", &[text]) } else { text.cast("double") }
         }
         Scalar::Complex => Text::new(format!("{{{}, {}}}", part(0, Type::F32), part(32, Type::F32))),
         _ if ty.bits() <= 64 => word(bits::low_u64(raw), ty.bits()),
