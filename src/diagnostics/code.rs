@@ -69,7 +69,6 @@ codes! {
     E0315 DroppedVerdict "a verdict that nothing reads",
     E0316 UnmarkedVerdict "a verdict that is handed on as a plain `bool`",
     W0301 UnusedValue "a value that is computed and then dropped",
-    W0302 WrappedCount "a count or an exponent of bare literals that `u32` cannot hold",
 
     // E04xx: references and control flow.
     E0401 NotMutable "a write to something immutable",

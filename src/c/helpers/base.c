@@ -102,8 +102,13 @@ TINY uint32_t High(uint64_t x) {
 }
 
 //: Join
-/* Of one value twice, a compiler makes a product. */
+/* Of one value twice, a compiler would make a product. */
 TINY uint64_t Join(uint32_t low, uint32_t high) {
+#ifdef __GNUC__
+    __asm__("" : "+r"(low), "+r"(high));
+#else
+    low = Hide32(low), high = Hide32(high);
+#endif
     return (uint64_t)high << 32 | low;
 }
 
@@ -120,7 +125,7 @@ TINY uint64_t Hide64(uint64_t x) {
     BARRIER(, "+r", uint64_t, x);
     return x;
 #else
-    return Join(Hide32(Low(x)), Hide32(High(x)));
+    return Join(Low(x), High(x));
 #endif
 }
 

@@ -214,26 +214,27 @@ HELPER Real$A SquareRoot$A(Real$A x) {
 
 //: FloatMode
 /* The caller, or a library that was linked with -ffast-math, may have the core round otherwise or flush small numbers
- * to zero. The bits that say so are UNUSUAL_MODES. */
-typedef unsigned long FloatMode;
+ * to zero. The bits that say so are UNUSUAL_MODES, and others record what has overflowed or been rounded. */
+typedef uintptr_t FloatMode;
 #if defined(__GNUC__) && defined(__SSE2__)
-#define UNUSUAL_MODES 0xe040ul
+#define UNUSUAL_MODES 0xe040u
 #define READ_MODE(mode) mode = __builtin_ia32_stmxcsr()
 #define WRITE_MODE(mode) __builtin_ia32_ldmxcsr((unsigned)(mode))
 #elif defined(__GNUC__) && defined(__aarch64__) && defined(__ARM_FP)
-#define UNUSUAL_MODES 0x1c00003ul
-#define READ_MODE(mode) __asm__ volatile("mrs %x0, fpcr" : "=r"(mode))
-#define WRITE_MODE(mode) __asm__ volatile("msr fpcr, %x0" : : "r"(mode) : "memory")
+#define UNUSUAL_MODES 0x1c00003u
+#define READ_MODE(mode) __asm__ volatile("mrs %x0, fpcr\nmrs x9, fpsr\norr %x0, %x0, x9, lsl 32" : "=r"(mode) : : "x9")
+#define WRITE_MODE(mode) \
+    __asm__ volatile("msr fpcr, %x0\nmsr fpsr, %x1" : : "r"((mode) & 0xffffffff), "r"((uint64_t)(mode) >> 32) : "memory")
 #elif defined(__GNUC__) && defined(__ARM_FP)
-#define UNUSUAL_MODES 0x1c00000ul
+#define UNUSUAL_MODES 0x1c00000u
 #define READ_MODE(mode) __asm__ volatile("vmrs %0, fpscr" : "=r"(mode))
 #define WRITE_MODE(mode) __asm__ volatile("vmsr fpscr, %0" : : "r"(mode) : "memory")
 #elif defined(__GNUC__) && defined(__riscv_flen)
-#define UNUSUAL_MODES 7ul
-#define READ_MODE(mode) __asm__ volatile("frrm %0" : "=r"(mode))
-#define WRITE_MODE(mode) __asm__ volatile("fsrm %0" : : "r"(mode) : "memory")
+#define UNUSUAL_MODES 0xe0u
+#define READ_MODE(mode) __asm__ volatile("frcsr %0" : "=r"(mode))
+#define WRITE_MODE(mode) __asm__ volatile("fscsr %0" : : "r"(mode) : "memory")
 #else
-#define UNUSUAL_MODES 0ul
+#define UNUSUAL_MODES 0u
 #define READ_MODE(mode) mode = 0
 #define WRITE_MODE(mode) (void)(mode)
 #endif
@@ -243,11 +244,12 @@ typedef unsigned long FloatMode;
 HELPER FloatMode UseStandardFloats(void) {
     FloatMode mode;
     READ_MODE(mode);
-    if (mode & UNUSUAL_MODES) WRITE_MODE(mode & ~UNUSUAL_MODES);
+    if (mode & UNUSUAL_MODES) WRITE_MODE(mode & ~(FloatMode)UNUSUAL_MODES);
     return mode;
 }
 
 //: RestoreFloats
 HELPER void RestoreFloats(FloatMode mode) {
-    if (mode & UNUSUAL_MODES) WRITE_MODE(mode);
+    WRITE_MODE(mode); //? secrets
+    if (mode & UNUSUAL_MODES) WRITE_MODE(mode); //? no secrets
 }

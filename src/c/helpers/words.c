@@ -10,13 +10,19 @@ TINY uint64_t Mask64(uint32_t bit) {
     return Hide64(0u - Hide64(bit));
 #else
     uint32_t half = Mask32(bit);
-    return Join(half, Hide32(half));
+    return Join(half, half);
 #endif
 }
 
 //: Select$A
 TINY uint$A_t Select$A(uint32_t condition, uint$A_t a, uint$A_t b) {
     return b ^ ((a ^ b) & Mask$A(condition));
+}
+
+//: Raised$A
+/* For bits that were shifted up to be joined with others. If the two turned out equal, a compiler would multiply. */
+TINY uint$A_t Raised$A(uint$A_t x) {
+    return CDSL_MULTIPLIER < $A / 2 ? Hide$A(x) : x;
 }
 
 //: Top32
@@ -203,7 +209,7 @@ HELPER uint64_t Carryless(uint32_t a, uint32_t b) {
         UNROLL(4) for (unsigned i = 0; i < 4; i++) {
             sum ^= Product(a & 0x11111111u << i, b & 0x11111111u << ((to - i) & 3), 0, 0);
         }
-        product |= sum & Join(0x11111111u << to, Hide32(0x11111111u << to));
+        product |= sum & Join(0x11111111u << to, 0x11111111u << to);
     }
     return product;
 }

@@ -1,8 +1,5 @@
 //! Gathers, as shifts and masks.
 
-use rustc_hash::FxHashMap;
-
-use super::oblivious::hidden;
 use super::statements::Printer;
 use super::text::{Text, holder, type_name, word};
 use crate::ir::{Gather, Run, Type, Value};
@@ -60,14 +57,10 @@ impl Printer<'_, '_> {
             }
         }
         let limbs = limbs.iter().map(|terms| {
-            let mut taken = FxHashMap::<(Value, u32), u64>::default();
-            let terms = terms.iter().map(|term| {
-                let (text, bits) = (self.term(term, holder(width)), term.mask.rotate_right(term.shift as u32));
-                let taken = taken.entry((term.source, term.limb)).or_default();
-                // A compiler would repeat bits by a product, which may be a routine.
-                let is_repeated = std::mem::replace(taken, *taken | bits) & bits != 0;
-                let holder = Type { lanes: ty.lanes, ..Type::word(holder(width)) };
-                if is_secret && is_repeated { hidden(text, holder) } else { text }
+            let is_sum = is_secret && ty.lanes == 1 && terms.len() > 1;
+            let terms = terms.iter().map(|term| match self.term(term, holder(width)) {
+                text if is_sum && term.shift > 0 => Text::call(format!("Raised{}", holder(width)), &[text]),
+                text => text,
             });
             terms.reduce(|low, high| low.infix("|", &high)).unwrap_or(word(0, width))
         });
