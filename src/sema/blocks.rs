@@ -16,7 +16,7 @@ impl Checker<'_> {
         let home = Home::Block(self.frame.scopes.len());
         let items = self.items(block, home);
         let outer_diverges = std::mem::take(&mut self.frame.diverges);
-        let (statements, tail) = self.scoped(items, |this| {
+        let (statements, mut tail) = self.scoped(items, |this| {
             this.scoped(Scope::default(), |this| {
                 let statements =
                     all(block.statements.iter().map(|statement| this.statement(statement, home)));
@@ -40,7 +40,8 @@ impl Checker<'_> {
             Some(Statement::Expr { semicolon, .. }) => *semicolon,
             _ => None,
         };
-        Draft::new(shape, span, move |this, ty| {
+        let exact = tail.as_mut().filter(|_| block.statements.is_empty()).and_then(|tail| tail.exact.take());
+        let draft = Draft::new(shape, span, move |this, ty| {
             let tail = tail.map(|tail| this.settle_boxed(tail, ty)).transpose();
             let (statements, tail): (Vec<Expr>, _) = (statements?.into_iter().flatten().collect(), tail?);
             if tail.is_some() || diverges || ty.is_unit() {
@@ -58,7 +59,8 @@ impl Checker<'_> {
                 }
                 None => error,
             })
-        })
+        });
+        draft.with_exact(exact)
     }
 
     /// The constants and types of a block, which all of it can see.

@@ -12,7 +12,7 @@ use super::tree::{Builtin, Expr, Kind};
 use super::types::Class;
 use super::{Checked, Checker, Reported};
 use crate::data::{Mode, Type, Value};
-use crate::diagnostics::{Code, Span};
+use crate::diagnostics::{Code, Diagnostic, Span};
 use crate::syntax::ast::{self, Path};
 
 /// A name, the number of arguments unless any will do, and the check of a call.
@@ -67,6 +67,7 @@ static TABLE: &[Row] = &[
     Row("ln", Some(1), |this, call| this.elementary(call, Builtin::Ln)),
     Row("assert", Some(1), |this, call| this.fixed(call, Type::Bool, Type::unit(), Builtin::Assert)),
     Row("assert_eq", Some(2), |this, call| this.equality_assertion(call)),
+    Row("static_assert", Some(2), |this, call| this.static_assertion(call)),
     Row("declassify", Some(1), |this, call| this.declassification(call)),
 ];
 
@@ -160,7 +161,11 @@ impl Checker<'_> {
 
     fn power(&mut self, call: Call) -> Checked<Draft> {
         let base = self.infer(&call.arguments[0]);
-        let exponent = self.constant_count(&call.arguments[1], "an exponent")?;
+        let exponent = self.constant_draft(&call.arguments[1], "an exponent")?;
+        let exponent = match &exponent.exact {
+            Some(exact) => self.exact_exponent(exact, exponent.span)?,
+            None => self.evaluate_count(exponent, "an exponent")?,
+        };
         self.same_type(call, vec![base], FIELD, |_, _| Ok(Builtin::Power(exponent)))
     }
 
@@ -184,6 +189,20 @@ impl Checker<'_> {
         let sides = self.operands(call, call.arguments)?;
         let ty = self.resolve(&Shape::common(&sides), call.span)?;
         call.giving(Type::unit(), Builtin::AssertEqual, self.settle_all(sides, &ty)?)
+    }
+
+    /// A generic definition's demand on its arguments, so the mistake is where they are chosen.
+    fn static_assertion(&mut self, call: Call) -> Checked<Draft> {
+        let claim = self.constant_draft(&call.arguments[0], "this claim")?;
+        let ast::ExprKind::Bytes(reason) = &call.arguments[1].kind else {
+            let label = "expected a literal such as `b\"N must be even\"`";
+            return self.bad_argument("`static_assert` needs a reason", call.arguments[1].span, label);
+        };
+        if self.evaluate_as(claim, &Type::Bool)?.raw().is_one() {
+            return Ok(Expr::unit(Kind::Block(Vec::new(), None), call.span).into());
+        }
+        let error = Diagnostic::new(Code::ConstantTrapped, String::from_utf8_lossy(reason));
+        Err(self.report_at_use(error.with_label(call.arguments[0].span, "this is false")))
     }
 
     fn slice_copy(&mut self, call: Call) -> Checked<Draft> {

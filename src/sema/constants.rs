@@ -10,7 +10,7 @@ use dashu_int::UBig;
 use super::draft::{Draft, Shape};
 use super::modules::ModuleId;
 use super::scope::{Frame, Scope};
-use super::tree::{Expr, Inline, InstanceId, Kind, LocalId, Part, Place, Root, part_of};
+use super::tree::{Expr, Inline, InstanceId, Kind, LocalId, Place, Root, part_of};
 use super::{Checked, Checker, Reported, Wanted};
 use crate::data::{Type, Value};
 use crate::diagnostics::{Code, Diagnostic, Limit, Span};
@@ -128,6 +128,10 @@ impl Checker<'_> {
 
     pub(super) fn constant_count(&mut self, expr: &ast::Expr, what: &str) -> Checked<UBig> {
         let draft = self.constant_draft(expr, what)?;
+        self.evaluate_count(draft, what)
+    }
+
+    pub(super) fn evaluate_count(&mut self, draft: Draft, what: &str) -> Checked<UBig> {
         let count = self.settle_count(draft, what)?;
         Ok(self.evaluate(&count)?.raw())
     }
@@ -175,12 +179,7 @@ fn known_value(expr: &Expr) -> Option<Arc<Value>> {
         Kind::Read(Place { root: Root::Temporary(root), steps, .. }) => {
             let whole = known_value(root)?;
             let (_, offset) = steps.iter().try_fold((&whole.ty, 0), |(ty, offset), step| {
-                let position = match &step.part {
-                    Part::Member(position) => *position,
-                    Part::Element(index) => index.raw()?.try_into().ok()?,
-                    _ => return None,
-                };
-                part_of(ty, position).map(|(part, further)| (part, offset + further as usize))
+                part_of(ty, step.part.position()?).map(|(part, further)| (part, offset + further as usize))
             })?;
             let bytes = whole.bytes[offset..][..expr.ty.size() as usize].to_vec();
             Some(Arc::new(Value { ty: expr.ty.clone(), bytes }))

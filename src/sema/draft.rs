@@ -5,6 +5,7 @@
 //! So in `if c { (x, 0) } else { (0, y) }`, each `0` gets its type from the other branch.
 
 use super::casts::can_cast;
+use super::exact::Exact;
 use super::tree::{Expr, Kind};
 use super::types::Class;
 use super::{Checked, Checker, Reported, all};
@@ -112,6 +113,8 @@ type Finish = Box<dyn FnOnce(&mut Checker, &Type) -> Checked<Expr>>;
 pub(super) struct Draft {
     pub(super) shape: Shape,
     pub(super) span: Span,
+    /// Of unsuffixed integer literals alone. It stands in for `finish` if the type is an integer.
+    pub(super) exact: Option<Exact>,
     /// Given the type that the context wants. It may come out with another, which is then a mismatch.
     finish: Finish,
 }
@@ -125,7 +128,11 @@ impl Draft {
     ) -> Draft {
         let finish =
             move |this: &mut Checker, ty: &Type| Ok(Expr { kind: kind(this, ty)?, ty: ty.clone(), span });
-        Draft { shape, span, finish: Box::new(finish) }
+        Draft { shape, span, exact: None, finish: Box::new(finish) }
+    }
+
+    pub(super) fn with_exact(self, exact: Option<Exact>) -> Draft {
+        Draft { exact, ..self }
     }
 
     pub(super) fn broken(span: Span) -> Draft {
@@ -135,7 +142,12 @@ impl Draft {
 
 impl From<Expr> for Draft {
     fn from(expr: Expr) -> Draft {
-        Draft { shape: Shape::Known(expr.ty.clone()), span: expr.span, finish: Box::new(|_, _| Ok(expr)) }
+        Draft {
+            shape: Shape::Known(expr.ty.clone()),
+            span: expr.span,
+            exact: None,
+            finish: Box::new(|_, _| Ok(expr)),
+        }
     }
 }
 
@@ -160,6 +172,9 @@ impl Checker<'_> {
     /// The expression, which must have this type.
     pub(super) fn settle(&mut self, draft: Draft, ty: &Type) -> Checked<Expr> {
         match (&draft.shape, Class::of(ty)) {
+            (_, Class::Word | Class::Signed) if let Some(exact) = &draft.exact => {
+                return self.settle_exact(exact, ty, draft.span);
+            }
             (Shape::Integer(_), Class::Word | Class::Signed | Class::Field)
             | (Shape::Real(_), Class::Float) => {}
             (Shape::Real(_), Class::Complex) => {
@@ -200,7 +215,7 @@ impl Checker<'_> {
     /// An index, a length or a count: an unsigned word, and a `u32` if nothing says which.
     pub(super) fn settle_count(&mut self, draft: Draft, what: &str) -> Checked<Expr> {
         if matches!(draft.shape, Shape::Integer(_) | Shape::Real(_) | Shape::Never) {
-            return self.settle(draft, &Type::Word(32)).inspect(|count| self.warn_if_wrapped(count, what));
+            return self.settle(draft, &Type::Word(32));
         }
         let count = self.settle_alone(draft)?;
         if matches!(count.ty, Type::Word(_)) {

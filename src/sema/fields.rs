@@ -2,22 +2,20 @@
 
 use std::sync::Arc;
 
-use dashu_int::ops::{BitTest, UnsignedAbs};
+use dashu_int::ops::BitTest;
 use dashu_int::{IBig, UBig};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use super::draft::Shape;
+use super::exact::apply;
 use super::literals::number;
 use super::modules::suggest;
 use super::types::{Class, WIDEST_WORD};
 use super::{Checked, Checker, all};
 use crate::data::{Field, Type, bits};
 use crate::diagnostics::{Code, Diagnostic, Span};
-use crate::syntax::ast::{self, BinaryOperator, ExprKind, Name, UnaryOperator};
-
-/// A number on the way to a modulus may have this many bits.
-const WIDEST_INTERMEDIATE: usize = 16_384;
+use crate::syntax::ast::{self, ExprKind, Name, UnaryOperator};
 
 /// A composite passes each round of Miller and Rabin's test with a chance of at most one in four.
 const PRIMALITY_ROUNDS: usize = 32;
@@ -113,32 +111,6 @@ impl Checker<'_> {
 }
 
 const TOO_WIDE: &str = "a field's elements have at most 1024 bits";
-
-pub(super) fn apply(operator: BinaryOperator, left: IBig, right: IBig) -> Result<IBig, String> {
-    let too_large = || format!("this gives more than the limit of {WIDEST_INTERMEDIATE} bits");
-    let count =
-        || usize::try_from(&right).ok().filter(|&count| count <= WIDEST_INTERMEDIATE).ok_or_else(too_large);
-    let result = match operator {
-        BinaryOperator::Add => left + right,
-        BinaryOperator::Subtract => left - right,
-        BinaryOperator::Multiply => left * right,
-        BinaryOperator::Divide | BinaryOperator::Remainder if right.is_zero() => {
-            return Err("division by zero".to_owned());
-        }
-        BinaryOperator::Divide => left / right,
-        BinaryOperator::Remainder => left % right,
-        BinaryOperator::BitAnd => left & right,
-        BinaryOperator::BitOr => left | right,
-        BinaryOperator::BitXor => left ^ right,
-        BinaryOperator::ShiftLeft | BinaryOperator::ShiftRight if right < IBig::ZERO => {
-            return Err("the count is negative".to_owned());
-        }
-        BinaryOperator::ShiftLeft => left << count()?,
-        BinaryOperator::ShiftRight => left >> count().unwrap_or(WIDEST_INTERMEDIATE),
-        _ => return Err("this does not give a number".to_owned()),
-    };
-    if (&result).unsigned_abs().bit_len() > WIDEST_INTERMEDIATE { Err(too_large()) } else { Ok(result) }
-}
 
 /// Why the modulus makes no field: a message and a label.
 fn flaw(field: &Field) -> Option<(&'static str, String)> {

@@ -80,12 +80,14 @@ impl Checker<'_> {
     /// Takes the frame's variables, and sums up its calls.
     fn conclude_instance(&mut self, signature: Signature, span: Span, body: Checked<Expr>) -> Instance {
         let (mut body, mut call_depth, mut compile_time_calls) = (body.ok(), 0, BTreeSet::new());
+        let mut calls_verdict = false;
         for event in std::mem::take(&mut self.frame.events) {
             match event {
                 Event::CompileTimeCall(name, call) => _ = compile_time_calls.insert((name, call)),
                 Event::Call(callee, call) => {
                     let callee = &self.definitions.instances[callee.0];
                     compile_time_calls.extend(&callee.compile_time_calls);
+                    calls_verdict |= callee.is_verdict;
                     call_depth = call_depth.max(callee.call_depth + 1);
                     if callee.body.is_none() {
                         body = None;
@@ -104,6 +106,8 @@ impl Checker<'_> {
             protect: None,
             is_test: false,
             is_verdict: false,
+            fates: Vec::new(),
+            calls_verdict,
             locals,
             body,
             call_depth,

@@ -3,7 +3,7 @@
 use dashu_int::{IBig, UBig};
 
 use super::draft::{Draft, Shape};
-use super::fields::apply;
+use super::exact::Exact;
 use super::tree::{Expr, Kind};
 use super::types::{WIDEST_WORD, primitive};
 use super::{Checked, Checker};
@@ -47,18 +47,21 @@ impl Checker<'_> {
             Some(suffix) => Shape::Known(self.suffix_type(suffix)?),
         };
         let magnitude = value.clone();
-        self.operation(shape, span, move |this, ty| {
-            let written = if negated { -IBig::from(magnitude.clone()) } else { magnitude.clone().into() };
-            let is_signed = matches!(ty, Type::Signed(_));
-            if !fits(&if is_signed { written.clone() } else { magnitude.clone().into() }, ty) {
-                return this.fail(this.out_of_range(&magnitude, ty, span));
+        let written = if negated { -IBig::from(magnitude.clone()) } else { magnitude.clone().into() };
+        let exact = suffix.is_none().then(|| Exact::Literal(written.clone()));
+        let draft = self.operation(shape, span, move |this, ty| {
+            let judged =
+                if matches!(ty, Type::Signed(_)) { written.clone() } else { magnitude.clone().into() };
+            if !fits(&judged, ty) {
+                return this.fail(this.out_of_range("literal", &judged, ty, span));
             }
             let raw = match ty {
                 Type::Field(field) if negated => field.subtract(&UBig::ZERO, &magnitude),
                 _ => bits::unsigned(written, ty.bits().unwrap_or(0)),
             };
             Ok(Expr::scalar(ty.clone(), raw, span).kind)
-        })
+        })?;
+        Ok(draft.with_exact(exact))
     }
 
     pub(super) fn real(
@@ -111,54 +114,20 @@ impl Checker<'_> {
         })
     }
 
-    /// Nobody has asked for `u32` here, so nobody expects `(1 << 255) - 21` or `-1` to wrap.
-    pub(super) fn warn_if_wrapped(&mut self, count: &Expr, what: &str) {
-        let Some(meant) = self.without_wrapping(count).filter(|meant| !fits(meant, &count.ty)) else {
-            return;
-        };
-        let (label, help) = match UBig::try_from(meant) {
-            Ok(meant) => (
-                format!("its value needs {} bits", bits::length(&meant)),
-                "give the first literal a wider type, as in `1u256 << 255`",
-            ),
-            Err(_) => (
-                "its value is negative".to_owned(),
-                "use the opposite operation, such as `rotr` or `inverse`",
-            ),
-        };
-        let message = format!("{what} with no type is a `u32`, and this one wraps");
-        self.report(
-            Diagnostic::new(Code::WrappedCount, message).with_label(count.span, label).with_help(help),
-        );
-    }
-
-    fn without_wrapping(&self, expr: &Expr) -> Option<IBig> {
-        match &expr.kind {
-            Kind::Constant(value, _) if self.sources.snippet(expr.span).starts_with('-') => {
-                Some(-IBig::from(bits::unsigned(-number(value), expr.ty.bits()?)))
-            }
-            Kind::Constant(value, _) => Some(number(value)),
-            Kind::Negate(operand) => Some(-self.without_wrapping(operand)?),
-            Kind::Binary(operator, left, right) => {
-                apply(*operator, self.without_wrapping(left)?, self.without_wrapping(right)?).ok()
-            }
-            _ => None,
-        }
-    }
-
-    fn out_of_range(&self, magnitude: &UBig, ty: &Type, span: Span) -> Diagnostic {
+    pub(super) fn out_of_range(&self, noun: &str, value: &IBig, ty: &Type, span: Span) -> Diagnostic {
         let (shown, (least, greatest)) = (self.show(ty), extremes(ty));
         let greatest = if ty.bits() > Some(32) && least.is_zero() {
             format!("{greatest:#x}")
         } else {
             greatest.to_string()
         };
-        let error = Diagnostic::new(Code::LiteralOutOfRange, format!("this literal does not fit `{shown}`"))
+        let error = Diagnostic::new(Code::LiteralOutOfRange, format!("this {noun} does not fit `{shown}`"))
             .with_label(span, format!("`{shown}` goes from {least} to {greatest}"));
-        match (ty, bits::length(magnitude)) {
-            (Type::Word(_), needed @ ..=WIDEST_WORD) => {
-                error.with_note(format!("the literal needs a `u{needed}`"))
+        match (ty, UBig::try_from(value.clone()).map(|value| bits::length(&value))) {
+            (Type::Word(_), Ok(needed @ ..=WIDEST_WORD)) => {
+                error.with_note(format!("the {noun} needs a `u{needed}`"))
             }
+            (Type::Word(_), Err(_)) => error.with_note(format!("the {noun} is negative")),
             (Type::Field(_), _) => error.with_help("to reduce a word into the field, convert it with `as`"),
             _ => error,
         }

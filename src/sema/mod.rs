@@ -1,4 +1,4 @@
-//! Syntax tree to typed tree: names, types, generics, constants, references and secrets.
+//! Syntax tree to typed tree: names, types, generics, constants, references, secrets and verdicts.
 //!
 //! Definitions are checked on demand, each generic one once for each set of arguments, so the typed tree has
 //! only concrete types. A mistake is reported once: what depends on it fails with [`Reported`], silently.
@@ -13,8 +13,10 @@ mod casts;
 mod constants;
 mod definitions;
 mod draft;
+mod exact;
 mod expressions;
 mod fields;
+mod flow;
 mod functions;
 mod generics;
 mod indexing;
@@ -26,11 +28,13 @@ mod operators;
 mod overlap;
 mod patterns;
 mod places;
+mod repeats;
 mod scope;
 mod secrets;
 mod survey;
 pub(crate) mod tree;
 mod types;
+mod verdicts;
 
 use rustc_hash::FxHashSet;
 
@@ -83,6 +87,7 @@ pub(crate) fn check(
     let (mut definitions, mut diagnostics) = modules::load(root, sources, loader);
     let mut checker = Checker::new(&mut definitions, sources, evaluator);
     checker.check_everything();
+    checker.check_repeats();
     diagnostics.append(&mut checker.diagnostics);
     (definitions, in_source_order(diagnostics))
 }
@@ -158,6 +163,16 @@ impl<'a> Checker<'a> {
             }
             self.diagnostics.push(diagnostic);
         }
+        Reported
+    }
+
+    /// Records a mistake of whoever uses a generic definition, so its labels start from the outermost use.
+    fn report_at_use(&mut self, diagnostic: Diagnostic) -> Reported {
+        let count = self.diagnostics.len();
+        // Each use is a mistake of its own.
+        self.reported.remove(&(diagnostic.code, diagnostic.span()));
+        self.report(diagnostic);
+        self.diagnostics[count].labels.reverse();
         Reported
     }
 

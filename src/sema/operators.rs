@@ -1,6 +1,7 @@
 //! The types that unary and binary operators take and give.
 
 use super::draft::{Draft, Shape};
+use super::exact::Exact;
 use super::tree::{Expr, Kind};
 use super::types::Class;
 use super::{Checked, Checker};
@@ -53,11 +54,16 @@ impl Checker<'_> {
                     return self.fail(error);
                 }
             };
-        let operand = self.infer(operand);
-        self.operation(operand.shape.clone(), span, move |this, ty| {
+        let mut operand = self.infer(operand);
+        let exact = operand.exact.take().map(|inner| match operator {
+            UnaryOperator::Not => Exact::Not(Box::new(inner), operand.span),
+            _ => Exact::Negate(Box::new(inner)),
+        });
+        let draft = self.operation(operand.shape.clone(), span, move |this, ty| {
             this.require(ty, classes, symbol, span)?;
             this.settle_boxed(operand, ty).map(make)
-        })
+        })?;
+        Ok(draft.with_exact(exact))
     }
 
     pub(super) fn binary(
@@ -84,23 +90,34 @@ impl Checker<'_> {
         operands: [Draft; 2],
         span: Span,
     ) -> Checked<Draft> {
-        let [left, right] = operands;
+        let [mut left, mut right] = operands;
         let require = move |this: &mut Checker, ty: &Type| {
             classes(operator).map_or(Ok(()), |classes| this.require(ty, classes, operator.symbol(), at))
         };
         let join = move |left: Checked<_>, right: Checked<_>| Ok(Kind::Binary(operator, left?, right?));
         if operator.is_shift() {
+            let is_exact = right.exact.is_some();
             let count = self.settle_count(right, "a shift count").map(Box::new);
-            return self.operation(left.shape.clone(), span, move |this, ty| {
+            let exact_count = count.as_ref().ok().filter(|_| is_exact).and_then(|count| count.raw());
+            let exact = exact_count.and_then(|count| {
+                Some(Exact::Binary(
+                    operator,
+                    at,
+                    Box::new([left.exact.take()?, Exact::Literal(count.into())]),
+                ))
+            });
+            let draft = self.operation(left.shape.clone(), span, move |this, ty| {
                 require(this, ty)?;
                 join(this.settle_boxed(left, ty), count)
-            });
+            })?;
+            return Ok(draft.with_exact(exact));
         }
         if let Some([left_type, right_type]) = fixed_types(operator, &left.shape, &right.shape) {
             let kind = join(self.settle_boxed(left, &left_type), self.settle_boxed(right, &right_type))?;
             let ty = if left_type == Type::Bool { left_type } else { Type::Complex };
             return Ok(Expr { kind, ty, span }.into());
         }
+        let exact = Exact::join(operator, at, [&mut left, &mut right]);
         let [left, right] = self.alike([left, right], operator.symbol(), at)?;
         let shape = Shape::common([&left, &right]);
         let kind = move |this: &mut Checker, ty: &Type| {
@@ -108,7 +125,7 @@ impl Checker<'_> {
             join(this.settle_boxed(left, ty), this.settle_boxed(right, ty))
         };
         if !operator.is_comparison() {
-            return self.operation(shape, span, kind);
+            return Ok(self.operation(shape, span, kind)?.with_exact(exact));
         }
         let ty = self.resolve(&shape, span)?;
         Ok(Expr { kind: kind(self, &ty)?, ty: Type::Bool, span }.into())

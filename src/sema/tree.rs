@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use dashu_int::UBig;
 
+use super::verdicts::Fate;
 use crate::data::{Mode, Signature, Type, Value};
 use crate::diagnostics::Span;
 pub(crate) use crate::syntax::ast::{BinaryOperator, Inline, Protect, ProtectCheck};
@@ -12,7 +13,7 @@ pub(crate) use crate::syntax::ast::{BinaryOperator, Inline, Protect, ProtectChec
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct InstanceId(pub(crate) usize);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct LocalId(pub(crate) usize);
 
 /// A function with its generic arguments, or a test.
@@ -28,6 +29,10 @@ pub(crate) struct Instance {
     pub(crate) locals: Vec<Local>,
     /// `None` if there is an error in it, or in what it calls.
     pub(crate) body: Option<Expr>,
+    /// What it does with a verdict in each parameter. Empty if none can hold one.
+    pub(super) fates: Vec<Fate>,
+    /// Whether it calls a verdict itself.
+    pub(super) calls_verdict: bool,
     /// The length of the longest chain of calls from here.
     pub(super) call_depth: usize,
     /// The calls that it reaches of functions that only constants may use: each name, and the whole call.
@@ -199,6 +204,7 @@ pub(crate) struct Range {
 }
 
 /// A built-in function, holding its constant arguments.
+#[derive(PartialEq, Eq, Hash)]
 pub(crate) enum Builtin {
     RotateLeft,
     RotateRight,
@@ -263,6 +269,39 @@ impl Expr {
     pub(crate) fn raw(&self) -> Option<UBig> {
         match &self.kind {
             Kind::Constant(value, _) => Some(value.raw()),
+            _ => None,
+        }
+    }
+}
+
+impl Range {
+    /// The start, the end and the step, in the order of their evaluation.
+    pub(super) fn bounds(&self) -> impl Iterator<Item = &Expr> {
+        [&self.start, &self.end].into_iter().chain(&self.step)
+    }
+}
+
+impl Part {
+    /// The index, or the bounds.
+    pub(super) fn indices(&self) -> impl Iterator<Item = &Expr> {
+        let indices = match self {
+            Part::Member(_) | Part::Complex { .. } => [None, None],
+            Part::Element(start)
+            | Part::Window { start, .. }
+            | Part::Bits { start, .. }
+            | Part::Range { start, end: End::Open } => [Some(start), None],
+            Part::Range { start, end: End::Before(end) | End::At(end) | End::Length(end) } => {
+                [Some(start), Some(end)]
+            }
+        };
+        indices.into_iter().flatten()
+    }
+
+    /// Which member or element it is, if it is one and that is known.
+    pub(super) fn position(&self) -> Option<usize> {
+        match self {
+            Part::Member(position) => Some(*position),
+            Part::Element(index) => index.raw()?.try_into().ok(),
             _ => None,
         }
     }

@@ -68,6 +68,15 @@ impl Class {
     }
 }
 
+/// Whether a type is of one of these classes, or has a part that is.
+pub(super) fn holds(ty: &Type, classes: &[Class]) -> bool {
+    match ty {
+        Type::Array(element, _) => holds(element, classes),
+        Type::Record(record) => record.members.iter().any(|member| holds(&member.ty, classes)),
+        scalar => classes.contains(&Class::of(scalar)),
+    }
+}
+
 impl Checker<'_> {
     /// The type of a value, which no reference or slice is.
     pub(super) fn value_type(&mut self, written: &ast::Type) -> Checked<Type> {

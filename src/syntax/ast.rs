@@ -412,7 +412,7 @@ pub(crate) enum UnaryOperator {
     },
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum BinaryOperator {
     Add,
     Subtract,

@@ -19,7 +19,7 @@ reference_programs! {
 
 #[test]
 fn edges() {
-    assert_eq!(check(&read("tests/edges.cdsl")).pass_tests(), 14);
+    assert_eq!(check(&read("tests/edges.cdsl")).pass_tests(), 17);
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::sema::flow::Merge;
 use crate::sema::tree::LocalId;
 
 /// A position among the steps of an analysis: the last one on the way from a parameter.
@@ -50,22 +51,6 @@ impl Secrecy {
         }
     }
 
-    /// Makes secret what is secret in `other`, and says whether that was anything new.
-    pub(super) fn absorb(&mut self, other: &Secrecy) -> bool {
-        match (&mut *self, other) {
-            (Secrecy::Secret(_), _) | (_, Secrecy::Public) => false,
-            (Secrecy::Public, _) => {
-                *self = other.clone();
-                other.trail().is_some()
-            }
-            (Secrecy::Members(members), _) => {
-                let grown =
-                    members.iter_mut().enumerate().map(|(at, member)| member.absorb(&other.member(at)));
-                grown.filter(|&grew| grew).count() > 0
-            }
-        }
-    }
-
     pub(super) fn with(mut self, other: &Secrecy) -> Secrecy {
         self.absorb(other);
         self
@@ -78,6 +63,23 @@ impl Secrecy {
                 Secrecy::Members(members.iter().map(|member| member.map(extend)).collect())
             }
             whole => whole.trail().map(extend).map_or(Secrecy::Public, Secrecy::Secret),
+        }
+    }
+}
+
+impl Merge for Secrecy {
+    fn absorb(&mut self, other: &Secrecy) -> bool {
+        match (&mut *self, other) {
+            (Secrecy::Secret(_), _) | (_, Secrecy::Public) => false,
+            (Secrecy::Public, _) => {
+                *self = other.clone();
+                other.trail().is_some()
+            }
+            (Secrecy::Members(members), _) => {
+                let grown =
+                    members.iter_mut().enumerate().map(|(at, member)| member.absorb(&other.member(at)));
+                grown.filter(|&grew| grew).count() > 0
+            }
         }
     }
 }
@@ -102,10 +104,11 @@ impl State {
             None => {}
         }
     }
+}
 
-    /// Adds another way of reaching this point, and says whether it brought anything new.
-    pub(super) fn absorb(&mut self, other: State) -> bool {
-        match (&mut self.0, other.0) {
+impl Merge for State {
+    fn absorb(&mut self, other: &State) -> bool {
+        match (&mut self.0, &other.0) {
             (_, None) => false,
             (Some(variables), Some(others)) => {
                 let grown =
@@ -113,7 +116,7 @@ impl State {
                 grown.filter(|&grew| grew).count() > 0
             }
             (unreached, others) => {
-                *unreached = others;
+                unreached.clone_from(others);
                 true
             }
         }

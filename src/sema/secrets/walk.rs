@@ -1,47 +1,22 @@
 //! Follows secrets through one function.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::secrecy::{Secrecy, State};
 use super::{Analysis, Leak, Sink, Step, Summary};
 use crate::data::Type;
 use crate::diagnostics::{Limit, Span};
+use crate::sema::flow::{Flow, Meeting, Merge, Paths};
 use crate::sema::tree::{
-    Argument, BinaryOperator, Builtin, End, Expr, Head, InstanceId, Kind, Local, LocalId, Part, Place, Root,
+    Argument, BinaryOperator, Builtin, Expr, Head, InstanceId, Kind, Local, LocalId, Part, Place, Root,
 };
 
 pub(super) struct Walk<'w, 'a> {
     analysis: &'w mut Analysis<'a>,
     locals: &'a [Local],
-    state: State,
-    loops: Vec<OpenLoop<'a>>,
-    /// The state at the top of each loop. Going on from the last visit keeps nested loops from multiplying.
-    tops: FxHashMap<*const Head, State>,
-    returned: Meeting,
+    paths: Paths<'a, State, Secrecy>,
     leaks: Vec<Leak>,
     leaked_at: FxHashSet<Span>,
-}
-
-/// A point that several paths reach, each with a value.
-#[derive(Default)]
-struct Meeting {
-    state: State,
-    value: Secrecy,
-}
-
-#[derive(Default)]
-struct OpenLoop<'a> {
-    exit: Meeting,
-    latch: State,
-    values: &'a [Expr],
-}
-
-impl Meeting {
-    /// Ends a path here.
-    fn receive(&mut self, state: &mut State, value: &Secrecy) {
-        self.state.absorb(std::mem::take(state));
-        self.value.absorb(value);
-    }
 }
 
 impl<'w, 'a> Walk<'w, 'a> {
@@ -51,28 +26,13 @@ impl<'w, 'a> Walk<'w, 'a> {
         parameters: Vec<Secrecy>,
         body: &'a Expr,
     ) -> Summary {
-        let (loops, tops, returned, leaks, leaked_at) = Default::default();
-        let mut walk =
-            Walk { analysis, locals, state: State::entry(), loops, tops, returned, leaks, leaked_at };
+        let (leaks, leaked_at) = Default::default();
+        let mut walk = Walk { analysis, locals, paths: Paths::from(State::entry()), leaks, leaked_at };
         let ids = (0..parameters.len()).map(LocalId);
-        ids.clone().zip(parameters).for_each(|(id, secrecy)| walk.state.set(id, secrecy));
+        ids.clone().zip(parameters).for_each(|(id, secrecy)| walk.paths.state.set(id, secrecy));
         walk.return_value(body);
-        let Meeting { state, value } = walk.returned;
+        let Meeting { state, value } = walk.paths.returned;
         Summary { result: value, parameters: ids.map(|id| state.get(id)).collect(), leaks: walk.leaks }
-    }
-
-    fn expr(&mut self, expr: &'a Expr) -> Secrecy {
-        // A tree and the trees of its callees are on the stack together.
-        if self.analysis.depth > 2 * Limit::TreeHeight.maximum() {
-            self.analysis.passed = Some(Limit::TreeHeight);
-        }
-        if self.analysis.passed.is_some() {
-            return Secrecy::Public;
-        }
-        self.analysis.depth += 1;
-        let secrecy = self.form(expr);
-        self.analysis.depth -= 1;
-        secrecy
     }
 
     fn form(&mut self, expr: &'a Expr) -> Secrecy {
@@ -95,7 +55,7 @@ impl<'w, 'a> Walk<'w, 'a> {
                 return tail.as_ref().map_or(Secrecy::Public, |tail| self.expr(tail));
             }
             Kind::If(branches, otherwise) => return self.conditional(branches, otherwise.as_deref()),
-            Kind::Loop(repeated) => return self.repetition(&repeated.head, &repeated.body, &repeated.values),
+            Kind::Loop(repeated) => return self.repetition(repeated),
             Kind::Constant(..) | Kind::Imaginary(_) => {}
             Kind::Length(place) => _ = self.read(place),
             Kind::CopySlice { destination, source } => {
@@ -107,24 +67,11 @@ impl<'w, 'a> Walk<'w, 'a> {
                 self.define(*local, &secrecy);
             }
             Kind::Assign { place, operator, value } => self.assign(place, *operator, value),
-            Kind::Break { outward, value } => {
-                let target = self.loops.len() - 1 - outward;
-                let values = self.loops[target].values;
-                let secrecy = value.map_or(Secrecy::Public, |position| self.expr(&values[position]));
-                self.loops[target].exit.receive(&mut self.state, &secrecy);
-            }
-            Kind::Continue { outward } => {
-                let target = self.loops.len() - 1 - outward;
-                self.loops[target].latch.absorb(std::mem::take(&mut self.state));
-            }
+            Kind::Break { outward, value } => self.break_out(*outward, *value),
+            Kind::Continue { outward } => self.continue_on(*outward),
             Kind::Return(value) => self.return_value(value),
         }
         Secrecy::Public
-    }
-
-    fn return_value(&mut self, value: &'a Expr) {
-        let secrecy = self.expr(value);
-        self.returned.receive(&mut self.state, &secrecy);
     }
 
     fn require_public(&mut self, expr: &'a Expr, sink: Sink) {
@@ -166,10 +113,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     fn binary(&mut self, operator: BinaryOperator, left: &'a Expr, right: &'a Expr) -> Secrecy {
         if matches!(operator, BinaryOperator::And | BinaryOperator::Or) {
             self.require_public(left, Sink::Branch);
-            let skipping = self.state.clone();
-            let secrecy = self.expr(right);
-            self.state.absorb(skipping);
-            return secrecy;
+            return self.perhaps(right);
         }
         let operands = [(self.expr(left), left.span), (self.expr(right), right.span)];
         self.combine(operator, &operands)
@@ -224,85 +168,16 @@ impl<'w, 'a> Walk<'w, 'a> {
         outside(self, &summary.result)
     }
 
-    fn conditional(&mut self, branches: &'a [(Expr, Expr)], otherwise: Option<&'a Expr>) -> Secrecy {
-        let mut end = Meeting::default();
-        for (condition, body) in branches {
-            self.require_public(condition, Sink::Branch);
-            let (skipping, value) = (self.state.clone(), self.expr(body));
-            end.receive(&mut self.state, &value);
-            self.state = skipping;
-        }
-        let value = otherwise.map_or(Secrecy::Public, |body| self.expr(body));
-        self.state.absorb(end.state);
-        value.with(&end.value)
-    }
-
-    fn repetition(&mut self, head: &'a Head, body: &'a Expr, values: &'a [Expr]) -> Secrecy {
-        let mut exit = Meeting::default();
-        self.iterate(head, |this| {
-            this.loops.push(OpenLoop { values, ..OpenLoop::default() });
-            this.expr(body);
-            let mut open = this.loops.pop().unwrap_or_default();
-            exit.receive(&mut open.exit.state, &open.exit.value);
-            this.state.absorb(open.latch);
-            Secrecy::Public
-        });
-        self.state.absorb(exit.state);
-        exit.value
-    }
-
-    /// Goes round until the state at the top settles, and leaves the state in which the head ends the loop.
-    fn iterate(&mut self, head: &'a Head, mut trip: impl FnMut(&mut Self) -> Secrecy) -> Secrecy {
-        let element = match head {
-            Head::Elements(_, place) => self.read(place),
-            Head::Range(_, range) => {
-                let bounds = [&range.start, &range.end].into_iter().chain(&range.step);
-                let bounds: Vec<_> = bounds.map(|bound| (self.expr(bound), bound.span)).collect();
-                self.refuse_any(&bounds, Sink::LoopBound);
-                Secrecy::Public
-            }
-            Head::Forever | Head::While(_) => Secrecy::Public,
-        };
-        let mut top = self.tops.remove(&std::ptr::from_ref(head)).unwrap_or_default();
-        top.absorb(std::mem::take(&mut self.state));
-        loop {
-            self.state = top.clone();
-            if let Head::While(condition) = head {
-                self.require_public(condition, Sink::LoopBound);
-            }
-            let ending = if matches!(head, Head::Forever) { State::default() } else { self.state.clone() };
-            if let Head::Elements(local, _) | Head::Range(local, _) = head {
-                self.define(*local, &element);
-            }
-            let value = trip(self);
-            if !top.absorb(std::mem::replace(&mut self.state, ending)) {
-                self.tops.insert(head, top);
-                return value;
-            }
-        }
-    }
-
     fn read(&mut self, place: &'a Place) -> Secrecy {
         let root = match &place.root {
             Root::Temporary(value) => self.expr(value),
             Root::Local(_) => Secrecy::Public,
         };
         for step in &place.steps {
-            match &step.part {
-                Part::Member(_) | Part::Complex { .. } => {}
-                Part::Element(start)
-                | Part::Window { start, .. }
-                | Part::Bits { start, .. }
-                | Part::Range { start, end: End::Open } => {
-                    self.require_public(start, Sink::Index);
-                }
-                Part::Range { start, end: End::Before(end) | End::At(end) | End::Length(end) } => {
-                    let bounds = [start, end].map(|bound| (self.expr(bound), bound.span));
-                    self.refuse_any(&bounds, Sink::Index);
-                }
-            }
+            let indices: Vec<_> = step.part.indices().map(|index| (self.expr(index), index.span)).collect();
+            self.refuse_any(&indices, Sink::Index);
         }
-        let root = place.local().map_or(root, |local| self.state.get(local));
+        let root = place.local().map_or(root, |local| self.paths.state.get(local));
         place.steps.iter().fold(root, |whole, step| {
             if let Part::Member(position) = step.part { whole.member(position) } else { whole }
         })
@@ -321,7 +196,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     fn write(&mut self, place: &Place, secrecy: &Secrecy) {
         let Some(local) = place.local() else { return };
         let secrecy = self.reaching(local, place.span, secrecy);
-        let mut whole = self.state.get(local);
+        let mut whole = self.paths.state.get(local);
         let (mut part, mut ty, mut is_replaced) = (&mut whole, &self.locals[local.0].ty, true);
         for step in &place.steps {
             match (&step.part, ty) {
@@ -333,12 +208,7 @@ impl<'w, 'a> Walk<'w, 'a> {
             ty = &step.ty;
         }
         *part = if is_replaced { secrecy } else { std::mem::take(part).with(&secrecy) };
-        self.state.set(local, whole);
-    }
-
-    fn define(&mut self, local: LocalId, secrecy: &Secrecy) {
-        let secrecy = self.reaching(local, self.locals[local.0].span, secrecy);
-        self.state.set(local, secrecy);
+        self.paths.state.set(local, whole);
     }
 
     /// Adds a variable to each trail, unless it has no name or the trail already ends in it.
@@ -348,5 +218,49 @@ impl<'w, 'a> Walk<'w, 'a> {
             Step { name: last, .. } if name.is_empty() || name == last => trail,
             Step { origin, .. } => self.analysis.add(Step { previous: Some(trail), origin, name, span }),
         })
+    }
+}
+
+impl<'a> Flow<'a> for Walk<'_, 'a> {
+    type State = State;
+    type Value = Secrecy;
+
+    fn paths(&mut self) -> &mut Paths<'a, State, Secrecy> {
+        &mut self.paths
+    }
+
+    fn expr(&mut self, expr: &'a Expr) -> Secrecy {
+        // A tree and the trees of its callees are on the stack together.
+        if self.analysis.depth > 2 * Limit::TreeHeight.maximum() {
+            self.analysis.passed = Some(Limit::TreeHeight);
+        }
+        if self.analysis.passed.is_some() {
+            return Secrecy::Public;
+        }
+        self.analysis.depth += 1;
+        let secrecy = self.form(expr);
+        self.analysis.depth -= 1;
+        secrecy
+    }
+
+    fn branch_on(&mut self, condition: &'a Expr, is_loop: bool) {
+        self.require_public(condition, if is_loop { Sink::LoopBound } else { Sink::Branch });
+    }
+
+    fn source(&mut self, head: &'a Head) -> Secrecy {
+        match head {
+            Head::Elements(_, place) => return self.read(place),
+            Head::Range(_, range) => {
+                let bounds: Vec<_> = range.bounds().map(|bound| (self.expr(bound), bound.span)).collect();
+                self.refuse_any(&bounds, Sink::LoopBound);
+            }
+            Head::Forever | Head::While(_) => {}
+        }
+        Secrecy::Public
+    }
+
+    fn define(&mut self, local: LocalId, secrecy: &Secrecy) {
+        let secrecy = self.reaching(local, self.locals[local.0].span, secrecy);
+        self.paths.state.set(local, secrecy);
     }
 }
