@@ -77,8 +77,14 @@ for folder; do
         both_ways std::aes cbc_%128 "$here/CBCMMT128.rsp" data
         ;;
     aes-gcm)
-        for path in "$here"/gcmEncryptExtIV128*.rsp; do check std::aes gcm_encrypt128 "$path" data=PT:CT tag=Tag; done
-        for path in "$here"/gcmDecrypt128*.rsp; do check std::aes gcm_decrypt128 "$path" data=CT:PT; done
+        for path in "$here"/gcmEncryptExtIV128*.rsp; do
+            check std::aes gcm_encrypt_short_tag128 "$path" data=PT:CT tag=Tag
+            for bits in 96 128; do check std::aes gcm_encrypt128 "$path" data=PT:CT tag=Tag --section "Taglen = $bits"; done
+        done
+        for path in "$here"/gcmDecrypt128*.rsp; do
+            check std::aes gcm_decrypt_short_tag128 "$path" data=CT:PT
+            for bits in 96 128; do check std::aes gcm_decrypt128 "$path" data=CT:PT --section "Taglen = $bits"; done
+        done
         ;;
     des)
         for kind in invperm permop subtab varkey vartext; do

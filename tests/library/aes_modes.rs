@@ -6,7 +6,7 @@ use aes::cipher::{Array, BlockCipherEncrypt, BlockModeEncrypt, KeyInit, KeyIvIni
 use aes::{Aes128, Aes192, Aes256};
 use aes_gcm::{AeadInOut, AesGcm};
 
-use crate::harness::{Cases, INTERP, Random, WITH_CRYPTO4};
+use crate::harness::{Cases, INTERP, Random, WITH_CRYPTO4, traps};
 
 trait Aes: KeyInit + BlockCipherEncrypt<BlockSize = U16> {
     fn kernel(mode: &str) -> String {
@@ -48,11 +48,15 @@ fn check_ctr<Oracle: Aes>(targets: &[&str]) {
 }
 
 /// Adds honest messages to both lists, and to `opened` a forgery of each.
-fn add_gcm_cases<Oracle: Aes, IvSize: ArraySize>(sealed: &mut Cases, opened: &mut Cases) {
+fn add_gcm_cases<Oracle: Aes, IvSize: ArraySize>(
+    tag_lengths: &[usize],
+    sealed: &mut Cases,
+    opened: &mut Cases,
+) {
     let mut random = Random::new();
-    for (index, tag_length) in [4, 8, 12, 13, 14, 15, 16].into_iter().enumerate() {
+    for (index, &tag_length) in tag_lengths.iter().enumerate() {
         let (key, iv) = (random.bytes(Oracle::key_size()), random.bytes(IvSize::USIZE));
-        let (aad, plain) = (random.bytes(LENGTHS[(index + 3) % 7]), random.bytes(LENGTHS[index]));
+        let (aad, plain) = (random.bytes(LENGTHS[(index + 3) % 7]), random.bytes(LENGTHS[6 - index]));
         let mut encrypted = plain.clone();
         let oracle = AesGcm::<Oracle, IvSize>::new_from_slice(&key).unwrap();
         let tag =
@@ -69,12 +73,20 @@ fn add_gcm_cases<Oracle: Aes, IvSize: ArraySize>(sealed: &mut Cases, opened: &mu
 }
 
 fn check_gcm<Oracle: Aes>(targets: &[&str]) {
-    let (mut sealed, mut opened) = (Cases::default(), Cases::default());
-    add_gcm_cases::<Oracle, U1>(&mut sealed, &mut opened);
-    add_gcm_cases::<Oracle, U12>(&mut sealed, &mut opened);
-    add_gcm_cases::<Oracle, U60>(&mut sealed, &mut opened);
-    sealed.check(&Oracle::kernel("gcm_encrypt"), "data=plain:encrypted tag=tag", targets);
-    opened.check(&Oracle::kernel("gcm_decrypt"), "data=encrypted:plain", targets);
+    for (variant, tag_lengths, targets) in
+        [("", &[12, 13, 14, 15, 16, 12, 16][..], targets), ("_short_tag", &[4, 8, 16], INTERP)]
+    {
+        let (mut sealed, mut opened) = (Cases::default(), Cases::default());
+        add_gcm_cases::<Oracle, U1>(tag_lengths, &mut sealed, &mut opened);
+        add_gcm_cases::<Oracle, U12>(tag_lengths, &mut sealed, &mut opened);
+        add_gcm_cases::<Oracle, U60>(tag_lengths, &mut sealed, &mut opened);
+        sealed.check(
+            &Oracle::kernel(&format!("gcm_encrypt{variant}")),
+            "data=plain:encrypted tag=tag",
+            targets,
+        );
+        opened.check(&Oracle::kernel(&format!("gcm_decrypt{variant}")), "data=encrypted:plain", targets);
+    }
 }
 
 #[test]
@@ -100,9 +112,12 @@ fn gcm() {
 
 #[test]
 fn gcm_traps_on_an_empty_iv_or_a_tag_of_the_wrong_size() {
-    let mut cases = Cases::default();
-    for (iv, tag) in [(0, 16), (12, 0), (12, 3), (12, 11), (12, 17)] {
-        cases.add_rejected(&[("key", &[0; 16]), ("iv", &vec![0; iv]), ("aad", &[]), ("tag", &vec![0; tag])]);
+    for (variant, wrong_tags) in [("", [0, 4, 8, 11, 17]), ("_short_tag", [0, 3, 5, 11, 17])] {
+        for (iv, tag) in wrong_tags.map(|tag| (12, tag)).into_iter().chain([(0, 16)]) {
+            for direction in ["encrypt", "decrypt"] {
+                let given = format!("key=random:16 iv=[0;{iv}] aad= data=00 tag=[0;{tag}]");
+                assert!(traps(&format!("std::aes::gcm_{direction}{variant}128"), &given), "{given}");
+            }
+        }
     }
-    cases.check("std::aes::gcm_encrypt128", "data=aad:aad tag=tag:tag", INTERP);
 }

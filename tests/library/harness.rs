@@ -77,3 +77,14 @@ pub fn cdsl(arguments: &[&str]) -> Value {
     assert!(output.status.success() && errors.is_empty(), "cdsl {}\n{errors}", arguments.join(" "));
     serde_json::from_slice(&output.stdout).unwrap()
 }
+
+/// Whether a kernel such as `std::dsp::add` traps on the interpreter. It must not fail in any other way.
+#[track_caller]
+pub fn traps(kernel: &str, arguments: &str) -> bool {
+    let (module, entry) = kernel.rsplit_once("::").unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cdsl"));
+    command.args(["run", module, "--entry", entry, "--target", "interp"]).args(arguments.split(' '));
+    let output = command.output().unwrap();
+    assert!(matches!(output.status.code(), Some(0 | 3)), "{}", String::from_utf8_lossy(&output.stderr));
+    !output.status.success()
+}

@@ -4,7 +4,7 @@ use rustfft::FftPlanner;
 use rustfft::num_complex::Complex;
 use serde_json::Value;
 
-use crate::harness::{Random, cdsl};
+use crate::harness::{Random, cdsl, traps};
 
 /// What `cdsl run` prints for a kernel `transform(x)` that calls `function` on these samples.
 fn transform(function: &str, samples: &[Complex<f64>], options: &[&str]) -> Value {
@@ -66,4 +66,14 @@ fn the_large_transforms_are_near_their_bounds() {
     };
     assert!(run(1024)["cycles"].as_u64().unwrap() <= 1600);
     assert!(run(4096)["cycles"].as_u64().unwrap() <= 6 * 1024 * 11 / 10);
+}
+
+#[test]
+fn slices_of_unequal_length_trap() {
+    for kernel in ["std::dsp::add", "std::dsp::multiply"] {
+        for [a, b, out] in [[2, 2, 2], [3, 2, 2], [2, 3, 2], [2, 2, 3]] {
+            let given = format!("a=random:{a} b=random:{b} out=random:{out}");
+            assert_eq!(traps(kernel, &given), a + b + out > 6, "{given}");
+        }
+    }
 }

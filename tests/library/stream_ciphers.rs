@@ -4,7 +4,7 @@
 use chacha20::ChaCha20;
 use chacha20::cipher::{KeyIvInit, StreamCipher, StreamCipherSeek};
 
-use crate::harness::{Cases, INTERP, Random, WITH_CRYPTO4, cdsl};
+use crate::harness::{Cases, INTERP, Random, WITH_CRYPTO4, cdsl, traps};
 
 const LENGTHS: [usize; 7] = [0, 1, 7, 63, 64, 65, 200];
 
@@ -104,6 +104,16 @@ fn chacha20() {
         ]);
     }
     cases.check("std::chacha20::encrypt", "counter=first data=plain:encrypted", INTERP);
+}
+
+#[test]
+fn chacha20_traps_after_its_last_block() {
+    for (left, length, is_refused) in
+        [(1, 0, false), (1, 64, false), (1, 65, true), (2, 128, false), (2, 129, true)]
+    {
+        let given = format!("key=random:32 nonce=random:12 counter=(1<<32)-{left} data=[0;{length}]");
+        assert_eq!(traps("std::chacha20::encrypt", &given), is_refused, "{given}");
+    }
 }
 
 #[test]

@@ -121,7 +121,12 @@ fn k163() {
     );
     let (order, of_order_two) =
         (number("4000000000000000000020108a2e0cc0d99f8a5ef"), (UBig::ZERO, UBig::ONE));
-    check("std::k163", &order, 2, &[of_order_two], over_gf_2_163().multiples_of(generator));
+    // The generator plus that point.
+    let outside = (
+        number("63f514f39f4587684f96c8dd6558e69339a1efed9"),
+        number("6e880da4f20e0ac54ef4a4c71f176345d744bebed"),
+    );
+    check("std::k163", &order, 2, &[of_order_two, outside], over_gf_2_163().multiples_of(generator));
 }
 
 #[test]
