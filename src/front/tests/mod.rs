@@ -3,6 +3,7 @@ mod limits;
 mod mistakes;
 mod programs;
 mod reference;
+mod rules;
 
 use std::path::PathBuf;
 
