@@ -11,8 +11,14 @@ use crate::{backend, c};
 /// Checks a program, and gives its errors.
 ///
 /// `source` is the program's text, or the name of a library module such as `std::aes`.
+/// [`warnings`] does the same, and gives the warnings of a sound program.
 pub fn check(source: &str) -> Result<(), Error> {
-    guarded(Sources::default(), |sources| open(source, sources).map(drop))
+    warnings(source).map(drop)
+}
+
+/// Checks a program as [`check`] does, and gives its warnings.
+pub fn warnings(source: &str) -> Result<Vec<Warning>, Error> {
+    guarded(Sources::default(), |sources| Ok(open(source, sources)?.1))
 }
 
 /// Compiles the kernel `entry` of a program for a built-in machine, for `interp`, or for `native`.
@@ -20,10 +26,11 @@ pub fn check(source: &str) -> Result<(), Error> {
 /// `source` is as for [`check`].
 pub fn build(source: &str, entry: &str, target: &str) -> Result<Kernel, Error> {
     guarded(Sources::default(), |sources| {
-        let module = open(source, sources)?.kernel(Some(entry))?;
+        let (program, warnings) = open(source, sources)?;
+        let module = program.kernel(Some(entry))?;
         let target = Target::named(target, &[], sources)?;
         let executable = Executable::compile(module, &target, &backend::Options::default(), sources)?;
-        Ok(Kernel { executable, sources: sources.clone() })
+        Ok(Kernel { executable, sources: sources.clone(), warnings })
     })
 }
 
@@ -32,9 +39,10 @@ pub fn build(source: &str, entry: &str, target: &str) -> Result<Kernel, Error> {
 /// `source` is as for [`check`]. The function is `cdsl_ENTRY`, or `cdsl_MODULE_ENTRY` for a library module.
 pub fn build_c(source: &str, entry: &str) -> Result<CCode, Error> {
     guarded(Sources::default(), |sources| {
-        let module = open(source, sources)?.kernel(Some(entry))?;
+        let (program, warnings) = open(source, sources)?;
+        let module = program.kernel(Some(entry))?;
         let c::Code { source, header, .. } = c::compile(&module, sources, c::Options::default())?;
-        Ok(CCode { source, header })
+        Ok(CCode { source, header, warnings })
     })
 }
 
@@ -46,12 +54,15 @@ pub struct CCode {
     pub source: String,
     /// The declarations, for callers in C or C++.
     pub header: String,
+    /// What `cdsl build` would print about the program.
+    pub warnings: Vec<Warning>,
 }
 
 /// A compiled kernel, which can be run any number of times.
 pub struct Kernel {
     executable: Executable,
     sources: Sources,
+    warnings: Vec<Warning>,
 }
 
 impl Kernel {
@@ -70,6 +81,11 @@ impl Kernel {
         })
     }
 
+    /// What `cdsl build` would print about the program.
+    pub fn warnings(&self) -> &[Warning] {
+        &self.warnings
+    }
+
     /// The text that `cdsl sim` runs. There is none for `interp` or `native`.
     pub fn assembly(&self) -> Option<String> {
         self.executable.program().map(|(machine, program)| program.to_text(machine))
@@ -81,6 +97,7 @@ impl fmt::Debug for Kernel {
         formatter
             .debug_struct("Kernel")
             .field("name", &self.executable.signature().name)
+            .field("warnings", &self.warnings)
             .finish_non_exhaustive()
     }
 }
@@ -91,6 +108,7 @@ pub struct Run(Report);
 
 impl Run {
     /// The result, called `return`, or a `&mut` parameter, as it lies in memory: little-endian.
+    /// Padding is zero, and every NaN is positive and quiet, with no payload.
     pub fn bytes(&self, name: &str) -> Option<&[u8]> {
         self.0.value(name).map(|value| &value.bytes[..])
     }
@@ -134,12 +152,38 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-fn open(source: &str, sources: &mut Sources) -> Result<Program, Errors> {
+/// Something doubtful in a program that compiles. It displays as `cdsl` prints it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Warning {
+    code: &'static str,
+    text: String,
+}
+
+impl Warning {
+    /// Its stable code, such as `W0301`.
+    pub fn code(&self) -> &str {
+        self.code
+    }
+
+    fn of(diagnostic: &Diagnostic, sources: &Sources) -> Warning {
+        let text = diagnostic.render(sources, Colour::Off).trim_end().to_owned();
+        Warning { code: diagnostic.code.number(), text }
+    }
+}
+
+impl fmt::Display for Warning {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.text)
+    }
+}
+
+fn open(source: &str, sources: &mut Sources) -> Result<(Program, Vec<Warning>), Errors> {
     let is_one_word = !source.contains(char::is_whitespace);
     let library = if is_one_word { driver::library_module(source, sources) } else { None };
     let root = library.unwrap_or_else(|| Ok(sources.add("source", source)))?;
     let (program, diagnostics) = Program::check(root, sources, &NoFiles);
-    program.ok_or(Errors(diagnostics))
+    let Some(program) = program else { return Err(Errors(diagnostics)) };
+    Ok((program, diagnostics.iter().map(|warning| Warning::of(warning, sources)).collect()))
 }
 
 fn guarded<T: Send>(

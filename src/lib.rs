@@ -40,4 +40,4 @@ mod sema;
 mod sim;
 mod syntax;
 
-pub use api::{CCode, Error, Kernel, Run, build, build_c, check};
+pub use api::{CCode, Error, Kernel, Run, Warning, build, build_c, check, warnings};

@@ -30,3 +30,16 @@ fn errors_have_codes_and_text() {
     assert_eq!(kernel.run(&[("n", "0")]).unwrap_err().code(), "E0851");
     assert_eq!(kernel.run(&[("n", "@Cargo.toml")]).unwrap_err().code(), "E0901");
 }
+
+#[test]
+fn warnings_reach_the_caller() {
+    let source = "pub fn f(x: u8) -> u8 { x + 1; x }";
+    let warnings = cdsl::warnings(source).unwrap();
+    assert!(
+        matches!(&warnings[..], [only] if only.code() == "W0301" && only.to_string().contains("source:1:25"))
+    );
+    assert_eq!(cdsl::build(source, "f", "interp").unwrap().warnings(), warnings);
+    assert_eq!(cdsl::build_c(source, "f").unwrap().warnings, warnings);
+    assert!(matches!(cdsl::check(source), Ok(())));
+    assert_eq!(cdsl::warnings(MIX).unwrap(), []);
+}
