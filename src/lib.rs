@@ -39,5 +39,6 @@ mod report;
 mod sema;
 mod sim;
 mod syntax;
+mod transient;
 
 pub use api::{CCode, Error, Kernel, Run, Warning, build, build_c, check, warnings};

@@ -38,6 +38,7 @@ enum Status {
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {
+    crate::transient::sweep_on_signals();
     let status = match CommandLine::try_parse() {
         Ok(line) => guarded(line),
         Err(error) if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {

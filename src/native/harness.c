@@ -5,6 +5,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#endif
+
 #define CDSL_LARGE_ARRAYS static
 
 /* Valgrind reports each branch and address that depends on what is undefined. */
@@ -42,6 +47,10 @@ void *Receive(size_t element, size_t *length) {
 }
 
 void Begin(void) {
+#ifdef _WIN32
+    /* Its streams start as text, which changes line ends and stops at the byte 0x1a. */
+    if (_setmode(_fileno(stdin), _O_BINARY) < 0 || _setmode(_fileno(stdout), _O_BINARY) < 0) abort();
+#endif
     uint16_t one = 1;
     Send(&one, 1);
     fflush(stdout);

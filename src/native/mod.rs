@@ -1,21 +1,24 @@
 //! The `native` target: builds a kernel's C with `$CC`, and runs it in a process of its own.
 
 mod harness;
+mod words;
 
-use std::io::{self, Read, Write};
-use std::process::{Command, Output, Stdio};
+use std::ffi::OsString;
+use std::io::{self, Read, Seek, Write};
+use std::path::PathBuf;
+use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, fs, thread};
 
-use tempfile::TempDir;
-
 use self::harness::Order;
+use self::words::words;
 use crate::c;
 use crate::data::{Signature, TrapKind, Type, Value, bits};
 use crate::diagnostics::{Code, Diagnostic, Sources, Span};
 use crate::ir::Module;
 use crate::protect;
+use crate::transient::{Folder, Process};
 
 /// A run may take this long to start, and then a time for each cycle that it is allowed.
 const START: Duration = Duration::from_secs(2);
@@ -26,7 +29,9 @@ const MOST_LINES: usize = 30;
 
 pub struct Native {
     code: c::Code,
-    folder: TempDir,
+    /// The runner, if there is one, and the program.
+    line: Vec<OsString>,
+    _folder: Folder,
 }
 
 /// Why a run gave no result.
@@ -37,19 +42,53 @@ pub enum Stopped {
     Failed(Diagnostic),
 }
 
-/// The words of an environment variable. A path may have spaces in it, if it stands alone.
-fn words(variable: &str) -> Vec<String> {
-    let text = env::var_os(variable).unwrap_or_default().to_string_lossy().into_owned();
-    if std::path::Path::new(&text).is_file() {
-        vec![text]
-    } else {
-        text.split_whitespace().map(str::to_owned).collect()
-    }
+fn with_complaint(mut error: Diagnostic, exit: &Exit) -> Diagnostic {
+    error.notes.extend(String::from_utf8_lossy(&exit.complaint).lines().take(MOST_LINES).map(str::to_owned));
+    error
 }
 
-fn with_complaint(mut error: Diagnostic, output: &Output) -> Diagnostic {
-    error.notes.extend(String::from_utf8_lossy(&output.stderr).lines().take(MOST_LINES).map(str::to_owned));
-    error
+/// Builds the folder's `kernel.c`, and gives the program.
+fn compile(folder: &Folder) -> Result<PathBuf, Diagnostic> {
+    let mut line = Some(words("CC")?).filter(|words| !words.is_empty()).unwrap_or(vec!["cc".into()]);
+    line.extend(words("CFLAGS")?);
+    if !line.iter().any(|word| word.starts_with("-O")) {
+        line.push("-O2".into());
+    }
+    let program = folder.path().join("kernel").with_extension(env::consts::EXE_EXTENSION);
+    let mut command = Command::new(&line[0]);
+    command.args(&line[1..]).arg(folder.path().join("kernel.c")).arg("-o").arg(&program).arg("-lm");
+    // A compiler that is killed leaves its own temporary files behind.
+    command.env("TMPDIR", folder.path()).stdin(Stdio::null()).stdout(Stdio::null());
+    let ((), exit) = finish(command, |_| ()).map_err(|error| {
+        Diagnostic::new(Code::NoCCompiler, format!("cannot run the C compiler `{}`: {error}", line[0]))
+            .with_help("`--target native` needs one, such as gcc or clang: install it, or name it in `CC`")
+    })?;
+    // A cross-compiler for Windows adds the ending by itself.
+    let built = [program.with_extension("exe"), program].into_iter().find(|path| path.exists());
+    built.filter(|_| exit.status.success()).ok_or_else(|| {
+        let message = format!("the C compiler `{}` built no program ({})", line.join(" "), exit.status);
+        with_complaint(
+            Diagnostic::new(Code::NoCCompiler, message).with_help("check `CC` and `CFLAGS`"),
+            &exit,
+        )
+    })
+}
+
+/// How a process ended.
+struct Exit {
+    status: ExitStatus,
+    complaint: Vec<u8>,
+}
+
+/// Starts a command, lets `attend` deal with it, and waits for its end.
+fn finish<T>(mut command: Command, attend: impl FnOnce(&mut Process) -> T) -> io::Result<(T, Exit)> {
+    let (mut errors, mut complaint) = (tempfile::tempfile()?, Vec::new());
+    let mut process = Process::spawn(command.stderr(errors.try_clone()?))?;
+    let answer = attend(&mut process);
+    let status = process.wait()?;
+    errors.rewind()?;
+    errors.read_to_end(&mut complaint)?;
+    Ok((answer, Exit { status, complaint }))
 }
 
 impl Native {
@@ -59,37 +98,16 @@ impl Native {
         protect: protect::Options,
     ) -> Result<Native, Diagnostic> {
         let code = c::compile(module, sources, c::Options { protect, is_observed: true })?;
-        let folder = TempDir::new()
+        let folder = Folder::new("cdsl-")
             .and_then(|folder| {
                 fs::write(folder.path().join("kernel.c"), harness::program(&code)).map(|()| folder)
             })
             .map_err(|error| {
                 Diagnostic::new(Code::UnwritableFile, format!("cannot write a temporary file: {error}"))
             })?;
-        let mut line = Some(words("CC")).filter(|words| !words.is_empty()).unwrap_or(vec!["cc".into()]);
-        line.extend(words("CFLAGS"));
-        if !line.iter().any(|word| word.starts_with("-O")) {
-            line.push("-O2".into());
-        }
-        let mut command = Command::new(&line[0]);
-        command
-            .args(&line[1..])
-            .arg(folder.path().join("kernel.c"))
-            .arg("-o")
-            .arg(folder.path().join("kernel"))
-            .arg("-lm");
-        let output = command.output().map_err(|error| {
-            Diagnostic::new(Code::NoCCompiler, format!("cannot run the C compiler `{}`: {error}", line[0]))
-                .with_help(
-                    "`--target native` needs one, such as gcc or clang: install it, or name it in `CC`",
-                )
-        })?;
-        if !output.status.success() || !folder.path().join("kernel").exists() {
-            let message = format!("the C compiler `{}` built no program ({})", line.join(" "), output.status);
-            let error = Diagnostic::new(Code::NoCCompiler, message).with_help("check `CC` and `CFLAGS`");
-            return Err(with_complaint(error, &output));
-        }
-        Ok(Native { code, folder })
+        let mut line: Vec<OsString> = words("CDSL_RUNNER")?.into_iter().map(OsString::from).collect();
+        line.push(compile(&folder)?.into());
+        Ok(Native { code, line, _folder: folder })
     }
 
     pub fn signature(&self) -> &Signature {
@@ -101,7 +119,7 @@ impl Native {
         let passed = || self.code.interface.passed.iter().map(|passed| &passed.parameter);
         let arguments = [arguments, &[Value::zero(self.signature().result.clone())]].concat();
         let limit = START + Duration::from_nanos(max_cycles.saturating_mul(NANOSECONDS_PER_CYCLE));
-        let (order, output) = self.exchange(limit, |order| {
+        let (order, output, exit) = self.exchange(limit, |order| {
             let encoded = passed().zip(&arguments).map(|(parameter, argument)| match argument.ty {
                 Type::Array(_, length) if parameter.mode.is_slice() => order.encode(length, argument.clone()),
                 _ => order.encode(1, argument.clone()),
@@ -110,11 +128,11 @@ impl Native {
         })?;
         let crashed = || {
             let error =
-                Diagnostic::new(Code::Crashed, format!("the native program failed ({})", output.status));
-            Stopped::Failed(with_complaint(error, &output))
+                Diagnostic::new(Code::Crashed, format!("the native program failed ({})", exit.status));
+            Stopped::Failed(with_complaint(error, &exit))
         };
         let (&status, mut bytes) =
-            output.stdout.split_last().filter(|_| output.status.success()).ok_or_else(crashed)?;
+            output.split_last().filter(|_| exit.status.success()).ok_or_else(crashed)?;
         if status != 0 {
             return Err(self.trap(order, bytes).ok_or_else(crashed)?);
         }
@@ -139,41 +157,33 @@ impl Native {
         &self,
         limit: Duration,
         input: impl FnOnce(Order) -> Vec<u8> + Send,
-    ) -> Result<(Order, Output), Stopped> {
-        let (mut line, errors) = (words("CDSL_RUNNER"), tempfile::tempfile());
-        line.push(self.folder.path().join("kernel").to_string_lossy().into_owned());
-        let failed = |error: io::Error| {
-            let error = Diagnostic::new(Code::NoCCompiler, format!("cannot run `{}`: {error}", line[0]));
-            Stopped::Failed(error.with_help(
+    ) -> Result<(Order, Vec<u8>, Exit), Stopped> {
+        let mut command = Command::new(&self.line[0]);
+        command.args(&self.line[1..]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let converse = |child: &mut Process| {
+            let (mut to, mut from) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+            let (finished, waiting) = mpsc::channel();
+            thread::scope(|scope| {
+                scope.spawn(move || {
+                    // A program that stops early shows in its status, and in what is missing from its output.
+                    let (mut first, mut bytes) = ([0], Vec::new());
+                    _ = from.read_exact(&mut first);
+                    let order = Order { is_little: first == [1] };
+                    _ = to.write_all(&input(order));
+                    drop(to);
+                    _ = from.read_to_end(&mut bytes);
+                    _ = finished.send((order, bytes));
+                });
+                waiting.recv_timeout(limit).inspect_err(|_| child.kill())
+            })
+        };
+        let (answer, exit) = finish(command, converse).map_err(|error| {
+            let message = format!("cannot run `{}`: {error}", self.line[0].display());
+            Stopped::Failed(Diagnostic::new(Code::NoCCompiler, message).with_help(
                 "`CDSL_RUNNER` names the emulator for a program that is built for another processor",
             ))
-        };
-        let mut errors = errors.map_err(failed)?;
-        let mut command = Command::new(&line[0]);
-        command
-            .args(&line[1..])
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(errors.try_clone().map_err(failed)?);
-        let mut child = command.spawn().map_err(failed)?;
-        let (mut to, mut from) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
-        let (finished, waiting) = mpsc::channel();
-        let answer = thread::scope(|scope| {
-            scope.spawn(move || {
-                // A program that stops early shows in its status, and in what is missing from its output.
-                let (mut first, mut bytes) = ([0], Vec::new());
-                _ = from.read_exact(&mut first);
-                let order = Order { is_little: first == [1] };
-                _ = to.write_all(&input(order));
-                drop(to);
-                _ = from.read_to_end(&mut bytes);
-                _ = finished.send((order, bytes));
-            });
-            waiting.recv_timeout(limit).inspect_err(|_| _ = child.kill())
-        });
-        let status = child.wait().map_err(failed)?;
-        let ((order, stdout), mut stderr) = (answer.map_err(|_| Stopped::OutOfTime(limit))?, Vec::new());
-        io::Seek::rewind(&mut errors).and_then(|()| errors.read_to_end(&mut stderr)).map_err(failed)?;
-        Ok((order, Output { status, stdout, stderr }))
+        })?;
+        let (order, bytes) = answer.map_err(|_| Stopped::OutOfTime(limit))?;
+        Ok((order, bytes, exit))
     }
 }

@@ -12,6 +12,7 @@ mod idioms;
 mod limits;
 mod loops;
 mod mistakes;
+mod native;
 mod protection;
 mod released;
 mod running;
