@@ -15,11 +15,17 @@ struct Editor {
 }
 
 impl Editor {
-    fn start(files: &[(&str, &str)]) -> Editor {
+    fn spawn(files: &[(&str, &str)]) -> Editor {
         let folder = Folder::with(files);
-        let mut server = folder.command("lsp").stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let mut editor = Editor { replies: BufReader::new(server.stdout.take().unwrap()), server, folder };
-        editor.request("initialize", json!({ "capabilities": {} }));
+        let mut command = folder.command("lsp");
+        let mut server =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        Editor { replies: BufReader::new(server.stdout.take().unwrap()), server, folder }
+    }
+
+    fn start(files: &[(&str, &str)], capabilities: Value) -> Editor {
+        let mut editor = Editor::spawn(files);
+        editor.request("initialize", json!({ "capabilities": capabilities }));
         editor.notify("initialized", json!({}));
         editor
     }
@@ -69,13 +75,23 @@ impl Editor {
     }
 }
 
+fn modern() -> Value {
+    let (markdown, kinds) = (json!(["markdown", "plaintext"]), json!({ "valueSet": Vec::from_iter(1..=26) }));
+    json!({ "general": { "positionEncodings": ["utf-8", "utf-16"] }, "textDocument": {
+        "hover": { "contentFormat": markdown },
+        "completion": { "completionItem": { "documentationFormat": markdown }, "completionItemKind": kinds },
+        "documentSymbol": { "hierarchicalDocumentSymbolSupport": true, "symbolKind": kinds },
+        "publishDiagnostics": { "relatedInformation": true, "dataSupport": true },
+    } })
+}
+
 fn range(line: u32, start: u32, end: u32) -> Value {
     json!({ "start": { "line": line, "character": start }, "end": { "line": line, "character": end } })
 }
 
 #[test]
 fn columns_count_utf_16_units() {
-    let mut editor = Editor::start(&[]);
+    let mut editor = Editor::start(&[], modern());
     editor.open("a.cdsl", "\u{feff}/* 𠀀 */ fn 加(甲: u8) -> u16 {\r\n/* 𠀀 */ 甲 }\r\n");
     let diagnostics = editor.diagnostics("a.cdsl");
     assert_eq!(diagnostics[0]["range"], range(1, 9, 10));
@@ -89,7 +105,7 @@ fn columns_count_utf_16_units() {
 
 #[test]
 fn an_open_module_stands_in_for_its_file_until_it_is_closed() {
-    let mut editor = Editor::start(&[("我 的/表.cdsl", "pub const N: u8 = 256;")]);
+    let mut editor = Editor::start(&[("我 的/表.cdsl", "pub const N: u8 = 256;")], modern());
     let [main, module] = ["main", "%E8%A1%A8"].map(|name| format!("%E6%88%91%20%E7%9A%84/{name}.cdsl"));
     editor.open(&main, "use 表;\nconst M: u8 = 表::N;");
     assert_eq!(editor.diagnostics(&main)[0]["range"], range(0, 4, 5));
@@ -99,4 +115,85 @@ fn an_open_module_stands_in_for_its_file_until_it_is_closed() {
     editor.notify("textDocument/didClose", json!({ "textDocument": { "uri": editor.uri(&module) } }));
     assert_eq!(editor.diagnostics(&main)[0]["code"], "E0303");
     editor.quit();
+}
+
+#[test]
+fn requests_out_of_turn_are_refused_and_the_status_tells_of_shutdown() {
+    let mut editor = Editor::spawn(&[]);
+    assert_eq!(editor.request("shutdown", Value::Null)["error"]["code"], -32002);
+    editor.request("initialize", json!({ "capabilities": {} }));
+    assert_eq!(editor.request("initialize", json!({ "capabilities": {} }))["error"]["code"], -32600);
+    assert!(editor.request("shutdown", Value::Null)["error"].is_null());
+    editor.open("a.cdsl", "");
+    assert_eq!(editor.request("textDocument/hover", json!({}))["error"]["code"], -32600);
+    editor.quit();
+    for mut editor in [Editor::spawn(&[]), Editor::start(&[], json!({}))] {
+        editor.notify("exit", Value::Null);
+        assert_eq!(editor.server.wait().unwrap().code(), Some(1));
+    }
+}
+
+#[test]
+fn modules_are_found_under_any_spelling_of_a_uri() {
+    let mut editor = Editor::start(&[("m.cdsl", "pub const N: u8 = 1;")], json!({}));
+    let mut open = |uri: &str, text: &str| {
+        editor.notify("textDocument/didOpen", json!({ "textDocument": { "uri": uri, "text": text } }));
+        editor.read_until(|message| message["params"]["uri"] == uri)["params"]["diagnostics"].take()
+    };
+    open("file:///C:/work/n.cdsl", "pub const N: u8 = 1;");
+    assert_eq!(open("file:///c%3A/work/a.cdsl", "use n;"), json!([]));
+    for (start, name) in [("file:", "a.cdsl"), ("file://localhost", "b.cdsl")] {
+        let uri = editor.uri(name).replace("file://", start);
+        editor.notify("textDocument/didOpen", json!({ "textDocument": { "uri": uri, "text": "use m::N;" } }));
+        assert_eq!(
+            editor.read_until(|message| message["params"]["uri"] == *uri)["params"]["diagnostics"],
+            json!([])
+        );
+        assert_eq!(editor.ask("definition", name, 0, 7)["uri"], editor.uri("m.cdsl"));
+    }
+    editor.quit();
+}
+
+#[test]
+fn an_editor_is_sent_only_what_it_understands() {
+    let source = "/// Two.\nstruct S { a: u8 }\nfn f(甲: S) -> u16 { 甲.a }\nfn f() {}\n";
+    let edits = json!({ "codeAction": { "codeActionLiteralSupport": {} } });
+    let basic = json!({ "general": { "positionEncodings": ["utf-8"] }, "textDocument": edits });
+    let [mut basic, mut modern] = [basic, modern()].map(|capabilities| Editor::start(&[], capabilities));
+    let [plain, rich] = [&mut basic, &mut modern].map(|editor| {
+        editor.open("a.cdsl", source);
+        let found = editor.diagnostics("a.cdsl");
+        let with_code = |code: &str| found.as_array().unwrap().iter().find(|it| it["code"] == code).cloned();
+        let completions = editor.ask("completion", "a.cdsl", 3, 8);
+        let asked =
+            json!({ "textDocument": { "uri": editor.uri("a.cdsl") }, "context": { "diagnostics": found } });
+        json!({
+            "mismatch": with_code("E0301"),
+            "twice": with_code("E0202"),
+            "hover": editor.ask("hover", "a.cdsl", 1, 7)["contents"],
+            "symbols": editor.ask("documentSymbol", "a.cdsl", 0, 0),
+            "completion": completions.as_array().unwrap().iter().find(|item| item["label"] == "S"),
+            "actions": editor.request("textDocument/codeAction", asked)["result"],
+        })
+    });
+    for (place, expected) in [
+        ("/mismatch/range", [range(2, 22, 27), range(2, 20, 23)]),
+        ("/mismatch/data/edit/newText", [Value::Null, json!("甲.a as u16")]),
+        ("/twice/relatedInformation/0/location/range", [Value::Null, range(2, 3, 4)]),
+        ("/hover/kind", [json!("plaintext"), json!("markdown")]),
+        ("/symbols/0/kind", [json!(5), json!(23)]),
+        ("/symbols/0/children/0/name", [Value::Null, json!("a")]),
+        ("/symbols/1/containerName", [json!("S"), Value::Null]),
+        ("/completion/kind", [json!(7), json!(22)]),
+        ("/completion/documentation", [json!("Two."), json!({ "kind": "markdown", "value": "Two." })]),
+        ("/actions/0/kind", [json!("quickfix"), Value::Null]),
+    ] {
+        assert_eq!(
+            [&plain, &rich].map(|sent| sent.pointer(place).cloned().unwrap_or_default()),
+            expected,
+            "{place}"
+        );
+    }
+    basic.quit();
+    modern.quit();
 }

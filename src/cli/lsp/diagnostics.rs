@@ -4,7 +4,6 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::positions::range;
 use super::workspace::Workspace;
 use crate::cli::options::TargetChoice;
 use crate::diagnostics::{Diagnostic, FileId, Sources, Span};
@@ -14,7 +13,14 @@ use crate::syntax::{Token, lex};
 /// A list that is any longer only slows the editor.
 const MOST_SHOWN: usize = 200;
 
-pub fn of(uri: &str, workspace: &mut Workspace) -> Option<Vec<Value>> {
+pub struct Found {
+    /// The protocol's `Diagnostic`. An editor that keeps its `data` hands that back when it asks for code actions.
+    pub shown: Value,
+    /// A `title` and an `edit`.
+    pub fix: Option<Value>,
+}
+
+pub fn of(uri: &str, workspace: &mut Workspace) -> Option<Vec<Found>> {
     let root = workspace.root(uri)?;
     let (file, mut sources) = root.read();
     let (program, mut found) = Program::check(file, &mut sources, &root);
@@ -31,7 +37,7 @@ pub fn of(uri: &str, workspace: &mut Workspace) -> Option<Vec<Value>> {
     )
 }
 
-fn convert(diagnostic: &Diagnostic, file: FileId, sources: &Sources, workspace: &mut Workspace) -> Value {
+fn convert(diagnostic: &Diagnostic, file: FileId, sources: &Sources, workspace: &mut Workspace) -> Found {
     let labels = diagnostic.labels.iter().filter(|label| sources.contains(label.span));
     let elsewhere = labels.clone().next().map(|label| label.span).filter(|span| span.file != file);
     let shown_at = (labels.clone().map(|label| label.span).find(|span| span.file == file))
@@ -45,25 +51,32 @@ fn convert(diagnostic: &Diagnostic, file: FileId, sources: &Sources, workspace: 
     lines.extend(labels.clone().filter(|label| label.span == shown_at).map(|label| label.message.clone()));
     lines.extend(diagnostic.notes.iter().map(|note| format!("note: {note}")));
     lines.extend(diagnostic.help.iter().map(|help| format!("help: {}", help.message)));
-    let related: Vec<Value> = (labels.filter(|label| label.span != shown_at))
-        .filter_map(|label| {
-            Some(json!({ "location": workspace.location(label.span, sources)?, "message": label.message }))
-        })
-        .collect();
-    // The editor hands this back when it asks for code actions.
+    let mut related = Vec::new();
+    for label in labels.filter(|label| label.span != shown_at) {
+        if !workspace.client.shows_related {
+            lines.push(format!("{}: {}", sources.location(label.span), label.message));
+        } else if let Some(location) = workspace.location(label.span, sources) {
+            related.push(json!({ "location": location, "message": label.message }));
+        }
+    }
     let fix = diagnostic.help.as_ref().and_then(|help| {
         let fix = help.fix.as_ref().filter(|fix| fix.span.file == file)?;
-        Some(json!({ "title": help.message, "edit": { "range": range(fix.span, sources), "newText": fix.replacement } }))
+        Some(json!({ "title": help.message, "edit": { "range": workspace.range(fix.span, sources), "newText": fix.replacement } }))
     });
-    json!({
-        "range": range(shown_at, sources),
+    let mut shown = json!({
+        "range": workspace.range(shown_at, sources),
         "severity": if diagnostic.is_error() { 1 } else { 2 },
         "code": diagnostic.code.number(),
         "source": "cdsl",
         "message": lines.join("\n"),
-        "relatedInformation": related,
-        "data": fix,
-    })
+    });
+    if workspace.client.shows_related {
+        shown["relatedInformation"] = related.into();
+    }
+    if let Some(fix) = fix.as_ref().filter(|_| workspace.client.keeps_data) {
+        shown["data"] = fix.clone();
+    }
+    Found { shown, fix }
 }
 
 /// Where `file` first names the module, if it imports it directly.

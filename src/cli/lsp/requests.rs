@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::positions::{offset, range};
+use super::client::Client;
+use super::diagnostics::{self, Found};
 use super::workspace::{Root, Workspace};
 use crate::diagnostics::{FileId, Sources, Span};
 use crate::editor::{self, Entry, Kind, Outline, Symbol};
@@ -10,15 +11,16 @@ use crate::front::ModuleLoader;
 
 type Handler = fn(&Value, &mut Workspace) -> Option<Value>;
 
-pub fn capabilities() -> Value {
+pub fn capabilities(client: &Client) -> Value {
     json!({
+        "positionEncoding": client.encoding.name(),
         "textDocumentSync": { "openClose": true, "change": 1, "save": true },
         "hoverProvider": true,
         "definitionProvider": true,
         "completionProvider": { "triggerCharacters": [".", ":"] },
         "documentSymbolProvider": true,
         "documentFormattingProvider": true,
-        "codeActionProvider": { "codeActionKinds": ["quickfix"] },
+        "codeActionProvider": if client.takes_edits { json!({ "codeActionKinds": ["quickfix"] }) } else { json!(false) },
     })
 }
 
@@ -46,14 +48,20 @@ fn ask<T>(
 ) -> Option<(T, Sources)> {
     let root = root(params, workspace)?;
     let (file, mut sources) = root.read();
-    let offset = offset(&params["position"], sources.text(file))?;
+    let offset = workspace.client.encoding.offset(&params["position"], sources.text(file))?;
     Some((question(file, offset, &mut sources, &root)?, sources))
 }
 
 fn hover(params: &Value, workspace: &mut Workspace) -> Option<Value> {
     let ((name, symbol), sources) = ask(params, workspace, editor::describe)?;
-    let text = format!("```cdsl\n{}\n```\n\n{}", symbol.declaration, symbol.documentation);
-    Some(json!({ "contents": markdown(text.trim_end()), "range": range(name, &sources) }))
+    let Symbol { declaration, documentation, .. } = symbol;
+    let contents = match workspace.client.hover_in_markdown {
+        true => markdown(format!("```cdsl\n{declaration}\n```\n\n{documentation}").trim_end()),
+        false => {
+            json!({ "kind": "plaintext", "value": format!("{declaration}\n\n{documentation}").trim_end() })
+        }
+    };
+    Some(json!({ "contents": contents, "range": workspace.range(name, &sources) }))
 }
 
 fn definition(params: &Value, workspace: &mut Workspace) -> Option<Value> {
@@ -68,12 +76,16 @@ fn completion(params: &Value, workspace: &mut Workspace) -> Option<Value> {
         let is_premature = params["context"]["triggerCharacter"] == ":" && !before.ends_with("::");
         (!is_premature).then(|| editor::complete(file, offset, sources, loader))
     })?;
+    let client = &workspace.client;
     let item = |(rank, symbol): (usize, &Symbol)| {
         json!({
             "label": symbol.name,
-            "kind": kind_numbers(symbol.kind).0,
+            "kind": client.completion_kinds.choose(kind_numbers(symbol.kind).0),
             "detail": one_line(&symbol.declaration),
-            "documentation": markdown(&symbol.documentation),
+            "documentation": match client.completion_in_markdown {
+                true => markdown(&symbol.documentation),
+                false => json!(symbol.documentation),
+            },
             "sortText": format!("{rank:06}"),
         })
     };
@@ -82,22 +94,45 @@ fn completion(params: &Value, workspace: &mut Workspace) -> Option<Value> {
 
 fn symbols(params: &Value, workspace: &mut Workspace) -> Option<Value> {
     let (file, sources) = root(params, workspace)?.read();
-    Some(outlined(&Outline::of(file, sources.text(file)).entries, &sources))
+    let entries = Outline::of(file, sources.text(file)).entries;
+    if workspace.client.nests_symbols {
+        return Some(nested(&entries, &sources, workspace));
+    }
+    let listed = |entry: &Entry, container: Option<&Entry>| {
+        let range = workspace.range(entry.extent, &sources);
+        let mut symbol = named(&entry.symbol, &workspace.client);
+        symbol["location"] = json!({ "uri": params["textDocument"]["uri"], "range": range });
+        if let Some(container) = container {
+            symbol["containerName"] = json!(container.symbol.name);
+        }
+        symbol
+    };
+    let with_fields = entries.iter().flat_map(|entry| {
+        let fields = entry.fields.iter().map(move |field| (field, Some(entry)));
+        [(entry, None)].into_iter().chain(fields)
+    });
+    Some(with_fields.map(|(entry, container)| listed(entry, container)).collect())
 }
 
-fn outlined(entries: &[Entry], sources: &Sources) -> Value {
+fn nested(entries: &[Entry], sources: &Sources, workspace: &Workspace) -> Value {
     let convert = |Entry { symbol, extent, fields }: &Entry| {
-        json!({
-            // The protocol forbids a blank name, which a test may have.
-            "name": if symbol.name.trim().is_empty() { &symbol.declaration } else { &symbol.name },
-            "detail": one_line(&symbol.declaration),
-            "kind": kind_numbers(symbol.kind).1,
-            "range": range(*extent, sources),
-            "selectionRange": range(symbol.origin.unwrap_or(*extent), sources),
-            "children": outlined(fields, sources),
-        })
+        let mut shown = named(symbol, &workspace.client);
+        shown["detail"] = one_line(&symbol.declaration).into();
+        shown["range"] = workspace.range(*extent, sources);
+        shown["selectionRange"] = workspace.range(symbol.origin.unwrap_or(*extent), sources);
+        shown["children"] = nested(fields, sources, workspace);
+        shown
     };
     entries.iter().map(convert).collect()
+}
+
+/// What both forms of a symbol start with.
+fn named(symbol: &Symbol, client: &Client) -> Value {
+    json!({
+        // The protocol forbids a blank name, which a test may have.
+        "name": if symbol.name.trim().is_empty() { &symbol.declaration } else { &symbol.name },
+        "kind": client.symbol_kinds.choose(kind_numbers(symbol.kind).1),
+    })
 }
 
 /// A file with a syntax error is left as it is; its diagnostics say why.
@@ -105,7 +140,7 @@ fn formatting(params: &Value, workspace: &mut Workspace) -> Option<Value> {
     let root = root(params, workspace)?;
     let (file, mut sources) = root.read();
     let formatted = crate::format::format(root.name, root.text, &mut sources).ok()?;
-    let whole = range(Span::new(file, 0..sources.text(file).len()), &sources);
+    let whole = workspace.range(Span::new(file, 0..sources.text(file).len()), &sources);
     Some(
         (formatted != root.text)
             .then(|| json!({ "range": whole, "newText": formatted }))
@@ -114,10 +149,21 @@ fn formatting(params: &Value, workspace: &mut Workspace) -> Option<Value> {
     )
 }
 
-fn fixes(params: &Value, _: &mut Workspace) -> Option<Value> {
-    let uri = params["textDocument"]["uri"].as_str()?;
+fn fixes(params: &Value, workspace: &mut Workspace) -> Option<Value> {
+    let (uri, context) = (params["textDocument"]["uri"].as_str()?, &params["context"]);
+    let is_wanted =
+        context["only"].as_array().is_none_or(|kinds| kinds.iter().any(|it| it == "quickfix" || it == ""));
+    if !is_wanted || !workspace.client.takes_edits {
+        return Some(json!([]));
+    }
+    let asked = context["diagnostics"].as_array()?;
+    let is_bare = |diagnostic: &Value| diagnostic["data"].is_null();
+    let found = if asked.iter().any(is_bare) { diagnostics::of(uri, workspace)? } else { Vec::new() };
     let action = |diagnostic: &Value| {
-        let fix = Some(&diagnostic["data"]).filter(|_| diagnostic["source"] == "cdsl")?;
+        let is_same =
+            |found: &&Found| ["range", "code"].iter().all(|key| found.shown[key] == diagnostic[key]);
+        let kept = diagnostic.get("data").filter(|data| diagnostic["source"] == "cdsl" && !data.is_null());
+        let fix = kept.or_else(|| found.iter().find(is_same)?.fix.as_ref())?;
         Some(json!({
             "title": fix.get("title")?,
             "kind": "quickfix",
@@ -125,7 +171,7 @@ fn fixes(params: &Value, _: &mut Workspace) -> Option<Value> {
             "edit": { "changes": { uri: [fix.get("edit")?] } },
         }))
     };
-    Some(params["context"]["diagnostics"].as_array()?.iter().filter_map(action).collect())
+    Some(asked.iter().filter_map(action).collect())
 }
 
 fn markdown(text: &str) -> Value {
@@ -136,16 +182,16 @@ fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// The protocol's `CompletionItemKind` and `SymbolKind`.
-fn kind_numbers(kind: Kind) -> (u8, u8) {
+/// The protocol's `CompletionItemKind` and `SymbolKind`, each with the nearest in the protocol's first version.
+fn kind_numbers(kind: Kind) -> ([u8; 2], [u8; 2]) {
     match kind {
-        Kind::Module => (9, 2),
-        Kind::Function | Kind::Test => (3, 12),
-        Kind::Constant => (21, 14),
-        Kind::Struct => (22, 23),
-        Kind::Type => (25, 26),
-        Kind::Field => (5, 8),
-        Kind::Variable => (6, 13),
-        Kind::Keyword => (14, 20),
+        Kind::Module => ([9, 9], [2, 2]),
+        Kind::Function | Kind::Test => ([3, 3], [12, 12]),
+        Kind::Constant => ([21, 12], [14, 14]),
+        Kind::Struct => ([22, 7], [23, 5]),
+        Kind::Type => ([25, 7], [26, 5]),
+        Kind::Field => ([5, 5], [8, 8]),
+        Kind::Variable => ([6, 6], [13, 13]),
+        Kind::Keyword => ([14, 14], [20, 13]),
     }
 }

@@ -4,30 +4,29 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-use super::positions::range;
+use super::client::Client;
+use super::uri;
 use crate::cli::source::Beside;
 use crate::diagnostics::{Diagnostic, FileId, Sources, Span};
 use crate::front::{ModuleLoader, ModuleText, library};
-
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+use crate::transient::Folder;
 
 #[derive(Default)]
 pub struct Workspace {
-    /// By their URIs.
+    pub client: Client,
+    /// By their names: a path, a library module's name, or a URI that stands for no file.
     documents: BTreeMap<String, Document>,
-    /// The URIs whose diagnostics are out of date, with the most urgent last.
+    /// The names whose diagnostics are out of date, with the most urgent last.
     unchecked: Vec<String>,
     /// Copies of the built-in library, made when the editor is first sent there.
-    library: Option<TempDir>,
+    library: Option<Folder>,
 }
 
 struct Document {
-    /// A path, or a library module's name.
-    name: String,
+    /// As the editor spelt it.
+    uri: String,
     text: String,
     version: Option<i64>,
 }
@@ -40,64 +39,83 @@ pub struct Root<'a> {
 }
 
 impl Workspace {
+    pub fn new(client: Client) -> Workspace {
+        Workspace { client, ..Workspace::default() }
+    }
+
     pub fn set(&mut self, uri: &str, version: Option<i64>, text: &str) {
-        let document = Document { name: self.name_of(uri), text: text.to_owned(), version };
-        self.documents.insert(uri.to_owned(), document);
+        let document = Document { uri: uri.to_owned(), text: text.to_owned(), version };
+        self.documents.insert(self.name_of(uri), document);
         self.touch(uri);
     }
 
     pub fn close(&mut self, uri: &str) {
-        self.documents.remove(uri);
+        self.documents.remove(&self.name_of(uri));
         self.touch(uri);
     }
 
     /// Asks for a check of a file, and then of those beside it, which may import it.
     pub fn touch(&mut self, uri: &str) {
-        let folder = |uri: &str| uri.rsplit_once('/').map(|(folder, _)| folder.to_owned());
-        self.unchecked.retain(|waiting| folder(waiting) != folder(uri));
-        let beside = self.documents.keys().filter(|other| folder(other) == folder(uri) && *other != uri);
-        self.unchecked.extend(beside.cloned().chain([uri.to_owned()]));
+        let name = self.name_of(uri);
+        let is_near = |other: &String| Path::new(other).parent() == Path::new(&name).parent();
+        self.unchecked.retain(|waiting| !is_near(waiting));
+        self.unchecked
+            .extend(self.documents.keys().filter(|other| is_near(other) && **other != name).cloned());
+        self.unchecked.push(name);
     }
 
     pub fn has_unchecked(&self) -> bool {
         !self.unchecked.is_empty()
     }
 
-    pub fn next_unchecked(&mut self) -> Option<String> {
-        self.unchecked.pop()
-    }
-
-    pub fn version(&self, uri: &str) -> Option<i64> {
-        self.documents.get(uri)?.version
+    /// The URI and the version of the most urgent, unless it has been closed.
+    pub fn next_unchecked(&mut self) -> Option<(String, Option<i64>)> {
+        let document = self.documents.get(&self.unchecked.pop()?)?;
+        Some((document.uri.clone(), document.version.filter(|_| self.client.checks_versions)))
     }
 
     pub fn root(&self, uri: &str) -> Option<Root<'_>> {
-        self.documents.get(uri).map(|Document { name, text, .. }| Root { name, text, workspace: self })
+        let (name, document) = self.documents.get_key_value(&self.name_of(uri))?;
+        Some(Root { name, text: &document.text, workspace: self })
+    }
+
+    /// The protocol's `Range`.
+    pub fn range(&self, span: Span, sources: &Sources) -> Value {
+        self.client.encoding.range(span, sources)
     }
 
     /// The protocol's `Location`.
     pub fn location(&mut self, span: Span, sources: &Sources) -> Option<Value> {
-        Some(json!({ "uri": self.uri_of(sources.name(span.file))?, "range": range(span, sources) }))
+        Some(json!({ "uri": self.uri_of(sources.name(span.file))?, "range": self.range(span, sources) }))
     }
 
     fn name_of(&self, uri: &str) -> String {
-        let Some(path) = uri.strip_prefix("file://") else { return uri.to_owned() };
-        let path = PathBuf::from(&*percent_decode_str(path).decode_utf8_lossy());
-        match (&self.library, path.file_stem()) {
-            (Some(folder), Some(module)) if path.starts_with(folder) => format!("std::{}", module.display()),
-            _ => path.display().to_string(),
+        let Some(path) = uri::to_path(uri, cfg!(windows)).map(PathBuf::from) else { return uri.to_owned() };
+        // An editor may have followed the links in the folder's path.
+        let is_copy = |folder: &Folder| path.parent().and_then(Path::file_name) == folder.path().file_name();
+        match path.file_stem() {
+            Some(module) if self.library.as_ref().is_some_and(is_copy) => {
+                format!("std::{}", module.display())
+            }
+            _ => PathBuf::from_iter(path.components()).display().to_string(),
         }
     }
 
     fn uri_of(&mut self, name: &str) -> Option<String> {
-        if let Some((uri, _)) = self.documents.iter().find(|(_, document)| document.name == name) {
-            return Some(uri.clone());
+        if let Some(document) = self.documents.get(name) {
+            return Some(document.uri.clone());
         }
         let path = match name.strip_prefix("std::") {
             Some(module) => self.library_folder().ok()?.join(format!("{module}.cdsl")),
             None => name.into(),
         };
-        Some(format!("file://{}", utf8_percent_encode(path.to_str()?, ESCAPED)))
+        Some(uri::of_path(std::path::absolute(path).ok()?.to_str()?, cfg!(windows)))
+    }
+
+    /// An editor that sends a byte-order mark counts it in its columns, so spaces take its place.
+    fn with_columns_kept(&self, text: &str) -> String {
+        let spaces = " ".repeat(self.client.encoding.units('\u{feff}'));
+        text.strip_prefix('\u{feff}').map_or_else(|| text.to_owned(), |rest| spaces + rest)
     }
 
     fn library_folder(&mut self) -> std::io::Result<&Path> {
@@ -110,8 +128,8 @@ impl Workspace {
 }
 
 /// The copies are read-only, since an edit of one would change nothing.
-fn copy_library() -> std::io::Result<TempDir> {
-    let folder = TempDir::with_prefix_in("cdsl-std-", std::env::temp_dir().canonicalize()?)?;
+fn copy_library() -> std::io::Result<Folder> {
+    let folder = Folder::new("cdsl-std-")?;
     for (module, text) in library() {
         let path = folder.path().join(format!("{module}.cdsl"));
         fs::write(&path, text)?;
@@ -125,21 +143,18 @@ fn copy_library() -> std::io::Result<TempDir> {
 impl Root<'_> {
     pub fn read(&self) -> (FileId, Sources) {
         let mut sources = Sources::default();
-        (sources.add(self.name, &with_columns_kept(self.text)), sources)
+        (sources.add(self.name, &self.workspace.with_columns_kept(self.text)), sources)
     }
-}
-
-/// An editor that sends a byte-order mark counts it as a column, so a space takes its place.
-fn with_columns_kept(text: &str) -> String {
-    text.strip_prefix('\u{feff}').map_or_else(|| text.to_owned(), |rest| format!(" {rest}"))
 }
 
 impl ModuleLoader for Root<'_> {
     fn load(&self, name: &str) -> Result<ModuleText, Diagnostic> {
         let beside = Beside(Path::new(self.name));
         let path = beside.path_of(name);
-        match self.workspace.documents.values().find(|document| path == Path::new(&document.name)) {
-            Some(open) => Ok(ModuleText { path: open.name.clone(), text: with_columns_kept(&open.text) }),
+        match self.workspace.documents.iter().find(|(name, _)| path == Path::new(name)) {
+            Some((name, open)) => {
+                Ok(ModuleText { path: name.clone(), text: self.workspace.with_columns_kept(&open.text) })
+            }
             None => beside.load(name),
         }
     }
