@@ -4,6 +4,7 @@ use crate::backend::{Options, Scheduler};
 use crate::data::{Parameter, Value};
 use crate::diagnostics::{Code, Colour, Sources};
 use crate::driver::arguments::{self, Surroundings};
+use crate::driver::samples::Location;
 use crate::driver::slot::Slot;
 use crate::driver::vectors::{self, Outcome, Plan};
 use crate::driver::{self, Errors, Executable, NoFiles, Target, samples};
@@ -93,14 +94,14 @@ fn value(bytes: &[u8], sources: &mut Sources) -> Result<(), Errors> {
     let (module, mut program) = kernel(VALUES, sources)?;
     let parameters = &module.signature.parameters;
     let parameter = &parameters[usize::from(*parameter) % parameters.len()];
-    let value = match ["x.txt", "x.csv", "x.npy", "x.bin"].get(usize::from(kind % 8)) {
-        Some(path) => samples::read(rest.to_vec(), path, &Slot::of(parameter))?,
+    let value = match ["x.txt", "x.csv", "x.npy", "x.bin", "hex:x.txt"].get(usize::from(kind % 8)) {
+        Some(path) => samples::read(rest.to_vec(), Location::parse(path), &Slot::of(parameter))?,
         None => {
             let mut surroundings = Surroundings { scope: &mut program, sources, read: |_| Ok(Vec::new()) };
             arguments::value(&String::from_utf8_lossy(rest), parameter, &mut surroundings)?
         }
     };
-    samples::write(&value, "x.csv").map(drop).or(Ok(()))
+    samples::write(&value, Location::parse("x.csv")).map(drop).or(Ok(()))
 }
 
 fn known_answers(text: &str, sources: &mut Sources) -> Result<(), Errors> {
@@ -126,7 +127,7 @@ fn each_reader_takes_a_good_input_and_refuses_a_bad_one() {
         ("source", CIPHER.as_bytes()),
         ("assembly", include_bytes!("../examples/checksum.s")),
         ("machine", include_bytes!("../machines/ecc4.toml")),
-        ("value", b"\x07\x011,2\n3,4\n"),
+        ("value", b"\x07\x011.0,2\n3,4\n"),
         ("vectors", b"KEY = 01\nIV = 0102\nPT = 00\nCT = 01\n"),
     ];
     for (reader, bytes) in good {

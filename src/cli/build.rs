@@ -1,33 +1,36 @@
 //! `cdsl build`.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
 use super::console::Console;
-use super::files;
 use super::options::{Build, Emit};
+use super::outputs::{Outputs, is_stream};
 use crate::diagnostics::{Code, Diagnostic, Sources};
 use crate::driver::{Errors, Size, Target};
 use crate::{backend, c};
 
 pub fn build(options: &Build, console: Console, sources: &mut Sources) -> Result<(), Errors> {
     let output = options.output.as_deref().filter(|path| path.as_os_str() != "-");
-    if let Some(output) = output {
-        files::protect_input(&options.kernel.file, output)?;
-    }
     let (_, module, target) = options.kernel.open(&options.compiler.target, console, sources)?;
+    let header = output.filter(|_| options.emit == Emit::C).map_or(Ok(None), header_beside)?;
+    let outputs = Outputs::claim(output.into_iter().chain(header.as_deref()))?;
+    header.as_deref().map_or(Ok(()), check_ours)?;
+    let mut header_text = String::new();
     let protect = options.compiler.backend().protect;
     let (text, mut summary) = match (&target, options.emit) {
         (Target::Interpreter, Emit::Ir) => (module.to_string(), json!({})),
         (_, Emit::C) => {
             let code = c::compile(&module, sources, c::Options { protect, is_observed: false })?;
-            let header = match output {
-                Some(path) => write_header(path, &code.header, &options.kernel.file)?,
-                None => json!({ "header": code.header }),
+            header_text = code.header;
+            let summary = match (&header, output) {
+                (Some(path), _) => json!({ "header": path.to_string_lossy() }),
+                (None, Some(_)) => json!({}),
+                (None, None) => json!({ "header": header_text }),
             };
-            (code.source, header)
+            (code.source, summary)
         }
         (_, emit) => {
             let machine = target.machine("this output").map_err(|error| {
@@ -47,7 +50,7 @@ pub fn build(options: &Build, console: Console, sources: &mut Sources) -> Result
 
     match output {
         Some(path) => {
-            files::write(path, text.as_bytes())?;
+            outputs.write([text, header_text])?;
             summary["output"] = path.to_string_lossy().into();
             console.answer(String::new, || summary)?;
         }
@@ -60,8 +63,8 @@ pub fn build(options: &Build, console: Console, sources: &mut Sources) -> Result
     Ok(())
 }
 
-/// Writes it beside the C file, unless that is a device or a pipe, and gives the summary.
-fn write_header(source: &Path, text: &str, input: &Path) -> Result<serde_json::Value, Diagnostic> {
+/// There is none beside a device or a pipe.
+fn header_beside(source: &Path) -> Result<Option<PathBuf>, Diagnostic> {
     let path = source.with_extension("h");
     if path == source {
         let error = Diagnostic::new(
@@ -70,18 +73,15 @@ fn write_header(source: &Path, text: &str, input: &Path) -> Result<serde_json::V
         );
         return Err(error.with_help("give `-o` the path of the C file"));
     }
-    if fs::metadata(source).is_ok_and(|metadata| !metadata.is_file()) {
-        return Ok(json!({}));
+    Ok((!is_stream(source)).then_some(path))
+}
+
+/// The user did not name the header, so a file of that name may be one of their own.
+fn check_ours(header: &Path) -> Result<(), Diagnostic> {
+    let is_ours = |old: Vec<u8>| old.is_empty() || String::from_utf8_lossy(&old).contains(c::HEADING);
+    if !header.is_file() || fs::read(header).is_ok_and(is_ours) {
+        return Ok(());
     }
-    files::protect_input(input, &path)?;
-    // The user did not name this file, so it may be one of their own.
-    if fs::read(&path).is_ok_and(|old| !old.is_empty() && !String::from_utf8_lossy(&old).contains(c::HEADING))
-    {
-        let message = format!("the header would overwrite `{}`, which cdsl did not write", path.display());
-        return Err(
-            Diagnostic::new(Code::UnwritableFile, message).with_help("remove it, or give `-o` another name")
-        );
-    }
-    files::write(&path, text.as_bytes())?;
-    Ok(json!({ "header": path.to_string_lossy() }))
+    let message = format!("the header would overwrite `{}`, which cdsl did not write", header.display());
+    Err(Diagnostic::new(Code::UnwritableFile, message).with_help("remove it, or give `-o` another name"))
 }

@@ -7,7 +7,8 @@ use clap::Args;
 
 use super::console::{self, Console};
 use super::options::{Compiler, CycleLimit, TargetChoice, named};
-use super::{files, source};
+use super::outputs::Outputs;
+use super::source;
 use crate::diagnostics::{Code, Diagnostic, Sources, suggestion};
 use crate::driver::Errors;
 use crate::explore::{Axis, Kernel, Plan, Variant, combinations};
@@ -54,7 +55,7 @@ pub struct Explore {
 pub fn explore(options: &Explore, console: Console, sources: &mut Sources) -> Result<(), Errors> {
     let combinations = combinations(&options.axes)?;
     let choices: Vec<TargetChoice> = combinations.iter().map(|values| options.choice(values)).collect();
-    options.check_outputs(&choices, console)?;
+    options.check_outputs(console)?;
     let programs = options.files().map(|file| source::open(file, console, sources));
     let mut programs = programs.collect::<Result<Vec<_>, _>>()?;
     let kernels = options.kernels(&mut programs, console, sources)?;
@@ -70,6 +71,8 @@ pub fn explore(options: &Explore, console: Console, sources: &mut Sources) -> Re
         options: options.compiler.backend(),
         max_cycles: options.limit.max_cycles,
     };
+    let csv = options.csv.as_deref().filter(|_| !options.prints_csv());
+    let outputs = Outputs::claim(csv.into_iter().chain(options.chart.as_deref()))?;
     let threads = options.threads.or(std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
     let bar = console.progress_bar(plan.variants.len() * kernels.len(), "runs");
     bar.tick();
@@ -84,13 +87,8 @@ pub fn explore(options: &Explore, console: Console, sources: &mut Sources) -> Re
     if let Some(error) = exploration.failure() {
         return Err(error.clone().into());
     }
-    if let Some(path) = options.csv.as_ref().filter(|_| !options.prints_csv()) {
-        files::write(path, exploration.to_csv().as_bytes())?;
-    }
-    if let Some(path) = &options.chart {
-        files::write(path, exploration.to_svg().as_bytes())?;
-    }
-    Ok(())
+    let chart = options.chart.as_ref().map(|_| exploration.to_svg());
+    Ok(outputs.write(csv.map(|_| exploration.to_csv()).into_iter().chain(chart))?)
 }
 
 impl Explore {
@@ -104,7 +102,7 @@ impl Explore {
     }
 
     /// Comes first, so that a mistake here costs no runs.
-    fn check_outputs(&self, choices: &[TargetChoice], console: Console) -> Result<(), Diagnostic> {
+    fn check_outputs(&self, console: Console) -> Result<(), Diagnostic> {
         let wrong = |message: &str| Err(Diagnostic::new(Code::WrongUsage, message));
         let ending = self.chart.as_ref().and_then(|path| path.extension());
         if ending
@@ -113,15 +111,8 @@ impl Explore {
             return wrong("the chart is SVG, so its name must end in `.svg` or `.html`");
         } else if self.prints_csv() && console.json {
             return wrong("`--csv -` and `--json` both want standard output");
-        } else if self.csv.is_some() && self.csv == self.chart {
-            return wrong("`--csv` and `--chart` name one file");
         }
-        let machines = choices.iter().filter_map(|choice| choice.target.as_deref());
-        let samples = self.rest.iter().filter_map(|text| Some(Path::new(text.split_once("=@")?.1)));
-        let mut inputs = self.files().chain(machines).chain(samples);
-        inputs.try_for_each(|input| {
-            self.csv.iter().chain(&self.chart).try_for_each(|to| files::protect_input(input, to))
-        })
+        Ok(())
     }
 
     /// The machine that has these values for the varied keys.

@@ -6,7 +6,7 @@ use clap::Args;
 use serde_json::json;
 
 use super::console::Console;
-use super::{Status, files};
+use super::{Status, files, outputs};
 use crate::diagnostics::{Code, Diagnostic, Sources, Span};
 use crate::driver::{Errors, library_module};
 use crate::format::format;
@@ -39,7 +39,7 @@ pub fn fmt(options: &Format, console: Console) -> Result<Status, Errors> {
                     changed.push(name.clone());
                     return Err(first_difference(&name, &saved, &formatted, &mut sources).into());
                 } else if name != "-" {
-                    files::write(path, formatted.as_bytes())?;
+                    outputs::rewrite(path, &formatted)?;
                 }
                 changed.push(name.clone());
             }

@@ -11,6 +11,7 @@ mod fmt;
 mod inject;
 mod lsp;
 mod options;
+mod outputs;
 mod report;
 mod run;
 mod source;

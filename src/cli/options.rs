@@ -25,6 +25,7 @@ Values:
   key=00ff1a       hex digits, for an array or slice of u8
   n=0xff xs=[1,2]  a constant expression, for any type
   data=@PATH       a file: raw bytes for u8, otherwise numbers as text, CSV or .npy
+  data=@bytes:PATH raw bytes, whatever the ending; @numbers:PATH, @dec:PATH and @hex:PATH read numbers
   data=random:64   that many random elements, the same on every run
 A &mut parameter that is not a slice may be left out, and starts as zeros.";
 
@@ -36,7 +37,7 @@ Fields:
   return=MD        the expected result; return=Qx,Qy for a tuple
   data=PT:CT       a &mut parameter before and after; out=KEYSTREAM starts as zeros
   out=stream       the ranges and the digest of an eSTREAM record
-A bool result must be false for a record marked FAIL, and true for any other.
+A bool result must be false for an invalid record (FAIL, Result = F, Valid = 0), and true for a valid one.
 
 Example:
   cdsl vectors std::aes ECBVarKey128.rsp --entry encrypt128 block=PLAINTEXT return=CIPHERTEXT";
@@ -230,7 +231,7 @@ pub struct Inputs {
     /// The kernel's arguments
     #[arg(value_name = "NAME=VALUE", value_parser = named)]
     pub arguments: Vec<(String, String)>,
-    /// Write `return`, or a &mut parameter, to a file: .csv, .npy, .txt or raw
+    /// Write `return`, or a &mut parameter, to a file: .csv, .tsv, .txt, .npy or .bin; bytes:PATH is always raw
     #[arg(long, value_name = "NAME=PATH", value_parser = named)]
     pub save: Vec<(String, String)>,
     #[command(flatten)]

@@ -1,13 +1,13 @@
 //! `cdsl report`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use serde_json::json;
 
 use super::console::{self, Console};
-use super::files;
 use super::options::{Compiler, CycleLimit, Kernel, borrowed, named};
+use super::outputs::Outputs;
 use super::source::bind_arguments;
 use crate::diagnostics::Sources;
 use crate::driver::{Errors, Executable, own_fault};
@@ -32,16 +32,12 @@ pub struct Report {
 }
 
 pub fn report(options: &Report, console: Console, sources: &mut Sources) -> Result<(), Errors> {
-    let samples = options.arguments.iter().filter_map(|(_, value)| Some(Path::new(value.strip_prefix('@')?)));
-    for input in
-        samples.chain([options.kernel.file.as_path()]).chain(options.compiler.target.target.as_deref())
-    {
-        files::protect_input(input, &options.output)?;
-    }
     let (mut program, module, target) = options.kernel.open(&options.compiler.target, console, sources)?;
     target.machine("`report`")?;
     let arguments =
         bind_arguments(&module.signature, &borrowed(&options.arguments), &mut program, console, sources)?;
+    let output = Some(options.output.as_path()).filter(|path| path.as_os_str() != "-");
+    let outputs = Outputs::claim(output)?;
     let backend = options.compiler.backend();
     let executable = Executable::compile(module.clone(), &target, &backend, sources)?;
     let run = executable.run(&arguments, options.limit.max_cycles, None, sources)?;
@@ -53,9 +49,9 @@ pub fn report(options: &Report, console: Console, sources: &mut Sources) -> Resu
     let page = report::render(&profile, backend.scheduler);
     let mut summary = run.to_json();
     summary["verdict"] = json!(profile.verdict());
-    if options.output.as_os_str() != "-" {
-        files::write(&options.output, page.as_bytes())?;
-        summary["output"] = json!(options.output.to_string_lossy());
+    if let Some(path) = output {
+        outputs.write([page])?;
+        summary["output"] = json!(path.to_string_lossy());
     } else if console.json {
         summary["text"] = page.into();
     } else {

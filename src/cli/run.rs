@@ -5,20 +5,21 @@ use std::path::Path;
 use super::console::Console;
 use super::files;
 use super::options::{Inputs, Run, Sim, TargetChoice, borrowed};
+use super::outputs::Outputs;
 use super::source::bind_arguments;
 use crate::asm;
-use crate::data::{Signature, Value};
+use crate::data::{Signature, Type, Value};
 use crate::diagnostics::{Code, Diagnostic, Sources, suggestion};
-use crate::driver::{Errors, Executable, Report, samples};
+use crate::driver::samples::{self, Location};
+use crate::driver::{Errors, Executable, Report};
 use crate::front::Program;
 
 pub fn run(options: &Run, console: Console, sources: &mut Sources) -> Result<(), Errors> {
     let (mut program, module, target) = options.kernel.open(&options.compiler.target, console, sources)?;
-    let arguments =
-        options.inputs.bind(&options.kernel.file, &module.signature, &mut program, console, sources)?;
+    let (arguments, outputs) = options.inputs.bind(&module.signature, &mut program, console, sources)?;
     let executable = Executable::compile(module, &target, &options.compiler.backend(), sources)?;
     let report = executable.run(&arguments, options.inputs.limit.max_cycles, None, sources)?;
-    options.inputs.deliver(&report, console)
+    options.inputs.deliver(&report, outputs, console)
 }
 
 pub fn sim(options: &Sim, console: Console, sources: &mut Sources) -> Result<(), Errors> {
@@ -33,44 +34,46 @@ pub fn sim(options: &Sim, console: Console, sources: &mut Sources) -> Result<(),
     let executable = Executable::assemble(file, target.machine("`sim`")?, sources)?;
 
     let mut scope = Program::for_signature(executable.signature(), sources);
-    let arguments =
-        options.inputs.bind(&options.file, executable.signature(), &mut scope, console, sources)?;
+    let (arguments, outputs) = options.inputs.bind(executable.signature(), &mut scope, console, sources)?;
     let mut write_line = |line: &str| console.trace(line);
     let trace = options.trace.then_some(&mut write_line as &mut dyn FnMut(&str));
     let report = executable.run(&arguments, options.inputs.limit.max_cycles, trace, sources)?;
-    options.inputs.deliver(&report, console)
+    options.inputs.deliver(&report, outputs, console)
 }
 
 impl Inputs {
     /// Also checks `--save`, so that a mistake in it costs no run.
     fn bind(
         &self,
-        input: &Path,
         signature: &Signature,
         scope: &mut Program,
         console: Console,
         sources: &mut Sources,
-    ) -> Result<Vec<Value>, Errors> {
-        let outputs = signature.parameters.iter().filter(|parameter| parameter.mode.is_mutable());
-        let known = outputs.map(|parameter| parameter.name.as_str()).chain([Report::RESULT]);
-        for (name, path) in &self.save {
-            if !known.clone().any(|known| known == name) {
+    ) -> Result<(Vec<Value>, Outputs), Errors> {
+        let arguments = bind_arguments(signature, &borrowed(&self.arguments), scope, console, sources)?;
+        let mutable = signature.parameters.iter().zip(&arguments).filter(|(it, _)| it.mode.is_mutable());
+        let mut types: Vec<(&str, &Type)> = mutable.map(|(it, value)| (&*it.name, &value.ty)).collect();
+        types.push((Report::RESULT, &signature.result));
+        let mut outputs = Outputs::default();
+        for (name, text) in &self.save {
+            let Some((_, ty)) = types.iter().find(|(known, _)| known == name) else {
                 let error = Diagnostic::new(Code::WrongUsage, format!("there is no output `{name}` to save"));
-                return Err(error.with_help(suggestion(name, known)).into());
-            }
-            files::protect_input(input, Path::new(path))?;
+                return Err(error.with_help(suggestion(name, types.iter().map(|(known, _)| *known))).into());
+            };
+            let given = self.arguments.iter().find(|(parameter, _)| parameter == name);
+            let own = given.and_then(|(_, value)| value.strip_prefix('@')).map(Location::parse);
+            let location = Location::parse(text);
+            outputs.add(Path::new(location.path), own.map(|own| Path::new(own.path)))?;
+            samples::check_saving(ty, location)?;
         }
-        bind_arguments(signature, &borrowed(&self.arguments), scope, console, sources)
+        Ok((arguments, outputs))
     }
 
-    fn deliver(&self, report: &Report, console: Console) -> Result<(), Errors> {
-        let contents = self
-            .save
-            .iter()
-            .map(|(name, path)| samples::write(report.value(name).expect("`bind` checked the name"), path));
-        for ((_, path), contents) in self.save.iter().zip(contents.collect::<Result<Vec<_>, _>>()?) {
-            files::write(Path::new(path), &contents)?;
-        }
+    fn deliver(&self, report: &Report, outputs: Outputs, console: Console) -> Result<(), Errors> {
+        let contents = self.save.iter().map(|(name, text)| {
+            samples::write(report.value(name).expect("`bind` checked the name"), Location::parse(text))
+        });
+        outputs.write(contents.collect::<Result<Vec<_>, _>>()?)?;
         Ok(console.answer(|| report.to_string(), || report.to_json())?)
     }
 }

@@ -8,8 +8,7 @@ use super::options::{Kernel, TargetChoice};
 use crate::data::{Signature, Value};
 use crate::diagnostics::{Code, Diagnostic, Sources};
 use crate::driver::arguments::{self, Surroundings};
-use crate::driver::slot::Slot;
-use crate::driver::{Errors, Target, library_module, samples};
+use crate::driver::{Errors, Target, library_module};
 use crate::front::{ModuleLoader, ModuleText, Program};
 use crate::ir::Module;
 
@@ -67,19 +66,14 @@ impl ModuleLoader for Beside<'_> {
     }
 }
 
-/// The arguments that `NAME=VALUE` pairs give. It prints their warnings.
+/// The arguments that `NAME=VALUE` pairs give.
 pub fn bind_arguments(
     signature: &Signature,
     given: &[(&str, &str)],
     scope: &mut Program,
-    console: Console,
+    _: Console,
     sources: &mut Sources,
 ) -> Result<Vec<Value>, Errors> {
-    let warnings = given.iter().filter_map(|(name, text)| {
-        let parameter = signature.parameters.iter().find(|parameter| parameter.name == *name)?;
-        samples::left_unparsed(text.strip_prefix('@')?, &Slot::of(parameter))
-    });
-    console.report(&Vec::from_iter(warnings), sources);
     arguments::bind(signature, given, &mut surroundings(scope, sources))
 }
 

@@ -12,4 +12,4 @@ pub use field::{Field, gf256_multiply};
 pub use signature::{Mode, Parameter, Signature};
 pub use trap::TrapKind;
 pub use types::{Record, Type};
-pub use value::Value;
+pub use value::{Value, write_complex};

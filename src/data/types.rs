@@ -74,6 +74,14 @@ impl Type {
         matches!(self, Type::Record(record) if record.name.is_none() && record.members.is_empty())
     }
 
+    /// What is left once its arrays are peeled off.
+    pub fn innermost(&self) -> &Type {
+        match self {
+            Type::Array(element, _) => element.innermost(),
+            other => other,
+        }
+    }
+
     /// The width of a scalar; `None` for an array or a record.
     pub fn bits(&self) -> Option<u32> {
         match self {

@@ -7,6 +7,9 @@ use serde_json::json;
 
 use super::{Type, bits, types::write_tuple};
 
+const NAN_32: u32 = 0x7fc0_0000;
+const NAN_64: u64 = 0x7ff8_0000_0000_0000;
+
 /// A value. `bytes` has the type's size and layout.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Value {
@@ -29,6 +32,30 @@ impl Value {
     /// The bits of a scalar.
     pub fn raw(&self) -> UBig {
         bits::truncate(UBig::from_le_bytes(&self.bytes), self.ty.bits().unwrap_or(0))
+    }
+
+    /// The form in which a value is shown. Targets differ in the sign and payload of a NaN and in padding,
+    /// which no program can see: here each NaN is positive and quiet with no payload, and padding is zero.
+    pub fn canonical(self) -> Value {
+        if !matches!(self.ty.innermost(), Type::F32 | Type::F64 | Type::Complex | Type::Record(_)) {
+            return self;
+        }
+        let mut shown = Value::zero(self.ty.clone());
+        self.ty.for_each_scalar(0, &mut |offset, ty| {
+            let place = offset as usize..(offset + ty.size()) as usize;
+            let scalar = &mut shown.bytes[place.clone()];
+            scalar.copy_from_slice(&self.bytes[place]);
+            match ty {
+                Type::F32 | Type::Complex => (scalar.as_chunks_mut().0.iter_mut())
+                    .filter(|part| f32::from_le_bytes(**part).is_nan())
+                    .for_each(|part| *part = NAN_32.to_le_bytes()),
+                Type::F64 => (scalar.as_chunks_mut().0.iter_mut())
+                    .filter(|whole| f64::from_le_bytes(**whole).is_nan())
+                    .for_each(|whole| *whole = NAN_64.to_le_bytes()),
+                _ => {}
+            }
+        });
+        shown
     }
 
     /// The elements of an array or the members of a record; nothing for a scalar.
@@ -76,6 +103,13 @@ fn float_json(number: f64) -> serde_json::Value {
     if number.is_finite() { json!(number) } else { json!(number.to_string().to_lowercase()) }
 }
 
+/// Writes `1.0+2.0j`.
+pub fn write_complex(f: &mut fmt::Formatter<'_>, re: impl fmt::Debug, im: impl fmt::Debug) -> fmt::Result {
+    // The `+` flag puts no sign before a NaN.
+    let im = format!("{im:?}");
+    write!(f, "{re:?}{}{im}j", if im.starts_with('-') { "" } else { "+" })
+}
+
 /// As the language writes it.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -86,7 +120,7 @@ impl fmt::Display for Value {
             Type::Signed(width) => write!(f, "{}", bits::signed(&self.raw(), *width)),
             Type::F32 => write!(f, "{:?}", self.f32_at(0)),
             Type::F64 => write!(f, "{:?}", f64::from_bits(bits::low_u64(&self.raw()))),
-            Type::Complex => write!(f, "{:?}{:+?}j", self.f32_at(0), self.f32_at(32)),
+            Type::Complex => write_complex(f, self.f32_at(0), self.f32_at(32)),
             Type::Array(element, _) if **element == Type::BYTE => {
                 write!(f, "hex\"{}\"", hex::encode(&self.bytes))
             }

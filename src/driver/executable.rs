@@ -99,10 +99,12 @@ impl Executable {
         Ok(self.report(outcome.result, outcome.outputs, Some(figures)))
     }
 
+    /// The values of every target pass through here.
     pub fn report(&self, result: Value, outputs: Vec<Value>, figures: Option<Figures>) -> Report {
         let mutable = self.signature().parameters.iter().filter(|parameter| parameter.mode.is_mutable());
+        let outputs = outputs.into_iter().map(Value::canonical);
         Report {
-            result,
+            result: result.canonical(),
             outputs: mutable.map(|parameter| parameter.name.clone()).zip(outputs).collect(),
             figures,
         }

@@ -25,7 +25,7 @@ impl Slot<'_> {
 
     /// Whether it is an array or slice of `u8`, or of arrays of them.
     pub fn holds_bytes(&self) -> bool {
-        self.is_sequence && *innermost(self.element) == Type::BYTE
+        self.is_sequence && *self.element.innermost() == Type::BYTE
     }
 
     /// The argument's type, when `given` items are supplied and each element takes `each` of them.
@@ -70,14 +70,6 @@ impl Slot<'_> {
     pub fn invalid(&self, reason: impl AsRef<str>) -> Diagnostic {
         let message = format!("wrong value for `{}`: {}", self.parameter, reason.as_ref());
         Diagnostic::new(Code::InvalidValue, message)
-    }
-}
-
-/// What is left of a type once its arrays are peeled off.
-pub fn innermost(ty: &Type) -> &Type {
-    match ty {
-        Type::Array(element, _) => innermost(element),
-        other => other,
     }
 }
 

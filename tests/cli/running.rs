@@ -28,12 +28,23 @@ fn every_kind_of_value_goes_in_and_comes_out() {
 fn bytes_come_from_digits_expressions_files_and_a_seed() {
     let folder = Folder::with(&[("mix.cdsl", MIX), ("abc.csv", "abc")]);
     let run = |data: &str| folder.json(&format!("run mix.cdsl --target interp key=7 data={data}"));
-    for same in ["b\"abc\"", "[97,98,99]", "@abc.csv"] {
+    for same in ["b\"abc\"", "[97,98,99]", "@bytes:abc.csv"] {
         assert_eq!(run(same), run("616263"));
     }
     assert_eq!(run(""), json!({ "result": 7, "outputs": { "data": "" } }));
     assert_eq!(run("random:9"), run("random:9"));
     assert_eq!(run("random:9")["outputs"]["data"].as_str().unwrap().len(), 18);
+}
+
+#[test]
+fn hex_digits_that_name_a_constant_are_refused() {
+    let source = "const FACE: [u8; 2] = [1, 2];\npub fn f(x: [u8; 2]) -> [u8; 2] { x }";
+    let folder = Folder::with(&[("f.cdsl", source)]);
+    let run = |value: &str| format!("run f.cdsl --target interp x={value}");
+    assert!(folder.run(&run("FACE")).errors.contains("both hex digits and a constant"));
+    for (value, bytes) in [("(FACE)", "0102"), ("hex\"FACE\"", "face"), ("FADE", "fade")] {
+        assert_eq!(folder.json(&run(value))["result"], bytes);
+    }
 }
 
 #[test]
@@ -43,6 +54,36 @@ fn samples_are_saved_and_read_back() {
     folder.json("run turn.cdsl --target interp x=@in.csv --save x=once.npy");
     folder.json("run turn.cdsl --target interp x=@once.npy --save x=twice.csv");
     assert_eq!(folder.read("twice.csv"), "-1.0,-2.0\n-3.0,-4.0\n");
+}
+
+#[test]
+fn a_nan_is_the_same_on_every_target() {
+    let source = "pub fn f(x: &mut [f32], z: &mut complex) -> (u8, f32, f32, u32, bool) {
+        let (nan, odd) = (x[0] / x[0], x[1]);
+        x[0] = nan;
+        x[2] = -nan;
+        x[3] = odd * nan + sqrt(x[3]);
+        z = complex(z.re, -z.im);
+        (1, min(odd, 2.0), max(-2.0, -odd), odd as u32, [odd] == [odd])
+    }";
+    let folder = Folder::with(&[("f.cdsl", source)]);
+    let bytes = |words: &[u32]| Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
+    // The second is negative and signalling.
+    folder.write("in.bin", bytes(&[0, 0xff80_0123, 0, (-1f32).to_bits()]));
+    for target in ["interp", "dsp4", "native"] {
+        let saves = "--save x=x.bin --save z=z.bin --save return=return.bin";
+        let outcome = folder.run(&format!("run f.cdsl --target {target} x=@in.bin z=1.0+NaNj {saves}"));
+        assert!(outcome.output.contains("z = 1.0+NaNj"), "{}{}", outcome.errors, outcome.output);
+        let saved = ["x.bin", "z.bin", "return.bin"].map(|name| std::fs::read(folder.path(name)).unwrap());
+        let [one, two, nan] = [1f32.to_bits(), 2f32.to_bits(), 0x7fc0_0000];
+        assert_eq!(
+            saved,
+            [bytes(&[nan; 4]), bytes(&[one, nan]), bytes(&[1, two, two | 1 << 31, 0, 0])],
+            "{target}"
+        );
+    }
+    let printed = folder.json("run f.cdsl --target interp x=[1,-inf,NaN,4] z=inf-1j");
+    assert_eq!(printed["outputs"], json!({ "x": [1.0, "-inf", -1.0, "-inf"], "z": ["inf", 1.0] }));
 }
 
 #[test]

@@ -59,12 +59,13 @@ fn ascii_is_offered_for_its_look_alikes() {
 }
 
 #[test]
-fn bytes_that_look_like_a_table_are_taken_with_a_warning() {
-    let folder = Folder::with(&[("main.cdsl", "pub fn first(xs: &[u8]) -> u8 { xs[0] }")]);
-    for (file, is_warned) in [("xs.csv", true), ("xs.txt", false)] {
-        folder.write(file, "7\n");
-        let finished = folder.command(&format!("run main.cdsl xs=@{file}")).output().unwrap();
-        assert!(finished.stdout.starts_with(b"result = 0x37"));
-        assert_eq!(String::from_utf8_lossy(&finished.stderr).contains("W0902"), is_warned);
+fn bytes_saved_as_a_table_are_read_back_once_that_is_said() {
+    let folder = Folder::with(&[("main.cdsl", "#![target(interp)]\npub fn keep(xs: &mut [u8]) {}")]);
+    for file in ["xs.csv", "xs.npy"] {
+        folder.json(&format!("run main.cdsl xs=07ff --save xs={file}"));
+        assert_eq!(folder.run(&format!("run main.cdsl xs=@{file}")).status, 1);
+        assert_eq!(folder.json(&format!("run main.cdsl xs=@numbers:{file}"))["outputs"]["xs"], "07ff");
     }
+    folder.json("run main.cdsl xs=@bytes:xs.csv --save xs=bytes:xs.csv");
+    assert_eq!(folder.read("xs.csv"), "7\n255\n");
 }

@@ -2,15 +2,17 @@
 
 use crate::data::{Parameter, Type};
 use crate::diagnostics::Diagnostic;
+use crate::driver::samples::Number;
+
+/// As cdsl prints them, in text and in JSON. The language has no such literals.
+const NOT_FINITE: [&str; 3] = ["NaN", "nan", "inf"];
 
 /// `text` with `.0` after each whole number, if it is only numbers and the parameter holds only floats.
 /// So `1+2j` and `[1,2,3]` do, while the length in `[0;64]` stays whole.
 pub fn with_real_literals(text: &str, parameter: &Parameter) -> String {
-    let innermost = std::iter::successors(Some(&parameter.ty), |ty| {
-        if let Type::Array(element, _) = ty { Some(&**element) } else { None }
-    });
-    let is_plain = text.chars().all(|letter| letter.is_ascii_digit() || ".eEj+-[],; ".contains(letter));
-    if !is_plain || !matches!(innermost.last(), Some(Type::F32 | Type::F64 | Type::Complex)) {
+    let finite = NOT_FINITE.iter().fold(text.to_owned(), |text, word| text.replace(word, ""));
+    let is_plain = finite.chars().all(|letter| letter.is_ascii_digit() || ".eEj+-[],; ".contains(letter));
+    if !is_plain || !matches!(parameter.ty.innermost(), Type::F32 | Type::F64 | Type::Complex) {
         return text.to_owned();
     }
     let (mut real, mut is_length) = (String::new(), false);
@@ -26,6 +28,28 @@ pub fn with_real_literals(text: &str, parameter: &Parameter) -> String {
         is_length = piece.ends_with(';') || is_length && !piece.ends_with(']');
     }
     real
+}
+
+/// `text` with a quotient for each number that is not finite, so that `1.0+NaNj` reads back.
+pub fn with_quotients(text: &str) -> String {
+    let real = |part: f64| match part {
+        _ if part.is_finite() => format!("{part:?}"),
+        _ if part.is_nan() => "(0.0 / 0.0)".to_owned(),
+        _ => format!("({:?} / 0.0)", part.signum()),
+    };
+    let is_mark = |mark: char| "[](){},; ".contains(mark);
+    let spell = |piece: &str| {
+        let word = piece.trim_end_matches(is_mark);
+        let number = NOT_FINITE.iter().any(|name| word.contains(name)).then(|| Number::parse(word, false));
+        match number.flatten() {
+            Some(Number::Real(re)) => piece.replacen(word, &real(re), 1),
+            Some(Number::Complex(re, im)) => {
+                piece.replacen(word, &format!("complex({}, {})", real(re), real(im)), 1)
+            }
+            _ => piece.to_owned(),
+        }
+    };
+    text.split_inclusive(is_mark).map(spell).collect()
 }
 
 /// The spelling that was probably meant by a value that is in error.

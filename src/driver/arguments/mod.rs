@@ -91,8 +91,8 @@ fn check_complete(signature: &Signature, given: &[(&str, &str)]) -> Result<(), D
 /// The argument that `text` stands for.
 pub fn value(text: &str, parameter: &Parameter, surroundings: &mut Surroundings) -> Result<Value, Errors> {
     let slot = Slot::of(parameter);
-    if let Some(path) = text.strip_prefix('@') {
-        return Ok(samples::read((surroundings.read)(path)?, path, &slot)?);
+    if let Some(location) = text.strip_prefix('@').map(samples::Location::parse) {
+        return Ok(samples::read((surroundings.read)(location.path)?, location, &slot)?);
     }
     if let Some(count) = text.strip_prefix("random:") {
         let count =
@@ -101,7 +101,7 @@ pub fn value(text: &str, parameter: &Parameter, surroundings: &mut Surroundings)
     }
     if *slot.element != Type::BYTE || !slot.is_sequence {
         let value = surroundings.scope.argument(
-            &habits::with_real_literals(text, parameter),
+            &habits::with_quotients(&habits::with_real_literals(text, parameter)),
             parameter,
             surroundings.sources,
         );
@@ -114,6 +114,12 @@ pub fn value(text: &str, parameter: &Parameter, surroundings: &mut Surroundings)
     let is_one_number =
         digits.starts_with(|first: char| first.is_ascii_digit()) && digits.chars().all(char::is_alphanumeric);
     match digits.chars().find(|digit| !digit.is_ascii_hexdigit()) {
+        None if text.starts_with(char::is_alphabetic)
+            && surroundings.scope.constant(text, surroundings.sources).is_ok() =>
+        {
+            let error = slot.invalid(format!("`{text}` is both hex digits and a constant"));
+            Err(error.with_help(format!("write `hex\"{text}\"` or `({text})`")).into())
+        }
         None => {
             let odd =
                 |_| slot.invalid(format!("{} do not make whole bytes", counted(digits.len(), "hex digit")));

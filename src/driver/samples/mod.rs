@@ -1,43 +1,25 @@
-//! Files of samples: what `NAME=@PATH` reads and `--save` writes. The path's ending gives the format.
+//! Files of samples: what `NAME=@PATH` reads and `--save` writes.
 
+mod location;
 mod npy;
 mod number;
+mod shape;
 mod table;
 #[cfg(test)]
 mod tests;
 
-use std::path::Path;
-
-use self::number::Number;
-use super::slot::{Slot, assemble, innermost};
-use crate::data::{Type, Value};
-use crate::diagnostics::{Code, Diagnostic};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Format {
-    Raw,
-    Text,
-    Csv,
-    Npy,
-}
-
-impl Format {
-    fn of(path: &str) -> Option<Format> {
-        match Path::new(path).extension()?.to_ascii_lowercase().to_str()? {
-            "bin" | "raw" => Some(Format::Raw),
-            "txt" => Some(Format::Text),
-            "csv" => Some(Format::Csv),
-            "npy" => Some(Format::Npy),
-            _ => None,
-        }
-    }
-}
+use self::location::Format;
+pub use self::location::Location;
+pub use self::number::Number;
+use self::shape::Shape;
+use super::slot::{Slot, assemble};
+use crate::data::{Mode, Parameter, Type, Value};
+use crate::diagnostics::{Code, Diagnostic, counted};
 
 /// The numbers of a file, row by row.
 struct Samples {
     cells: Vec<Cell>,
-    /// The length of the first row.
-    columns: usize,
+    shape: Shape,
 }
 
 struct Cell {
@@ -46,27 +28,37 @@ struct Cell {
     position: usize,
 }
 
-/// Bytes are read as they are, whatever the ending, so that any file can be hashed or encrypted.
-pub fn read(contents: Vec<u8>, path: &str, slot: &Slot) -> Result<Value, Diagnostic> {
-    let format = Format::of(path).unwrap_or(Format::Text);
+pub fn read(contents: Vec<u8>, location: Location, slot: &Slot) -> Result<Value, Diagnostic> {
+    let (path, name) = (location.path, &slot.parameter.name);
+    let format = location.format_to_read(slot.holds_bytes()).ok_or_else(|| {
+        slot.invalid(format!("`{path}` may be meant for the numbers in it, or for its own bytes")).with_help(
+            format!("write `{name}=@numbers:{path}`, or `{name}=@bytes:{path}` to hash or encrypt the file"),
+        )
+    })?;
     let miscounted = |error: Diagnostic| error.with_note(format!("that is what `{path}` holds"));
-    if slot.holds_bytes() || format == Format::Raw {
-        return slot.fill(contents).map_err(miscounted);
-    }
     let samples = match format {
+        Format::Raw => return slot.fill(contents).map_err(miscounted),
         Format::Npy => npy::read(&contents),
-        _ => table::read(&super::decode(contents, path)?, format, slot),
+        Format::Table(_) => table::read(&text(contents, location, slot)?, location, slot),
     };
-    let Samples { mut cells, columns } =
-        samples.map_err(|reason| slot.invalid(format!("`{path}` {reason}")))?;
-    let are_parts = cells.iter().all(|cell| !matches!(cell.number, Number::Complex(..)));
-    if *innermost(slot.element) == Type::Complex && columns == 2 && are_parts {
-        let join = |[re, im]: &[Cell; 2]| Cell {
-            number: Number::Complex(re.number.parts().0, im.number.parts().0),
-            position: re.position,
-        };
-        cells = cells.as_chunks().0.iter().map(join).collect();
+    let mut samples = samples.map_err(|reason| slot.invalid(format!("`{path}` {reason}")))?;
+    let found = match samples.shape.axes[..] {
+        [rows, columns] if format != Format::Npy => {
+            let (rows, columns) = (counted(rows as usize, "row"), counted(columns as usize, "column"));
+            format!("{rows} of {columns} from line {}", samples.cells.first().map_or(1, |cell| cell.position))
+        }
+        _ => format!("the shape {:?}", samples.shape.axes),
+    };
+    if *slot.element.innermost() == Type::Complex {
+        samples.join_parts();
     }
+    if !samples.shape.suits(slot) {
+        let each = counted(slot.element.scalar_count() as usize, "sample");
+        return Err(slot
+            .invalid(format!("`{path}` has {found}, and rows of {each} are wanted"))
+            .with_help("transpose or reshape it, or keep only the columns that are meant"));
+    }
+    let cells = samples.cells;
     let place =
         |cell: &Cell| format!("{} {}", if format == Format::Npy { "index" } else { "line" }, cell.position);
     let ty =
@@ -89,24 +81,77 @@ pub fn read(contents: Vec<u8>, path: &str, slot: &Slot) -> Result<Value, Diagnos
     })
 }
 
-/// A warning, if the file is named like a table of numbers and [`read`] takes its bytes.
-pub fn left_unparsed(path: &str, slot: &Slot) -> Option<Diagnostic> {
-    (slot.holds_bytes() && matches!(Format::of(path), Some(Format::Csv | Format::Npy))).then(|| {
-        Diagnostic::new(Code::UnparsedSamples, format!("`{path}` is read as raw bytes, not as numbers"))
-            .with_help("if its numbers were meant, save them as `.bin`, one byte each")
+/// The contents of a table.
+fn text(contents: Vec<u8>, location: Location, slot: &Slot) -> Result<String, Diagnostic> {
+    let path = location.path;
+    let text = super::decode(contents, path).and_then(|text| {
+        match text.chars().find(|&found| found.is_ascii_control() && !found.is_ascii_whitespace()) {
+            Some(control) => {
+                Err(slot.invalid(format!("`{path}` is not text: it has the byte {:#04x}", control as u8)))
+            }
+            None => Ok(text),
+        }
+    });
+    text.map_err(|error| match location.is_foreign() {
+        true => error.with_help("cdsl does not read this format; export the samples as `.csv` or `.npy`"),
+        false => error.with_help(format!(
+            "save a table as UTF-8; for raw samples, write `{}=@bytes:{path}`",
+            slot.parameter.name
+        )),
     })
 }
 
-/// The contents of a file that holds `value`. A `.txt` file of bytes holds them as they are.
-pub fn write(value: &Value, path: &str) -> Result<Vec<u8>, Diagnostic> {
-    let is_bytes = value.ty.bits().is_none() && *innermost(&value.ty) == Type::BYTE;
-    match Format::of(path) {
-        Some(Format::Npy) => npy::write(value).ok_or_else(|| {
-            let message = format!("`{path}` cannot hold values of type `{}`", innermost(&value.ty));
-            Diagnostic::new(Code::WrongUsage, message).with_help("save it as `.csv`")
-        }),
-        Some(Format::Csv) => Ok(table::write(value, ",").into_bytes()),
-        Some(Format::Text) if !is_bytes => Ok(table::write(value, " ").into_bytes()),
-        _ => Ok(value.bytes.clone()),
+impl Samples {
+    /// Two columns of real numbers are the parts of complex ones.
+    fn join_parts(&mut self) {
+        let are_real = self.cells.iter().all(|cell| !matches!(cell.number, Number::Complex(..)));
+        if are_real && matches!(self.shape.axes[..], [_, .., 2]) {
+            let join = |[re, im]: &[Cell; 2]| Cell {
+                number: Number::Complex(re.number.parts().0, im.number.parts().0),
+                position: re.position,
+            };
+            self.cells = self.cells.as_chunks().0.iter().map(join).collect();
+            self.shape.axes.pop();
+        }
     }
+}
+
+/// Refuses what [`write`] would refuse for every value of the type.
+pub fn check_saving(ty: &Type, location: Location) -> Result<(), Diagnostic> {
+    match location.format_to_save(ty)? {
+        Format::Npy => write(&Value::zero(ty.innermost().clone()), location).map(drop),
+        _ => Ok(()),
+    }
+}
+
+/// The contents of a file that holds `value`. [`read`] gives that value again, or asks how the file is meant.
+pub fn write(value: &Value, location: Location) -> Result<Vec<u8>, Diagnostic> {
+    let path = location.path;
+    let refuse = |message: String, help| Diagnostic::new(Code::WrongUsage, message).with_help(help);
+    match location.format_to_save(&value.ty)? {
+        Format::Table(separator) => Ok(table::write(value, separator).into_bytes()),
+        Format::Npy => npy::write(value).ok_or_else(|| {
+            refuse(
+                format!("`{path}` cannot hold values of type `{}`", value.ty.innermost()),
+                "save it as `.csv`",
+            )
+        }),
+        Format::Raw if is_mistaken_for_table(value, location) => Err(refuse(
+            format!("in `{path}`, these bytes would read as a table of other numbers"),
+            "save it as `.bin`",
+        )),
+        Format::Raw => Ok(value.bytes.clone()),
+    }
+}
+
+/// Under an ending that we do not know, a value is saved raw and read as a table, and its bytes may be digits.
+fn is_mistaken_for_table(value: &Value, location: Location) -> bool {
+    let (mode, ty) = match &value.ty {
+        Type::Array(element, _) => (Mode::Slice { mutable: false }, (**element).clone()),
+        whole => (Mode::Value, whole.clone()),
+    };
+    let parameter = Parameter { name: String::new(), mode, ty };
+    let slot = Slot::of(&parameter);
+    location.format_to_read(slot.holds_bytes()) != Some(Format::Raw)
+        && read(value.bytes.clone(), location, &slot).is_ok()
 }

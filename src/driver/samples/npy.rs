@@ -5,9 +5,8 @@ use std::io;
 use npyz::num_complex::{Complex32, Complex64};
 use npyz::{AutoSerialize, DType, Deserialize, NpyFile, Order, TypeChar, WriteOptions, WriterBuilder};
 
-use super::{Cell, Number, Samples};
+use super::{Cell, Number, Samples, Shape};
 use crate::data::{Type, Value};
-use crate::driver::slot::innermost;
 
 /// NumPy's own limit.
 const LONGEST_HEADER: usize = 10_000;
@@ -37,7 +36,7 @@ pub fn read(contents: &[u8]) -> Result<Samples, String> {
     }
     let file = NpyFile::new(contents).map_err(damaged)?;
     let (shape, order, dtype) = (file.shape().to_vec(), file.order(), file.dtype());
-    if shape.iter().try_fold(1u64, |count, &size| count.checked_mul(size)).is_none() {
+    if shape.iter().try_fold(1u64, |count, &size| count.checked_mul(size.max(1))).is_none() {
         return Err(format!("has the impossible shape {shape:?}"));
     }
     let kind = match &dtype {
@@ -79,8 +78,7 @@ pub fn read(contents: &[u8]) -> Result<Samples, String> {
     };
     let cells =
         (0..numbers.len()).map(|position| Cell { number: numbers[stored_at(position)].clone(), position });
-    let columns = if let [_, .., last] = shape[..] { last as usize } else { 1 };
-    Ok(Samples { cells: cells.collect(), columns })
+    Ok(Samples { cells: cells.collect(), shape: Shape { axes: shape, is_list: false } })
 }
 
 fn numbers<T: Deserialize>(file: NpyFile<&[u8]>, convert: impl Fn(T) -> Number) -> io::Result<Vec<Number>> {
@@ -93,7 +91,7 @@ fn integers<T: Deserialize + Into<i128>>(file: NpyFile<&[u8]>) -> io::Result<Vec
 
 /// `None` if NumPy has no such type.
 pub fn write(value: &Value) -> Option<Vec<u8>> {
-    let scalar = innermost(&value.ty);
+    let scalar = value.ty.innermost();
     let part = |bytes: &[u8]| f32::from_le_bytes(std::array::from_fn(|index| bytes[index]));
     Some(match (scalar, scalar.size()) {
         (Type::Bool, _) => array(value, |[byte]| byte != 0),

@@ -4,7 +4,7 @@ use std::fmt;
 
 use dashu_int::{IBig, UBig};
 
-use crate::data::{Type, Value, bits};
+use crate::data::{Type, Value, bits, write_complex};
 use crate::diagnostics::Limit;
 use crate::driver::slot::fitting;
 
@@ -44,6 +44,12 @@ impl Number {
         let mut signs = parts.rmatch_indices(['+', '-']).map(|(at, _)| at);
         let (re, im) = parts.split_at(signs.find(|&at| !parts[..at].ends_with('e')).unwrap_or(0));
         Some(Number::Complex(if re.is_empty() { 0.0 } else { real(re)? }, real(im)?))
+    }
+
+    pub fn parse_hex(text: &str) -> Option<Number> {
+        let (sign, digits) = text.split_at(usize::from(text.starts_with(['+', '-'])));
+        let digits = digits.strip_prefix("0x").or(digits.strip_prefix("0X")).unwrap_or(digits);
+        Number::parse(&format!("{sign}0x{digits}"), false)
     }
 
     pub fn of(scalar: &Value) -> Number {
@@ -97,7 +103,7 @@ impl fmt::Display for Number {
         match self {
             Number::Integer(integer) => write!(formatter, "{integer}"),
             Number::Real(re) => write!(formatter, "{re:?}"),
-            Number::Complex(re, im) => write!(formatter, "{re:?}{im:+?}j"),
+            Number::Complex(re, im) => write_complex(formatter, re, im),
         }
     }
 }
