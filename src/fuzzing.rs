@@ -112,9 +112,9 @@ fn known_answers(text: &str, sources: &mut Sources) -> Result<(), Errors> {
     let fields = [("data", if text.contains("stream") { "stream" } else { "PT:CT" })];
     let plan = Plan::new(&module.signature, &fields, &records, &mut surroundings)?;
     let executable = Executable::Interpreted(module);
-    for record in records.iter().filter(|record| plan.concerns(record)) {
+    for test in plan.tests(&records)? {
         let run = |arguments: &[_]| executable.run(arguments, MOST_CYCLES, None, sources);
-        if let Outcome::Failed(failure) = plan.judge(record, run)? {
+        if let Outcome::Failed(failure) = plan.judge(&test, run)? {
             return Err(failure.into());
         }
     }

@@ -1,6 +1,6 @@
 //! `cdsl vectors`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::console::Console;
 use super::options::{Vectors, borrowed};
@@ -8,7 +8,7 @@ use super::source::surroundings;
 use super::tally::Tally;
 use super::{Status, files};
 use crate::diagnostics::{Code, Diagnostic, Sources, counted};
-use crate::driver::vectors::{self, Outcome, Plan};
+use crate::driver::vectors::{self, Outcome, Plan, Test, Verdict};
 use crate::driver::{Errors, Executable};
 
 /// A wrong kernel fails on every record, and a few say as much as all.
@@ -17,27 +17,32 @@ const MOST_FAILURES_SHOWN: usize = 10;
 pub fn vectors(options: &Vectors, console: Console, sources: &mut Sources) -> Result<Status, Errors> {
     let (mut program, module, target) = options.kernel.open(&options.compiler.target, console, sources)?;
     let file = files::read_source(&options.vectors, sources)?;
-    let mut records = vectors::records(sources, file, &options.sections)?;
+    let records = vectors::records(sources, file, &options.sections)?;
     let plan = Plan::new(
         &module.signature,
         &borrowed(&options.fields),
         &records,
         &mut surroundings(&mut program, sources),
     )?;
-    records.retain(|record| plan.concerns(record));
+    let tests = plan.tests(&records)?;
     let executable = Executable::compile(module, &target, &options.compiler.backend(), sources)?;
 
-    let mut tally = Tally::default();
+    let mut tally = Tally { unused: plan.unused(&records), ..Tally::default() };
     let mut skipped = BTreeMap::new();
-    let bar = console.progress_bar(records.len(), "records");
-    for record in &records {
+    let bar = console.progress_bar(tests.len(), "records");
+    let mut proven = BTreeSet::new();
+    for test in &tests {
         match plan
-            .judge(record, |arguments| executable.run(arguments, options.limit.max_cycles, None, sources))?
+            .judge(test, |arguments| executable.run(arguments, options.limit.max_cycles, None, sources))?
         {
-            Outcome::Passed => tally.passed += 1,
+            Outcome::Passed => {
+                tally.passed += 1;
+                proven.insert(test.verdict);
+            }
+            Outcome::Unchecked => tally.passed += 1,
             Outcome::Skipped(reason) => {
                 tally.skipped += 1;
-                skipped.entry(reason).or_insert((record.span, 0)).1 += 1;
+                skipped.entry(reason).or_insert((test.record.span, 0)).1 += 1;
             }
             Outcome::Failed(failure) => {
                 tally.failed += 1;
@@ -53,5 +58,28 @@ pub fn vectors(options: &Vectors, console: Console, sources: &mut Sources) -> Re
         let warning = Diagnostic::new(Code::SkippedRecords, format!("skipped {}", counted(count, "record")));
         console.report(&[warning.with_label(first, reason)], sources);
     }
-    Ok(tally.conclude("record", console)?)
+    let status = tally.conclude("record", console)?;
+    if status == Status::Success {
+        check_proven(&tests, &proven)?;
+    }
+    Ok(status)
+}
+
+/// A kernel that always gives one answer must not pass because the records that would show it were skipped.
+fn check_proven(tests: &[Test], proven: &BTreeSet<Verdict>) -> Result<(), Diagnostic> {
+    let is_unproven = |test: &&Test| test.verdict != Verdict::Acceptable && !proven.contains(&test.verdict);
+    let (message, help) = match tests.iter().find(is_unproven).map(|test| test.verdict) {
+        Some(Verdict::Invalid) => {
+            ("every invalid record was skipped, so the kernel has rejected nothing", "widen its parameters")
+        }
+        Some(_) => {
+            ("every valid record was skipped, so the kernel has accepted nothing", "widen its parameters")
+        }
+        None if proven.is_empty() => (
+            "every record that ran allows either verdict, so nothing was checked",
+            "name a field for an output",
+        ),
+        None => return Ok(()),
+    };
+    Err(Diagnostic::new(Code::NoTests, message).with_help(format!("{help}, or choose other records")))
 }

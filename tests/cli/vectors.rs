@@ -14,6 +14,10 @@ pub fn open(data: &mut [u8], tag: [u8; 1]) -> bool {
     tag[0] == data.len() as u8
 }
 pub fn gullible(tag: [u8; 1]) -> bool { true }
+pub fn is_odd(key: u8, x: u8) -> bool { (key ^ x) & 1 == 1 }
+pub fn always(key: u8, x: u8) -> bool { true }
+pub fn insists(key: u8, x: u8) { assert((key ^ x) & 1 == 1); }
+pub fn echo(x: u8) -> u8 { x }
 pub fn seal(tag: &mut [u8; 3]) { tag[0] = 7; }
 pub fn stream(key: [u8; 1], counter: u8, out: &mut [u8]) {
     for i in 0..out.len() { out[i] = key[0] + counter + (i / 64) as u8; }
@@ -54,6 +58,69 @@ fn a_fail_record_must_be_rejected() {
     assert_eq!(counts(SEALED, "--entry open data=CT:PT --section Taglen=8"), [3, 0, 0]);
     assert_eq!(counts(SEALED, "--entry gullible"), [2, 1, 0]);
     assert_eq!(counts(&SEALED.replace("FAIL", "PT = 0203"), "--entry open data=CT:PT"), [2, 1, 0]);
+}
+
+#[test]
+fn every_spelling_of_a_verdict_is_honoured() {
+    for (valid, invalid) in [
+        ("X = 01\nResult = P (0 )", "X = 02\nResult = F (2 - Point not on curve)"),
+        ("X = 01\nResult = Pass", "X = 02\nResult = Fail"),
+        ("X = 01\nresult = valid", "X = 02\nresult = invalid"),
+        ("Valid = 1\nX = 01", "Valid = 0\nX = 02"),
+        ("X = 01\ntestPassed = true", "X = 02\ntestPassed = false"),
+        ("X = 01", "X = 02\nResult = VERIFY_ERROR"),
+        ("X = 01", "X = 02\nFAIL"),
+    ] {
+        // The key stands apart, as the modulus does in NIST's files for RSA.
+        let file = format!("Key = 00\n\n{valid}\n\n{invalid}\n");
+        assert_eq!(counts(&file, "--entry is_odd"), [2, 0, 0], "{file}");
+        assert_eq!(counts(&file, "--entry insists"), [2, 0, 0], "{file}");
+        assert_eq!(counts(&file, "--entry always"), [1, 1, 0], "{file}");
+        assert_eq!(counts(&file, "--entry echo return=X"), [1, 1, 0], "{file}");
+    }
+    assert_eq!(counts("Key = 00\nInvalidKey = 02\n", "--entry always x=InvalidKey"), [0, 1, 0]);
+    assert_eq!(counts("[Valid]\nX = 01\nX = 03\n[Invalid]\nX = 02\n", "--entry always key==0"), [2, 1, 0]);
+    let unanswered =
+        "[Valid]\nKey = 0000\nIn = 0102\nOut = 0102\n[Invalid]\nKey = 0000\n\nIn = 0304\nIn = 0506\n";
+    assert_eq!(counts(unanswered, "--entry cipher block=In return=Out"), [1, 2, 0]);
+    let either = "Key = 00\nX = 01\nresult = valid\n\nX = 02\nresult = acceptable\n";
+    assert_eq!([counts(either, "--entry is_odd"), counts(either, "--entry always")], [[2, 0, 0]; 2]);
+}
+
+#[test]
+fn a_result_that_the_command_names_is_what_the_kernel_returns() {
+    assert_eq!(counts("X = 0f\nResult = F\n", "--entry echo return=Result"), [1, 0, 0]);
+    for (yes, no) in [("P", "F"), ("1", "0")] {
+        let file = format!("Key = 00\nX = 01\nResult = {yes}\n\nX = 02\nResult = {no}\n");
+        assert_eq!(counts(&file, "--entry is_odd return=Result"), [2, 0, 0]);
+    }
+}
+
+#[test]
+fn a_run_that_proves_nothing_is_no_pass() {
+    for (records, cause) in [
+        ("X = 01\nResult = maybe", "a verdict that cdsl does not know"),
+        ("X = 01\nResult = 0", "a verdict that cdsl does not know"),
+        ("X = 01\nValid = 2", "a verdict that cdsl does not know"),
+        ("X = 01\nStatus = FAIL", "a name that cdsl does not know"),
+        ("X = 01\nResult = P\nFAIL", "two verdicts"),
+        ("X = 01\n\nResult = F", "stands apart"),
+        ("X = 01\nResult = P\n\nX = 0102\nResult = F", "every invalid record was skipped"),
+        ("X = 01\nresult = acceptable", "nothing was checked"),
+    ] {
+        let folder = Folder::with(&[("k.cdsl", KERNELS), ("v.rsp", records)]);
+        let outcome = folder.run("vectors k.cdsl v.rsp --entry always key==0");
+        assert!(outcome.status == 1 && outcome.errors.contains(cause), "{records}\n{}", outcome.errors);
+    }
+}
+
+#[test]
+fn fields_that_nothing_used_are_named() {
+    let file = "COUNT = 0\nKey = 00\nIV = 00\nX = 01\nTag = 05\nResult = P\n";
+    let (folder, line) =
+        (Folder::with(&[("k.cdsl", KERNELS), ("v.rsp", file)]), "vectors k.cdsl v.rsp --entry is_odd");
+    assert_eq!(folder.run(line).output, "unused fields: IV, Tag\n1 passed, 0 failed, 0 skipped\n");
+    assert_eq!(folder.json(line)["unused_fields"], json!(["IV", "Tag"]));
 }
 
 #[test]

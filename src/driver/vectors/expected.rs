@@ -50,9 +50,12 @@ impl Expected {
         }
         let is_cut = digits.name.eq_ignore_ascii_case("Tag") && find(&record.context, "Taglen").is_some();
         let expected = match digits.value(&check.target) {
-            Ok(value) => {
-                Expected { bytes: spelling(&value), name: digits.name, span: digits.span, part: Part::Whole }
-            }
+            Ok(value) => Expected {
+                bytes: spelling(&value.canonical()),
+                name: digits.name,
+                span: digits.span,
+                part: Part::Whole,
+            },
             Err(Unusable::Unsuited(_)) => {
                 // An output of the wrong size fails, except for a tag that the file says is truncated.
                 let part = if is_cut && !digits.text.is_empty() { Part::From(0) } else { Part::Whole };

@@ -7,6 +7,7 @@ use crate::diagnostics::{Code, Diagnostic, FileId, Span};
 #[derive(Clone, Debug)]
 pub struct Field {
     pub name: String,
+    /// Without white space.
     pub value: String,
     pub span: Span,
     /// Whether it comes from a header, as in `[Taglen = 96]`.
@@ -22,8 +23,6 @@ pub struct Record {
     pub fields: Vec<Rc<Field>>,
     /// The headers' fields, and the latest of each that earlier records under them gave.
     pub context: Vec<Rc<Field>>,
-    /// Whether it has a `FAIL` line.
-    pub must_be_rejected: bool,
 }
 
 #[derive(Default)]
@@ -60,7 +59,7 @@ pub fn records(text: &str, file: FileId) -> Result<Vec<Record>, Diagnostic> {
         } else if let Some(header) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
             reader.header(header.trim(), span);
         } else if line.eq_ignore_ascii_case("FAIL") {
-            reader.record(span).must_be_rejected = true;
+            reader.field(Field { name: "FAIL".to_owned(), value: String::new(), span, in_header: false });
         } else if let Some(field) = field(line, span, false) {
             reader.field(field);
         } else if !reader.continue_field(line, span) {
@@ -81,7 +80,9 @@ fn estream_set(line: &str) -> Option<&str> {
 }
 
 fn field(line: &str, span: Span, in_header: bool) -> Option<Field> {
-    let (name, value) = line.split_once('=').filter(|(name, _)| !name.is_empty())?;
+    let (name, value) = line
+        .split_once('=')
+        .filter(|(name, _)| !name.is_empty() && !name.trim().contains(char::is_control))?;
     Some(Field { name: name.trim().to_owned(), value: value.split_whitespace().collect(), span, in_header })
 }
 
@@ -127,7 +128,6 @@ impl Reader {
             sections: self.sections.clone(),
             fields: Vec::new(),
             context: self.context.clone(),
-            must_be_rejected: false,
         })
     }
 

@@ -4,6 +4,7 @@ mod expected;
 mod file;
 mod plan;
 mod values;
+mod verdict;
 
 use rustc_hash::FxHashSet;
 
@@ -12,6 +13,7 @@ pub use self::file::Record;
 use self::plan::Input;
 pub use self::plan::Plan;
 use self::values::{Digits, Unusable, width};
+pub use self::verdict::Verdict;
 use super::Report;
 use super::slot::Slot;
 use crate::data::{Parameter, Value};
@@ -60,8 +62,16 @@ fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     names.filter(|name| seen.insert(*name)).collect()
 }
 
+/// A record to run, and what the file says of it.
+pub struct Test<'a> {
+    pub record: &'a Record,
+    pub verdict: Verdict,
+}
+
 pub enum Outcome {
     Passed,
+    /// Whatever the kernel had answered would have done.
+    Unchecked,
     Failed(Diagnostic),
     /// With the reason.
     Skipped(String),
@@ -71,33 +81,59 @@ impl Plan {
     /// Tries one record. An error is a fault of the file.
     pub fn judge(
         &self,
-        record: &Record,
+        test: &Test,
         run: impl FnOnce(&[Value]) -> Result<Report, Diagnostic>,
     ) -> Result<Outcome, Diagnostic> {
-        let (arguments, expected) = match self.prepare(record) {
+        let (arguments, expected) = match self.prepare(test) {
             Ok(prepared) => prepared,
             Err(Unusable::Unsuited(reason)) => return Ok(Outcome::Skipped(reason)),
             Err(Unusable::Malformed(error)) => return Err(error),
         };
-        let failure = match run(&arguments) {
-            Err(trap) if record.must_be_rejected && trap.code == Code::Trapped && self.verdict.is_none() => {
+        let (record, verdict) = (test.record, test.verdict);
+        let failed = |failure| Outcome::Failed(quote(record, failure));
+        let wrong =
+            |message, label| Diagnostic::new(Code::WrongAnswer, message).with_label(record.span, label);
+        let accepted = match run(&arguments) {
+            Ok(report) => {
+                Some(report).filter(|report| self.verdict.iter().all(|it| !it.of(report).raw().is_zero()))
+            }
+            Err(trap)
+                if trap.code == Code::Trapped && self.verdict.is_none() && verdict != Verdict::Valid =>
+            {
                 None
             }
-            Err(error) => Some(error.with_label(record.span, "on this record")),
-            Ok(_) if record.must_be_rejected && self.verdict.is_none() => {
-                return Ok(Outcome::Skipped(
-                    "it is marked `FAIL`, and the kernel returns no `bool` to reject it with".to_owned(),
-                ));
-            }
-            Ok(report) => self.compare(record, &expected, &report).err(),
+            Err(error) => return Ok(failed(error.with_label(record.span, "on this record"))),
         };
-        Ok(failure.map_or(Outcome::Passed, |failure| Outcome::Failed(quote(record, failure))))
+        Ok(match (verdict, accepted) {
+            (Verdict::Invalid, None) => Outcome::Passed,
+            (Verdict::Invalid, Some(_)) => {
+                let error =
+                    wrong("the kernel accepted a record that it must reject", "this is marked as invalid");
+                failed(match self.verdict {
+                    Some(_) => error,
+                    None => error.with_help(
+                        "a kernel rejects by a trap, or by a `bool` result that is given no field",
+                    ),
+                })
+            }
+            (Verdict::Valid, None) => failed(wrong(
+                "the kernel rejected a record that it must accept",
+                "it returned `false` for this",
+            )),
+            (Verdict::Acceptable, None) => Outcome::Unchecked,
+            (Verdict::Acceptable, Some(_)) if expected.iter().all(Vec::is_empty) => Outcome::Unchecked,
+            (_, Some(report)) => self.compare(&expected, &report).map_or_else(failed, |()| Outcome::Passed),
+        })
     }
 
     /// The arguments, and what each check expects.
-    fn prepare(&self, record: &Record) -> Result<(Vec<Value>, Vec<Vec<Expected>>), Unusable> {
+    fn prepare(
+        &self,
+        &Test { record, verdict }: &Test,
+    ) -> Result<(Vec<Value>, Vec<Vec<Expected>>), Unusable> {
         let expected = self.checks.iter().map(|check| match Expected::all(check, record) {
-            Err(Unusable::Unsuited(_)) if record.must_be_rejected => Ok(Vec::new()),
+            Err(_) if verdict == Verdict::Invalid => Ok(Vec::new()),
+            Err(Unusable::Unsuited(_)) if verdict == Verdict::Acceptable => Ok(Vec::new()),
             other => other,
         });
         let expected = expected.collect::<Result<Vec<_>, _>>()?;
@@ -105,9 +141,7 @@ impl Plan {
         for (parameter, input) in &self.parameters {
             arguments.push(match input {
                 Input::Constant(value) => value.clone(),
-                Input::Fields(names) => {
-                    Digits::gather(record, names, !record.must_be_rejected)?.value(parameter)?
-                }
+                Input::Fields(names) => Digits::gather(record, names, true)?.value(parameter)?,
                 Input::Blank => {
                     let check = self.checks.iter().position(|check| check.output.name == parameter.name);
                     blank(parameter, check.map_or(&[], |check| &expected[check]), record)?
@@ -117,29 +151,11 @@ impl Plan {
         Ok((arguments, expected))
     }
 
-    fn compare(
-        &self,
-        record: &Record,
-        expected: &[Vec<Expected>],
-        report: &Report,
-    ) -> Result<(), Diagnostic> {
-        let is_rejected = self.verdict.as_ref().is_some_and(|verdict| verdict.of(report).raw().is_zero());
-        let wrong = |message: &str, label: &str| {
-            Err(Diagnostic::new(Code::WrongAnswer, message).with_label(record.span, label))
-        };
-        match (record.must_be_rejected, is_rejected) {
-            (true, true) => Ok(()),
-            (true, false) => {
-                wrong("the kernel accepted a record that it must reject", "this is marked `FAIL`")
-            }
-            (false, true) => {
-                wrong("the kernel rejected a record that it must accept", "it returned `false` for this")
-            }
-            (false, false) => self.checks.iter().zip(expected).try_for_each(|(check, expected)| {
-                let actual = check.output.of(report);
-                expected.iter().try_for_each(|expected| expected.compare(&check.output.name, &actual))
-            }),
-        }
+    fn compare(&self, expected: &[Vec<Expected>], report: &Report) -> Result<(), Diagnostic> {
+        self.checks.iter().zip(expected).try_for_each(|(check, expected)| {
+            let actual = check.output.of(report);
+            expected.iter().try_for_each(|expected| expected.compare(&check.output.name, &actual))
+        })
     }
 }
 

@@ -1,6 +1,8 @@
 //! Which fields give a kernel's arguments, and which say what it must produce.
 
-use super::file::Record;
+use super::Test;
+use super::file::{Field, Record};
+use super::verdict::{self, Verdict};
 use crate::data::{Mode, Parameter, Signature, Type, Value};
 use crate::diagnostics::{Code, Diagnostic, closest, counted, listed};
 use crate::driver::arguments::{self, Surroundings, mismatch};
@@ -14,6 +16,8 @@ pub struct Plan {
     pub checks: Vec<Check>,
     /// The `bool` by which the kernel accepts or rejects a record, if it has one that no field gives.
     pub verdict: Option<Output>,
+    /// The field that `return` names for the verdict.
+    pub verdict_field: Option<String>,
 }
 
 pub enum Input {
@@ -52,7 +56,8 @@ impl Plan {
         arguments::check_names(signature, given.iter().map(|(name, _)| *name), &[Report::RESULT])?;
         let text_for = |name: &str| given.iter().find(|(known, _)| *known == name).map(|(_, text)| *text);
         let fields = Fields::of(records);
-        let mut plan = Plan { parameters: Vec::new(), checks: Vec::new(), verdict: None };
+        let mut plan =
+            Plan { parameters: Vec::new(), checks: Vec::new(), verdict: None, verdict_field: None };
         for parameter in &signature.parameters {
             let name = parameter.name.as_str();
             let input = match text_for(name) {
@@ -76,7 +81,9 @@ impl Plan {
             plan.parameters.push((parameter.clone(), input));
         }
         plan.map_result(signature, text_for(Report::RESULT).unwrap_or_default(), &fields)?;
-        if plan.checks.is_empty() && plan.verdict.is_none() {
+        let is_invalid = |record| matches!(plan.stated_verdict(record), Ok(Some(Verdict::Invalid)));
+        // A kernel with nothing to give can still show that it traps where it should.
+        if plan.checks.is_empty() && plan.verdict.is_none() && !records.iter().any(is_invalid) {
             let error = mismatch(signature, "nothing says what the kernel must produce".to_owned())
                 .with_note(fields.note());
             return Err(error
@@ -134,9 +141,12 @@ impl Plan {
         let members = match &signature.result {
             Type::Record(record) => &record.members,
             whole => {
-                match names.is_empty() {
-                    true => self.verdict = (*whole == Type::Bool).then(|| output(None)),
-                    false => self.checks.push(check(None, whole, names)),
+                match &names[..] {
+                    [] => self.verdict = (*whole == Type::Bool).then(|| output(None)),
+                    [name] if *whole == Type::Bool && self.takes_verdict_from(name) => {
+                        self.verdict = Some(output(None))
+                    }
+                    _ => self.checks.push(check(None, whole, names)),
                 }
                 return Ok(());
             }
@@ -154,27 +164,79 @@ impl Plan {
                 );
             }
         }
-        self.verdict = flag.filter(|&flag| names[flag] == IGNORED).map(|flag| output(Some(flag)));
+        if let Some(flag) = flag.filter(|&flag| self.takes_verdict_from(&names[flag])) {
+            names[flag] = IGNORED.to_owned();
+            self.verdict = Some(output(Some(flag)));
+        }
         let checked = members.iter().zip(names).enumerate().filter(|(_, (_, name))| name != IGNORED);
         self.checks.extend(checked.map(|(index, (member, name))| check(Some(index), &member.ty, vec![name])));
         Ok(())
     }
 
-    /// Whether a record is a test, and not a line such as `N = 10` or a key for those that follow.
-    pub fn concerns(&self, record: &Record) -> bool {
-        let has = |name: &String| record.fields.iter().any(|field| field.answers_to(without_radix(name).0));
-        let mut inputs = self.parameters.iter().flat_map(|(_, input)| match input {
+    /// Whether a `bool` that is given this field is the verdict.
+    fn takes_verdict_from(&mut self, name: &str) -> bool {
+        self.verdict_field = verdict::is_true_if_valid(name).then(|| name.to_owned());
+        self.verdict_field.is_some() || name == IGNORED
+    }
+
+    fn input_names(&self) -> impl Iterator<Item = &str> + Clone {
+        let names = self.parameters.iter().flat_map(|(_, input)| match input {
             Input::Fields(names) => &names[..],
             _ => &[],
         });
-        match &self.checks[..] {
-            [] => inputs.any(has),
-            checks => {
-                record.must_be_rejected
-                    || checks.iter().flat_map(|check| &check.names).any(has)
-                    || inputs.all(has)
+        names.map(|name| without_radix(name).0)
+    }
+
+    fn checked_names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.checks.iter().flat_map(|check| &check.names).map(|name| without_radix(name).0)
+    }
+
+    /// Whether the field gives an argument or an expected value.
+    pub fn takes(&self, field: &Field) -> bool {
+        self.input_names().chain(self.checked_names()).any(|name| field.answers_to(name))
+    }
+
+    /// The records that are tests, and not a line such as `N = 10` or a key for those that follow.
+    pub fn tests<'r>(&self, records: &'r [Record]) -> Result<Vec<Test<'r>>, Diagnostic> {
+        let has = |record: &Record, name: &str| record.fields.iter().any(|field| field.answers_to(name));
+        // With no expected value to go by, a test is known by the inputs that are given most often.
+        let uses = |name: &str| records.iter().filter(|record| has(record, name)).count();
+        let most = self.input_names().map(uses).max();
+        let commonest = Vec::from_iter(self.input_names().filter(|name| Some(uses(name)) == most));
+        let mut tests = Vec::new();
+        for record in records {
+            let stated = self.stated_verdict(record)?;
+            let verdict = stated.map_or_else(|| self.section_verdict(record), Ok)?;
+            let has_inputs = match self.checks.is_empty() || verdict != Verdict::Valid {
+                true => commonest.iter().any(|name| has(record, name)),
+                false => self.input_names().all(|name| has(record, name)),
+            };
+            if stated.is_some() || has_inputs || self.checked_names().any(|name| has(record, name)) {
+                tests.push(Test { record, verdict });
             }
         }
+        Ok(tests)
+    }
+
+    /// The names of the fields that make no difference to any test, in order of first use.
+    pub fn unused<'r>(&self, records: &'r [Record]) -> Vec<&'r str> {
+        let takes = |name: &str| {
+            self.input_names().chain(self.checked_names()).any(|it| it.eq_ignore_ascii_case(name))
+        };
+        let is_used = |record: &Record, field: &Field| match field.name.to_lowercase().as_str() {
+            // These only number the records.
+            "count" | "tcid" => true,
+            "len" if takes("Msg") => true,
+            "xor-digest"
+                if record.fields.iter().any(|it| it.stretch().is_some_and(|(whole, _)| takes(whole))) =>
+            {
+                true
+            }
+            _ => self.takes(field) || self.gives_verdict(field),
+        };
+        let unused =
+            records.iter().flat_map(|record| record.fields.iter().filter(|field| !is_used(record, field)));
+        super::distinct(unused.map(|field| field.name.as_str()))
     }
 }
 
