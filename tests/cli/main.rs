@@ -12,6 +12,8 @@ mod idioms;
 mod limits;
 mod loops;
 mod mistakes;
+mod native;
+mod outputs;
 mod protection;
 mod released;
 mod running;
