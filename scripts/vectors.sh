@@ -15,7 +15,7 @@ fi
 directory=$1
 shift
 if [ $# -eq 0 ]; then
-    echo ecc aes aes-gcm des sm4 chacha20 grain-v1 trivium zuc md5 sha1 sha256 sha512 sha3-256 sm3 secp128r1 x25519 |
+    echo ecc ecdsa aes aes-gcm des sm4 chacha20 grain-v1 trivium zuc md5 sha1 sha256 sha512 sha3-256 sm3 secp128r1 x25519 |
         xargs -n 1 -P "$(getconf _NPROCESSORS_ONLN)" "$0" "$directory"
     exit
 fi
@@ -41,7 +41,7 @@ check() {
     for target in ${TARGETS:-interp $machine}; do
         title="$module $kernel on $target, ${file##*/}"
         if cdsl vectors "$module" "$file" --entry "$kernel" --target "$target" "$@" --json >"$scratch/report" &&
-            grep -Eq '"skipped": ?0\b' "$scratch/report"; then
+            grep -Eq "\"skipped\": ?$too_wide\\b" "$scratch/report"; then
             passed=$(sed -nE 's/.*"passed": ?([0-9]+).*/\1/p' "$scratch/report")
             records=$((records + passed))
             printf 'ok     %s: %s\n' "$title" "$passed"
@@ -65,7 +65,7 @@ both_ways() {
 
 for folder; do
     here=$directory/$folder
-    machine=crypto4
+    machine=crypto4 too_wide=0
     case $folder in
     aes)
         for bits in 128 192 256; do
@@ -125,6 +125,13 @@ for folder; do
             check "$curve" public_key "$here/KeyPair.rsp" --section "$section" return=Qx,Qy
             check "$curve" public_key "$exchanges" --section "$section" d=dIUT return=QIUTx,QIUTy
             check "$curve" diffie_hellman "$exchanges" --section "$section" d=dIUT x=QCAVSx y=QCAVSy return=ZIUT
+        done
+        ;;
+    ecdsa)
+        # Four invalid points of each curve have a coordinate that no argument can hold.
+        machine=ecc4 too_wide=4
+        for pair in p256:P-256 k163:K-163 b163:B-163; do
+            check "std::${pair%:*}" is_valid "$here/PKV.rsp" --section "${pair#*:}" x=Qx y=Qy
         done
         ;;
     secp128r1)

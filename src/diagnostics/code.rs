@@ -139,7 +139,6 @@ codes! {
     E0909 WrongAnswer "a kernel that disagrees with a known answer",
     E0920 InvalidShards "files that do not make one fault campaign",
     W0901 SkippedRecords "records that do not suit the kernel",
-    W0902 UnparsedSamples "a file of numbers that is read as bytes",
 }
 
 impl Code {
