@@ -10,10 +10,21 @@ pub struct Lanes {
     pub stride: u32,
     /// A word in each bank that the loader sets to the bank's own address.
     pub offset_at: Option<u32>,
+    /// Whether the loader copies the arguments and compares the outputs, rather than the kernel.
+    pub leans_on_loader: bool,
 }
 
 impl Lanes {
-    pub const ONE: Lanes = Lanes { count: 1, stride: 0, offset_at: None };
+    pub const ONE: Lanes = Lanes { count: 1, stride: 0, offset_at: None, leans_on_loader: false };
+
+    pub fn directive(self) -> &'static str {
+        if self.leans_on_loader { "lanes" } else { "banks" }
+    }
+
+    /// Those that the loader gives arguments to, and takes outputs from.
+    pub fn served(self) -> Lanes {
+        if self.leans_on_loader { self } else { Lanes::ONE }
+    }
 
     /// An address of the first bank, and the same in each of the others.
     pub fn copies(self, address: u32) -> impl Iterator<Item = u32> + Clone {

@@ -71,9 +71,9 @@ impl Program {
             ));
         }
         lines.push(format!(".static {:#x}", self.static_bytes));
-        if let Lanes { count: count @ 2.., stride, offset_at } = self.lanes {
+        if let Lanes { count: count @ 2.., stride, offset_at, .. } = self.lanes {
             let offset = offset_at.map(|address| format!(" offset at {address:#x}")).unwrap_or_default();
-            lines.push(format!(".lanes {count} stride {stride:#x}{offset}"));
+            lines.push(format!(".{} {count} stride {stride:#x}{offset}", self.lanes.directive()));
         }
         lines.push(format!(".spills {}", self.spills));
         lines

@@ -18,7 +18,7 @@ pub struct Program {
     pub result_address: u32,
     /// The end of static memory. The loader puts the elements of slices after it.
     pub static_bytes: u32,
-    /// The loader copies constants and arguments to the bank of each, and compares the outputs.
+    /// The loader puts the constants in the bank of each.
     pub lanes: Lanes,
     pub constants: Vec<Constant>,
     pub pages: BTreeMap<PageSlot, Page>,

@@ -6,7 +6,7 @@ use dashu_int::UBig;
 use rustc_hash::FxHashMap;
 
 use crate::asm::Constant;
-use crate::data::bits;
+use crate::data::{Parameter, Signature, bits};
 
 #[derive(Clone, Default)]
 pub struct Memory {
@@ -18,6 +18,13 @@ pub struct Memory {
 }
 
 impl Memory {
+    /// What a kernel starts from, with the address of each parameter, and last that of the result.
+    pub fn with_interface(signature: &Signature) -> (Memory, Vec<u32>) {
+        let (mut memory, sizes) = (Memory::default(), signature.parameters.iter().map(Parameter::passed_bytes));
+        let interface = sizes.chain([signature.result.size()]).map(|size| memory.reserve(size)).collect();
+        (memory, interface)
+    }
+
     /// The bytes taken so far. Addresses mean nothing once it is past the machine's memory.
     pub fn end(&self) -> u64 {
         self.end

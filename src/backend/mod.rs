@@ -1,7 +1,7 @@
 //! The VLIW back end: from the IR to an assembly program for one machine.
 //!
 //! ```text
-//! optimise ─ spread ─ legalize ─ select ─ lanes ─ pipeline ─ variables ─ dfg ─ schedule ─ emit ─ check
+//! optimise ─ spread ─ legalize ─ select ─ lanes ─ pipeline ─ variables ─ dfg ─ schedule ─ emit ─ handover ─ check
 //! ```
 
 mod bound;
@@ -12,6 +12,7 @@ mod dfg;
 mod edges;
 mod emit;
 mod frequency;
+mod handover;
 mod lanes;
 mod legalize;
 mod memory;
@@ -30,7 +31,9 @@ pub use dfg::Graphs;
 pub use options::{Effort, Options, Scheduler, SpillPolicy};
 
 use self::catalog::Catalog;
+use self::handover::{Handover, Stage};
 use self::lanes::Mirror;
+use self::memory::Memory;
 use self::select::Selected;
 use crate::asm::{self, Lanes, MachineRecord, Origins, Program, SourcePosition, TrapSite};
 use crate::diagnostics::{Code, Diagnostic, Sources};
@@ -38,6 +41,9 @@ use crate::ir::{BlockId, Module};
 use crate::machine::{FieldOperation, Machine, Meaning, SboxKind, Span};
 use crate::opt::{self, Costs, Units};
 use crate::protect::{self, Plan, Reach};
+
+/// The most that unrolling may add to a stage of the handover.
+const STAGE_EXPANSION: u64 = 600;
 
 pub struct Built {
     pub program: Program,
@@ -48,6 +54,17 @@ pub struct Built {
     pub origins: Origins,
     /// The first bundle of each block, and the fewest cycles that one run of the block could take.
     pub bounds: Vec<(usize, Bound)>,
+    handover: Handover,
+}
+
+/// What a module is built as.
+#[derive(Clone, Copy)]
+enum Role<'r> {
+    Plain,
+    /// If it `is_mirrored`, the machine is the half of one.
+    Protected { plan: &'r Plan, is_mirrored: bool },
+    /// Part of the handover of a kernel with these `lanes`, which has `taken` so many bytes of each bank.
+    Stage { lanes: Lanes, taken: u32, addresses: &'r [u32] },
 }
 
 impl Built {
@@ -75,13 +92,16 @@ pub fn compile(
     }
     loop {
         let target = mirror.as_ref().map_or(machine, |mirror| &mirror.half);
-        let protection = plan.as_ref().map(|plan| (plan, mirror.is_some()));
-        let Some(mut built) = build(&module, target, sources, &options, protection, &costs)? else {
+        let role = plan.as_ref().map_or(Role::Plain, |plan| Role::Protected { plan, is_mirrored: mirror.is_some() });
+        let Some(mut built) = build(&module, target, sources, &options, role, &costs)? else {
             costs.lanes = 1;
             continue;
         };
         if mirror.as_mut().is_some_and(|mirror| !mirror.reflect(&mut built)) {
             continue;
+        }
+        if built.program.lanes.count > 1 {
+            built = hand_over(built, machine, sources, &options, costs.expansion)?;
         }
         let (bundles, room) = (built.program.bundles.len(), machine.program_bundles as usize);
         if bundles <= room {
@@ -102,6 +122,39 @@ pub fn compile(
         }
         costs.expansion /= 8;
     }
+}
+
+/// Gives a kernel with lanes the stages that copy its arguments and compare its outputs.
+fn hand_over(
+    kernel: Built,
+    machine: &Machine,
+    sources: &Sources,
+    options: &Options,
+    expansion: u64,
+) -> Result<Built, Diagnostic> {
+    // The pages are the kernel's.
+    let mut machine = machine.clone();
+    machine.units.iter_mut().for_each(|unit| unit.pages = 0);
+    let (catalog, span) = (Catalog::new(&machine, options.no_complex), kernel.ir.function(kernel.ir.entry).span);
+    let (expansion, units, formulas) = (expansion.min(STAGE_EXPANSION), Units::default(), Vec::new());
+    let mut costs = Costs { expansion, units, formulas, ..costs(&machine, options) };
+    let (lanes, mut taken) = (kernel.program.lanes, kernel.program.static_bytes);
+    let (mut before, mut after) = (Vec::new(), Vec::new());
+    for stage in Stage::ALL {
+        let Some((module, addresses)) = kernel.handover.stage(stage, lanes, &catalog, span, expansion == 0) else {
+            continue;
+        };
+        let role = Role::Stage { lanes, taken, addresses: &addresses };
+        let built = loop {
+            match build(&module, &machine, sources, options, role, &costs)? {
+                Some(built) => break built,
+                None => costs.lanes = 1,
+            }
+        };
+        taken = built.program.static_bytes;
+        if stage == Stage::Compare { &mut after } else { &mut before }.push(built);
+    }
+    Ok(handover::link(before, kernel, after))
 }
 
 fn costs(machine: &Machine, options: &Options) -> Costs {
@@ -156,13 +209,12 @@ fn units(machine: &Machine) -> Units {
 }
 
 /// `None` if a loop that was spread needs memory for its values, which the clusters would then share.
-/// With the plan of any protection comes whether `machine` is the half of one that is mirrored.
 fn build(
     module: &Module,
     machine: &Machine,
     sources: &Sources,
     options: &Options,
-    protection: Option<(&Plan, bool)>,
+    role: Role,
     costs: &Costs,
 ) -> Result<Option<Built>, Diagnostic> {
     let mut ir = module.clone();
@@ -171,12 +223,22 @@ fn build(
     let mut shared = ir.clone();
     let spread = spread::spread_loops(&mut shared, machine, costs)?;
     let (mut legal, pages) = legalize::legalize(shared, &mut catalog, costs)?;
-    let reach = protection.map(|(plan, _)| Reach::of(&mut legal, plan));
-    let (mut selected, mut lanes) = (select::select(&legal, catalog, pages, costs), Lanes::ONE);
+    let (mut memory, mut lanes, mut protection) = (Memory::with_interface(&module.signature), Lanes::ONE, None);
+    match role {
+        Role::Plain => {}
+        Role::Protected { plan, is_mirrored } => protection = Some((plan, is_mirrored, Reach::of(&mut legal, plan))),
+        Role::Stage { lanes: banks, taken, addresses } => {
+            memory.0.skip(taken);
+            (memory.1, lanes) = (addresses.to_vec(), banks);
+        }
+    }
+    let (mut selected, mut handover) = (select::select(&legal, catalog, pages, memory, costs), Handover::default());
     selected.routines.iter_mut().for_each(|(id, routine)| routine.is_spread = spread.contains(id));
-    if let Some(((plan, is_mirrored), reach)) = protection.zip(reach) {
-        lanes = lanes::replicate(&mut selected, &legal, &reach, plan, is_mirrored);
-        Reach::of(&mut ir, plan).write_types(&mut ir, plan);
+    if let Some((plan, is_mirrored, reach)) = &protection {
+        lanes = lanes::replicate(&mut selected, &legal, reach, plan, *is_mirrored);
+        let typed = Reach::of(&mut ir, plan);
+        handover = Handover::of(&ir, &legal, reach, &selected.interface);
+        typed.write_types(&mut ir, plan);
     }
     let Some(routines) = schedule::schedule(&mut selected, options).map_err(fault)? else { return Ok(None) };
     let mut code = emit::lay_out(&routines, sources);
@@ -207,7 +269,7 @@ fn build(
         assignments: module.assignments.clone(),
     };
     let program = program(module, selected, code, spills, lanes, sources)?;
-    Ok(Some(Built { program, ir, is_protected: protection.is_some(), graphs, origins, bounds }))
+    Ok(Some(Built { program, ir, is_protected: protection.is_some(), graphs, origins, bounds, handover }))
 }
 
 fn program(

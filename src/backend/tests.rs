@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::catalog::Catalog;
+use super::memory::Memory;
 use super::{Options, compile, costs, legalize, schedule, select};
 use crate::asm::assignment::{self, Annotated, Routine};
 use crate::asm::{self, Address, Register, Source};
@@ -31,10 +32,8 @@ fn assignment_check_catches(damage: impl Fn(&mut Vec<Annotated>, usize, &Machine
     let (costs, mut catalog) = (costs(&machine, &Options::default()), Catalog::new(&machine, false));
     opt::optimize(&mut module, &costs).unwrap();
     let (legal, pages) = legalize::legalize(module, &mut catalog, &costs).unwrap();
-    let routines =
-        schedule::schedule(&mut select::select(&legal, catalog, pages, &costs), &Options::default())
-            .unwrap()
-            .unwrap();
+    let mut selected = select::select(&legal, catalog, pages, Memory::with_interface(&legal.signature), &costs);
+    let routines = schedule::schedule(&mut selected, &Options::default()).unwrap().unwrap();
     let sound: Routine = routines[0].claims(&FxHashMap::default());
     assert_eq!(assignment::check(std::slice::from_ref(&sound), &machine), Ok(()));
     let mut places = 0;

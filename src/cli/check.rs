@@ -11,13 +11,16 @@ use crate::diagnostics::{Diagnostic, Sources, counted};
 use crate::driver::{Errors, Executable};
 
 pub fn check(options: &Check, console: Console) -> Result<Status, Errors> {
-    let (mut errors, mut warnings) = (0, 0);
+    let (mut errors, mut warnings, mut is_any_protected) = (0, 0, false);
     for path in &options.files {
         let mut sources = Sources::default();
-        let diagnostics = diagnose(path, options, &mut sources);
+        let diagnostics = diagnose(path, options, &mut is_any_protected, &mut sources);
         console.report(&diagnostics, &sources);
         errors += diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count();
         warnings += diagnostics.iter().filter(|diagnostic| !diagnostic.is_error()).count();
+    }
+    if !is_any_protected && errors == 0 {
+        options.compiler.backend().protect.refuse_in_vain("the kernels")?;
     }
     console.answer(
         || format!("{}, {}\n", counted(errors, "error"), counted(warnings, "warning")),
@@ -27,17 +30,21 @@ pub fn check(options: &Check, console: Console) -> Result<Status, Errors> {
 }
 
 /// With `--target`, that includes what only compiling each kernel for it can find.
-fn diagnose(path: &Path, options: &Check, sources: &mut Sources) -> Vec<Diagnostic> {
+fn diagnose(path: &Path, options: &Check, is_any_protected: &mut bool, sources: &mut Sources) -> Vec<Diagnostic> {
     let (program, mut diagnostics) = source::check(path, sources);
     let Some(program) = program else { return diagnostics };
-    let choice = &options.compiler.target;
+    let (choice, mut backend) = (&options.compiler.target, options.compiler.backend());
+    let protect = backend.protect;
+    *is_any_protected |= protect.tuning().is_some()
+        && program.kernels().into_iter().any(|kernel| protect.cover(&program.lower(kernel)));
     match choice.load_for(&program, sources) {
         Err(error) => diagnostics.push(error),
         Ok(_) if choice.target.is_none() => {}
         Ok(target) => {
             for kernel in program.kernels() {
-                let compiled =
-                    Executable::compile(program.lower(kernel), &target, &options.compiler.backend(), sources);
+                let module = program.lower(kernel);
+                backend.protect = protect.for_one_of_many(&module);
+                let compiled = Executable::compile(module, &target, &backend, sources);
                 // Kernels share functions, and so their mistakes.
                 let error = compiled.err().filter(|error| !diagnostics.contains(error));
                 diagnostics.extend(error);

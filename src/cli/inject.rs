@@ -14,7 +14,7 @@ use crate::data::Value;
 use crate::diagnostics::{Code, Diagnostic, Sources};
 use crate::driver::{Errors, Executable};
 use crate::inject::{Campaign, Findings, MOST_CYCLES, Plan, Shard, Site};
-use crate::protect::Extent;
+use crate::protect::{self, Extent};
 
 pub const EXAMPLES: &str = "\
 Examples:
@@ -79,9 +79,10 @@ pub fn inject(options: &Inject, console: Console, sources: &mut Sources) -> Resu
     if let Some(fault) = &options.replay {
         return replay(&campaign, fault, &executable, console);
     }
+    campaign.require_faults()?;
     let mut findings = options.conduct(&campaign, console, sources);
     if !options.no_baseline && matches!(&executable, Executable::Compiled(_, built) if built.is_protected) {
-        backend.protect.extent = Extent::None;
+        backend.protect = protect::Options { extent: Extent::None, ..protect::Options::default() };
         let plain = Executable::compile(module, &target, &backend, sources)?;
         let campaign = prepare(&plain, &arguments, options.site, sources)?;
         findings.unprotected = Some(Box::new(options.conduct(&campaign, console, sources)));
@@ -163,5 +164,6 @@ fn merge(paths: &[PathBuf], console: Console) -> Result<(), Errors> {
     let whole = Findings::merge(paths.iter().map(read).collect::<Result<_, _>>()?).map_err(|reason| {
         Diagnostic::new(Code::InvalidShards, format!("the shards cannot be merged: {reason}"))
     })?;
+    whole.require_faults()?;
     Ok(show(&whole, console)?)
 }

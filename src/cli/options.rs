@@ -283,9 +283,9 @@ pub struct Tuning {
     /// Ignore `protect`, follow it, or protect the whole kernel
     #[arg(long, value_name = "EXTENT", default_value = Extent::default().name(), value_parser = one_of(&Extent::ALL, |extent| extent.name()))]
     protect: Extent,
-    /// Copies in registers and memory, or EDDI's in registers alone
-    #[arg(long, value_name = "SCHEME", default_value = Scheme::default().name(), value_parser = one_of(&Scheme::ALL, |scheme| scheme.name()))]
-    protect_scheme: Scheme,
+    /// Copies in registers and memory, or EDDI's in registers alone [default: lanes]
+    #[arg(long, value_name = "SCHEME", value_parser = one_of(&Scheme::ALL, |scheme| scheme.name()))]
+    protect_scheme: Option<Scheme>,
     /// The copies of each protected value; three or more repair a fault [default: as the source says, or 2]
     #[arg(long, value_name = "K", value_parser = clap::value_parser!(u8).range(2..=16))]
     lanes: Option<u8>,

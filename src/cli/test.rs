@@ -10,16 +10,19 @@ use crate::diagnostics::{Sources, counted};
 use crate::driver::{Errors, Executable};
 
 pub fn test(options: &Test, console: Console) -> Result<Status, Errors> {
-    let mut tally = Tally::default();
+    let (mut tally, mut is_any_protected) = (Tally::default(), false);
     for path in &options.files {
         let mut sources = Sources::default();
         // A file that does not compile counts as one failure, and the others still run.
-        if let Err(errors) = test_file(path, options, &mut tally, console, &mut sources) {
+        if let Err(errors) = test_file(path, options, &mut tally, &mut is_any_protected, console, &mut sources) {
             if super::fail(errors, console, &sources) == Status::Usage {
                 return Ok(Status::Usage);
             }
             tally.failed += 1;
         }
+    }
+    if !is_any_protected && tally.passed > 0 {
+        options.compiler.backend().protect.refuse_in_vain("the tests")?;
     }
     Ok(tally.conclude("test", console)?)
 }
@@ -28,6 +31,7 @@ fn test_file(
     path: &Path,
     options: &Test,
     tally: &mut Tally,
+    is_any_protected: &mut bool,
     console: Console,
     sources: &mut Sources,
 ) -> Result<(), Errors> {
@@ -38,7 +42,10 @@ fn test_file(
             tally.skipped += 1;
             continue;
         }
-        let outcome = Executable::compile(program.lower(test), &target, &options.compiler.backend(), sources)
+        let (module, mut backend) = (program.lower(test), options.compiler.backend());
+        *is_any_protected |= backend.protect.cover(&module);
+        backend.protect = backend.protect.for_one_of_many(&module);
+        let outcome = Executable::compile(module, &target, &backend, sources)
             .and_then(|executable| executable.run(&[], options.limit.max_cycles, None, sources));
         let title = format!("{}: {}", path.display(), test.name);
         match outcome {

@@ -10,6 +10,7 @@ use crate::ir::Module;
 use crate::ir::interpret::{self, Stopped};
 use crate::machine::Machine;
 use crate::native::{self, Native};
+use crate::protect;
 use crate::sim::{self, Cause, Failure, Fault};
 
 pub enum Executable {
@@ -29,7 +30,11 @@ impl Executable {
         sources: &Sources,
     ) -> Result<Executable, Diagnostic> {
         Ok(match target {
-            Target::Interpreter => Executable::Interpreted(module),
+            Target::Interpreter => {
+                // It runs no lanes, but refuses what the other targets do.
+                protect::prepare(&mut module.clone(), options.protect)?;
+                Executable::Interpreted(module)
+            }
             Target::Native => Executable::Native(Box::new(Native::build(&module, sources, options.protect)?)),
             Target::Machine(machine) => Executable::Compiled(
                 (**machine).clone(),

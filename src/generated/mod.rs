@@ -66,7 +66,7 @@ fn protection(seed: u64) -> protect::Options {
     match seed % 25 {
         2 | 7 => all,
         12 => protect::Options { lanes: Some(3), ..all },
-        17 => protect::Options { scheme: Scheme::Eddi, ..all },
+        17 => protect::Options { scheme: Some(Scheme::Eddi), ..all },
         _ => protect::Options::default(),
     }
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Campaign;
+use super::trial::Bench;
 use crate::diagnostics::{Code, Diagnostic};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -24,6 +25,13 @@ impl Site {
             Site::Cache => "cache",
             Site::Memory => "memory",
         }
+    }
+
+    pub(super) fn has_no_faults(self) -> Diagnostic {
+        let site = self.name();
+        let message = format!("the campaign would inject no fault: no value of this run is ever in the {site}");
+        Diagnostic::new(Code::WrongUsage, message)
+            .with_help("choose another `--site`, or give the kernel arguments or a result to work on")
     }
 }
 
@@ -99,10 +107,10 @@ impl Campaign<'_> {
             }
             Site::Cache | Site::Memory => below(place, "the address", self.machine.memory_bytes)?,
         };
-        Ok(Fault {
-            cycle: below(cycle, "the cycle", self.cycles)?,
-            place,
-            bit: below(bit, "the bit", self.bits())?,
-        })
+        let (cycle, bit) = (below(cycle, "the cycle", self.cycles)?, below(bit, "the bit", self.bits())?);
+        if self.site == Site::Cache && !Bench::new(self).is_cached(cycle, place) {
+            return Err(wrong("the cache does not hold that byte at that cycle".to_owned()));
+        }
+        Ok(Fault { cycle, place, bit })
     }
 }

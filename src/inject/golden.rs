@@ -126,9 +126,7 @@ impl<'c> Campaign<'c> {
     }
 
     fn output_bytes(&self) -> Vec<u32> {
-        let outputs =
-            self.layout.outputs.iter().flat_map(|(ty, address)| *address..address + ty.size() as u32);
-        outputs.flat_map(|address| self.layout.lanes.copies(address)).collect()
+        self.layout.outputs.iter().flat_map(|(ty, address)| *address..address + ty.size() as u32).collect()
     }
 
     fn record(&mut self) {
@@ -196,7 +194,7 @@ impl<'c> Campaign<'c> {
     }
 
     fn mark_boundaries(&mut self) {
-        if self.site == Site::Registers || self.layout.lanes.count > 1 {
+        if self.site == Site::Registers {
             return;
         }
         let Layout { arguments, outputs, .. } = &self.layout;

@@ -28,7 +28,7 @@ pub use self::golden::{Campaign, MOST_CYCLES};
 pub use self::report::{Findings, Shard};
 use self::tally::Tally;
 use self::trial::Bench;
-use crate::diagnostics::Sources;
+use crate::diagnostics::{Diagnostic, Sources};
 
 /// The trials that a thread takes at a time.
 const BATCH: usize = 256;
@@ -47,6 +47,11 @@ enum Trials {
 }
 
 impl Campaign<'_> {
+    /// Fails if the run has nothing at the site that a flip could reach.
+    pub fn require_faults(&self) -> Result<(), Diagnostic> {
+        if self.classes.is_empty() { Err(self.site.has_no_faults()) } else { Ok(()) }
+    }
+
     /// Runs a shard's part of the plan. `progress` is told the trials just made, and how many there are in all.
     pub fn run(
         &self,

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::tally::Counts;
 use super::{Outcome, Plan, Site};
-use crate::diagnostics::counted;
+use crate::diagnostics::{Diagnostic, counted};
 
 /// The version of the JSON.
 const FORMAT: u32 = 1;
@@ -146,6 +146,12 @@ impl Findings {
         let mut whole = shards.remove(0);
         shards.into_iter().for_each(|shard| whole.absorb(shard));
         Ok(whole)
+    }
+
+    /// Like [`super::Campaign::require_faults`], for a whole campaign. One shard may well be empty.
+    pub fn require_faults(&self) -> Result<(), Diagnostic> {
+        let is_empty = self.fault_space == 0 || self.counts.total() == 0 || self.exhaustive && self.trials == 0;
+        if is_empty { Err(self.site.has_no_faults()) } else { Ok(()) }
     }
 
     fn absorb(&mut self, other: Findings) {

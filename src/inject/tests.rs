@@ -125,7 +125,7 @@ fn pruning_holds_for_a_protected_kernel_too() {
 }
 
 fn protected(machine: &str, scheme: Scheme, lanes: u8) -> Subject {
-    let protect = protect::Options { extent: Extent::All, scheme, lanes: Some(lanes) };
+    let protect = protect::Options { extent: Extent::All, scheme: Some(scheme), lanes: Some(lanes) };
     let options = backend::Options { protect, ..backend::Options::default() };
     Subject::new(SMALL, &[("key", "7"), ("data", "c17f")], Machine::for_test(machine, &[]), options)
 }

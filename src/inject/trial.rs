@@ -57,6 +57,11 @@ impl<'b> Bench<'b> {
         outcome
     }
 
+    pub fn is_cached(mut self, cycle: u32, address: u32) -> bool {
+        self.follow(cycle);
+        self.cache.find(self.cache.line_of(address)).is_some()
+    }
+
     fn follow(&mut self, cycle: u32) {
         let simulator = &self.campaign.simulator;
         while self.base.cycle < cycle.into() {
@@ -170,11 +175,7 @@ impl<'b> Bench<'b> {
 
 impl Campaign<'_> {
     fn judge(&self, memory: &[u8]) -> Outcome {
-        match self.layout.gather(memory) {
-            None => Outcome::Detected,
-            outputs if outputs == self.outputs => Outcome::Correct,
-            _ => Outcome::Sdc,
-        }
+        if self.layout.gather(memory) == self.outputs { Outcome::Correct } else { Outcome::Sdc }
     }
 
     /// Runs one fault to its end, with a line for each cycle from the fault on. If the kernel delivers

@@ -26,7 +26,7 @@ pub use formulas::formula;
 pub use fuse::fuse_gathers;
 pub use hoist::{add_preheaders, hoist};
 pub use idioms::{Units, absorb_byte_moves, neighbours};
-
+pub use overwritten::is_written_first;
 pub use prune::prune;
 pub use rebalance::rebalance;
 pub use rewrite::{Parts, Translation, rewrite};

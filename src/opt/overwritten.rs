@@ -4,7 +4,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use crate::ir::{BlockId, Exit, Flow, Function, Op, TightLoop, Value};
+use crate::ir::{BlockId, Exit, Flow, Function, Op, TightLoop, Type, Value};
 
 /// The stores that the search follows, counting every trip.
 const MOST_STORES: u64 = 1 << 16;
@@ -14,18 +14,30 @@ pub fn remove_overwritten_fills(function: &mut Function) {
     for block in function.block_ids() {
         let body = &function[block].body;
         let is_needed = |&(at, &value): &(usize, &Value)| {
-            function[value].op != Op::Fill || is_overwritten(function, &flow, block, at).is_none()
+            let (Op::Fill, &[object, ..]) = function.parts(value) else { return true };
+            let Op::Slot(slot) = function[object].op else { return true };
+            let bytes = function.slots[slot.index()].ty.size();
+            is_overwritten(function, &flow, (block, at + 1), object, bytes).is_none()
         };
         function[block].body = body.iter().enumerate().filter(is_needed).map(|(_, &value)| value).collect();
     }
 }
 
-/// Follows control from the fill for as long as it has no choice, through loops of one block too.
-fn is_overwritten(function: &Function, flow: &Flow, mut block: BlockId, at: usize) -> Option<()> {
-    let object = function[function[block].body[at]].arguments[0];
-    let Op::Slot(slot) = function[object].op else { return None };
-    let mut written = FixedBitSet::with_capacity(function.slots[slot.index()].ty.size() as usize);
-    let (mut rest, mut repeated, mut stores) = (&function[block].body[at + 1..], None, 0);
+/// Whether a function is sure to write all the `bytes` behind a parameter before it reads any.
+pub fn is_written_first(function: &Function, parameter: Value, bytes: u64) -> bool {
+    is_overwritten(function, &Flow::of(function), (Function::ENTRY, 0), parameter, bytes).is_some()
+}
+
+/// Follows control from a place in a block for as long as it has no choice, through loops of one block too.
+fn is_overwritten(
+    function: &Function,
+    flow: &Flow,
+    (mut block, at): (BlockId, usize),
+    object: Value,
+    bytes: u64,
+) -> Option<()> {
+    let mut written = FixedBitSet::with_capacity(bytes as usize);
+    let (mut rest, mut repeated, mut stores) = (&function[block].body[at..], None, 0);
     for _ in 0..function.blocks.len() {
         for &value in rest {
             if function.pointers_read(value).any(|pointer| function.root(pointer) == object) {
@@ -80,7 +92,7 @@ fn first_value(
     let of =
         |value: Value| (depth < 8).then(|| first_value(function, value, parameters, starts, depth + 1))?;
     match function.parts(value) {
-        (Op::Slot(_), _) => Some(0),
+        (Op::Slot(_) | Op::Parameter, _) if function[value].ty == Type::POINTER => Some(0),
         (Op::Constant(_), _) => function.small_constant(value),
         (Op::Parameter, _) => function
             .small_constant(*starts.get(parameters.iter().position(|&parameter| parameter == value)?)?),

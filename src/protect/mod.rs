@@ -17,9 +17,43 @@ pub const DEFAULT_LANES: u8 = 2;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     pub extent: Extent,
-    pub scheme: Scheme,
+    pub scheme: Option<Scheme>,
     /// In place of what the source says.
     pub lanes: Option<u8>,
+}
+
+impl Options {
+    /// Whether they leave any of a kernel or a test protected.
+    pub fn cover(self, module: &Module) -> bool {
+        match self.extent {
+            Extent::None => false,
+            Extent::Source => module.functions.iter().any(|function| function.protection.is_some()),
+            Extent::All => true,
+        }
+    }
+
+    /// For one of several kernels or tests, of which only some need be marked.
+    pub fn for_one_of_many(self, module: &Module) -> Options {
+        if self.cover(module) { self } else { Options { extent: self.extent, ..Options::default() } }
+    }
+
+    /// An option that says how to protect, if one is given.
+    pub fn tuning(self) -> Option<&'static str> {
+        self.lanes.map(|_| "--lanes").or(self.scheme.map(|_| "--protect-scheme"))
+    }
+
+    /// The error, if they say how to protect `what`, which has no protection.
+    pub fn refuse_in_vain(self, what: &str) -> Result<(), Diagnostic> {
+        let Some(option) = self.tuning() else { return Ok(()) };
+        let (reason, help) = match self.extent {
+            Extent::None => ("`--protect none` turns protection off".to_owned(), "leave out one of the two"),
+            _ => (
+                format!("nothing in {what} is marked `protect`"),
+                "add `--protect all`, or write `protect` before a function, a parameter or a `let`",
+            ),
+        };
+        Err(Diagnostic::new(Code::WrongUsage, format!("`{option}` would protect nothing: {reason}")).with_help(help))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -82,7 +116,12 @@ impl Plan {
 
 /// Marks the values that are to be protected, in a module that is not optimised yet. `None` if there are none.
 pub fn prepare(module: &mut Module, options: Options) -> Result<Option<Plan>, Diagnostic> {
-    if options.scheme == Scheme::Eddi && options.lanes.is_some_and(|lanes| lanes != DEFAULT_LANES) {
+    if !options.cover(module) {
+        module.functions.iter_mut().for_each(|function| function.protection = None);
+        return options.refuse_in_vain(&format!("`{}`", module.signature.name)).map(|()| None);
+    }
+    let scheme = options.scheme.unwrap_or_default();
+    if scheme == Scheme::Eddi && options.lanes.is_some_and(|lanes| lanes != DEFAULT_LANES) {
         return Err(Diagnostic::new(
             Code::WrongUsage,
             "EDDI has two copies, so `--lanes` cannot change them",
@@ -92,21 +131,18 @@ pub fn prepare(module: &mut Module, options: Options) -> Result<Option<Plan>, Di
         module.functions.iter().filter_map(|function| function.protection.clone()).collect();
     let is_whole = options.extent == Extent::All
         || module.function(module.entry).protection.as_ref().is_some_and(|request| request.whole);
-    if options.extent == Extent::None || is_whole {
+    if is_whole {
         module.functions.iter_mut().for_each(|function| function.protection = None);
     }
     module.functions.iter_mut().for_each(marks::mark);
     requests.extend((options.extent == Extent::All).then(Protection::default));
-    if options.extent == Extent::None || requests.is_empty() {
-        return Ok(None);
-    }
     let asked = requests.iter().filter_map(|request| request.lanes).max();
     let lists: Option<Vec<_>> = requests.into_iter().map(|request| request.checkpoints).collect();
-    let (lanes, checkpoints) = match options.scheme {
+    let (lanes, checkpoints) = match scheme {
         Scheme::Lanes => {
             (options.lanes.or(asked).unwrap_or(DEFAULT_LANES), lists.map(|lists| lists.concat()))
         }
         Scheme::Eddi => (DEFAULT_LANES, Some(vec![Checkpoint::Branch, Checkpoint::Store])),
     };
-    Ok(Some(Plan { scheme: options.scheme, lanes, checkpoints, is_whole }))
+    Ok(Some(Plan { scheme, lanes, checkpoints, is_whole }))
 }

@@ -18,14 +18,18 @@ enum Item {
 pub struct Reach {
     is_whole: bool,
     protected: FxHashSet<Item>,
-    /// The objects that exist in every lane: the protected ones, and those that the loader fills or reads.
+    /// The objects that exist in every lane: the protected ones, constants, and arguments that lanes are loaded from.
     copied: FxHashSet<Item>,
 }
 
 #[derive(Default)]
 struct Graph {
     marked: Vec<Item>,
-    loaded: Vec<Item>,
+    constants: Vec<Item>,
+    /// The objects of the kernel's caller.
+    given: Vec<Item>,
+    /// Each loaded value, and its object.
+    loads: Vec<(Item, Item)>,
     flows: FxHashMap<Item, Vec<Item>>,
     /// The same object, as a caller and a callee know it.
     aliases: FxHashMap<Item, Vec<Item>>,
@@ -62,7 +66,9 @@ impl Reach {
             }
         }
         let protected = closure(graph.marked, &[&graph.flows, &graph.aliases]);
-        let copied = closure(graph.loaded, &[&graph.aliases]);
+        let given = closure(graph.given, &[&graph.aliases]);
+        let loads = graph.loads.into_iter().filter(|(value, from)| protected.contains(value) && given.contains(from));
+        let copied = closure(loads.map(|(_, from)| from).chain(graph.constants).collect(), &[&graph.aliases]);
         Reach { is_whole: plan.is_whole, protected, copied }
     }
 
@@ -110,12 +116,11 @@ impl Graph {
         for (value, instruction) in (0..).map(Value).zip(&function.instructions) {
             self.marked.extend(is_whole.then_some(own(value)));
             if instruction.ty == Type::POINTER && instruction.op != Op::Offset {
-                let is_loaded = match instruction.op {
-                    Op::Slot(_) => false,
-                    Op::Parameter => id == module.entry,
-                    _ => true,
-                };
-                self.loaded.extend(is_loaded.then(|| object(id, function, value)));
+                match instruction.op {
+                    Op::Data(_) => self.constants.push(object(id, function, value)),
+                    Op::Parameter | Op::Load if id == module.entry => self.given.push(object(id, function, value)),
+                    _ => {}
+                }
                 self.marked.extend(is_whole.then(|| object(id, function, value)));
             }
         }
@@ -157,7 +162,8 @@ impl Graph {
             (&Op::Result(position), &[call]) if let Op::Call(callee) = function[call].op => {
                 self.flow(Item::Result(callee, position), own(value));
             }
-            (_, arguments) => {
+            (op, arguments) => {
+                self.loads.extend((*op == Op::Load).then(|| (own(value), behind(arguments[0]))));
                 let made = function.pointers_written(value).next().map_or(own(value), behind);
                 let inputs =
                     arguments.iter().copied().map(own).chain(function.pointers_read(value).map(behind));

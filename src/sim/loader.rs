@@ -1,5 +1,5 @@
 //! Fills data memory before the first cycle, with constants, arguments and the elements of slices, and
-//! reads the outputs after the last. A protected kernel has all of them once for each lane.
+//! reads the outputs after the last. A protected kernel has its constants once for each lane.
 
 use std::ops::Range;
 
@@ -29,13 +29,13 @@ pub fn load(
 ) -> Result<(Vec<u8>, Layout), Diagnostic> {
     let (mut memory, lanes) = (vec![0; machine.memory_bytes as usize], program.lanes);
     let mut layout = Layout { lanes, end: program.static_bytes, arguments: Vec::new(), outputs: Vec::new() };
-    let mut write = |address: u32, bytes: &[u8]| {
-        for start in lanes.copies(address).filter(|_| !bytes.is_empty()) {
+    let mut write = |banks: Lanes, address: u32, bytes: &[u8]| {
+        for start in banks.copies(address).filter(|_| !bytes.is_empty()) {
             memory[start as usize..][..bytes.len()].copy_from_slice(bytes);
         }
         address..address + bytes.len() as u32
     };
-    program.constants.iter().for_each(|constant| _ = write(constant.address, &constant.bytes));
+    program.constants.iter().for_each(|constant| _ = write(lanes, constant.address, &constant.bytes));
     let parameters = program.signature.parameters.iter().zip(&program.parameter_addresses);
     for (number, ((parameter, &declared), argument)) in parameters.zip(arguments).enumerate() {
         let mut address = declared;
@@ -52,9 +52,9 @@ pub fn load(
             }
             (address, layout.end) = (start as u32, (start + size) as u32);
             let header = [address.to_le_bytes(), length.to_le_bytes()];
-            layout.arguments.push((number, write(declared, header.as_flattened())));
+            layout.arguments.push((number, write(lanes.served(), declared, header.as_flattened())));
         }
-        layout.arguments.push((number, write(address, &argument.bytes)));
+        layout.arguments.push((number, write(lanes.served(), address, &argument.bytes)));
         if parameter.mode.is_mutable() {
             layout.outputs.push((argument.ty.clone(), address));
         }
@@ -69,11 +69,11 @@ pub fn load(
 }
 
 impl Layout {
-    /// The bytes of each output, or `None` if for one of them no more than half of the lanes agree.
+    /// The bytes of each output, or `None` if the loader is to compare the lanes, and finds no majority.
     pub fn gather(&self, memory: &[u8]) -> Option<Vec<Vec<u8>>> {
         let output = |(ty, address): &(Type, u32)| {
             let size = ty.size() as usize;
-            let starts = self.lanes.copies(if size == 0 { 0 } else { *address });
+            let starts = self.lanes.served().copies(if size == 0 { 0 } else { *address });
             let copies: Vec<&[u8]> = starts.map(|start| &memory[start as usize..][..size]).collect();
             let has_majority =
                 |copy: &&&[u8]| 2 * copies.iter().filter(|other| other == copy).count() > copies.len();

@@ -17,8 +17,8 @@ use crate::data::{Parameter, Signature, TrapKind, Type};
 use crate::diagnostics::{Diagnostic, FileId, Sources, Span, closest};
 use crate::machine::Machine;
 
-const DIRECTIVES: [&str; 9] =
-    ["kernel", "param", "result", "static", "lanes", "spills", "data", "page", "trap"];
+const DIRECTIVES: [&str; 10] =
+    ["kernel", "param", "result", "static", "banks", "lanes", "spills", "data", "page", "trap"];
 const HEADER_DIRECTIVES: [&str; 4] = ["format", "machine", "set", "fingerprint"];
 
 /// Reads only the header, which says what machine the rest needs.
@@ -142,7 +142,7 @@ impl Parser<'_> {
             ));
         }
         let directive = DIRECTIVES[self.cursor.choice("directive", DIRECTIVES.into_iter())?];
-        if matches!(directive, "kernel" | "result" | "static" | "lanes" | "spills") {
+        if matches!(directive, "kernel" | "result" | "static" | "spills") {
             self.once(format!("`.{directive}`"), self.cursor.since(start))?;
         }
         let place = match directive {
@@ -161,7 +161,10 @@ impl Parser<'_> {
                 self.program.static_bytes = self.cursor.number("an address")?;
                 Place::StaticMemory
             }
-            "lanes" => self.lanes()?,
+            "banks" | "lanes" => {
+                self.once("`.banks` or `.lanes`".to_owned(), self.cursor.since(start))?;
+                self.lanes(directive == "lanes")?
+            }
             "data" => {
                 let address = self.cursor.number("an address")?;
                 self.places.insert(Place::Constant(self.program.constants.len()), self.cursor.since(start));
@@ -189,7 +192,7 @@ impl Parser<'_> {
         Ok(Place::Parameter(self.program.parameter_addresses.len() - 1))
     }
 
-    fn lanes(&mut self) -> Parsed<Place> {
+    fn lanes(&mut self, leans_on_loader: bool) -> Parsed<Place> {
         let span = self.cursor.span();
         let count = self.cursor.byte("the number of lanes")?;
         if count < 2 {
@@ -198,7 +201,7 @@ impl Parser<'_> {
         self.cursor.expect("stride")?;
         let stride = self.cursor.number("the bytes of one lane")?;
         let offset_at = self.cursor.eat("offset").then(|| self.at_address()).transpose()?;
-        self.program.lanes = Lanes { count, stride, offset_at };
+        self.program.lanes = Lanes { count, stride, offset_at, leans_on_loader };
         Ok(Place::Lanes)
     }
 

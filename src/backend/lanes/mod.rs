@@ -1,7 +1,7 @@
 //! Protection on a machine. It works on selected code, when nothing shares computations any more.
 //!
 //! Each lane has its own registers and its own bank of memory, and computes its own addresses. So one fault
-//! spoils one lane, and data need no comparing until the loader reads the outputs. Only control is common to
+//! spoils one lane, and data need no comparing until the outputs are handed over. Only control is common to
 //! the lanes: the first decides a branch, and the second confirms it in the block that follows.
 //!
 //! The lanes are either written out (`copier`), or, on a SIMD machine, are its two halves (`mirror`).
@@ -39,6 +39,7 @@ pub fn replicate(
             stride: (share / 8 * 7) & !31,
             offset_at: is_mirrored
                 .then(|| selected.memory.reserve(selected.catalog.machine.word_bytes().into())),
+            leans_on_loader: false,
         },
     };
     let mut interfaces = FxHashMap::default();

@@ -49,6 +49,7 @@ pub fn select<'m>(
     module: &Module,
     mut catalog: Catalog<'m>,
     mut pages: Pages,
+    (memory, interface): (Memory, Vec<u32>),
     costs: &Costs,
 ) -> Selected<'m> {
     let (runs, mut wishes) = (frequency::of_blocks(module), Wishes::default());
@@ -61,9 +62,6 @@ pub fn select<'m>(
     let studies: Vec<_> = studies.collect();
     pages.grant(&wishes, &catalog);
 
-    let mut memory = Memory::default();
-    let sizes = module.signature.parameters.iter().map(|parameter| parameter.passed_bytes());
-    let interface = sizes.chain([module.signature.result.size()]).map(|size| memory.reserve(size)).collect();
     let mut selected =
         Selected { catalog, pages, memory, interface, traps: Interned::default(), routines: Vec::new() };
     for (id, bits, permutations) in studies {
