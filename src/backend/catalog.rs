@@ -105,6 +105,11 @@ impl<'m> Catalog<'m> {
                     + 2 * machine.receives
     }
 
+    /// Whether clusters have to send each other their values.
+    pub fn has_transfers(&self) -> bool {
+        self.machine[FileId::DATA].is_local && self.machine.clusters.len() > 1
+    }
+
     pub fn find(&self, meaning: Meaning) -> Option<OperationId> {
         self.plain.get(&meaning).copied()
     }

@@ -52,11 +52,19 @@ pub enum Action {
     Compute(Opcode),
     Access(Opcode, Access),
     /// Traps at the site of this number if the comparison holds.
-    Check(Comparison, u32),
+    Check(Comparison, u32, Guards),
     /// Ends a block. Only a data-flow graph has it as a node.
     Branch(Comparison),
     /// Leaves its source in a variable's home. Only a data-flow graph has it.
     Deliver(super::variables::Variable),
+}
+
+/// The later accesses that wait for a check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Guards {
+    Accesses,
+    /// Whether two lanes agree says nothing of where a load may go.
+    Stores,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

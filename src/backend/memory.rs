@@ -20,7 +20,8 @@ pub struct Memory {
 impl Memory {
     /// What a kernel starts from, with the address of each parameter, and last that of the result.
     pub fn with_interface(signature: &Signature) -> (Memory, Vec<u32>) {
-        let (mut memory, sizes) = (Memory::default(), signature.parameters.iter().map(Parameter::passed_bytes));
+        let (mut memory, sizes) =
+            (Memory::default(), signature.parameters.iter().map(Parameter::passed_bytes));
         let interface = sizes.chain([signature.result.size()]).map(|size| memory.reserve(size)).collect();
         (memory, interface)
     }

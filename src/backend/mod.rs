@@ -62,9 +62,16 @@ pub struct Built {
 enum Role<'r> {
     Plain,
     /// If it `is_mirrored`, the machine is the half of one.
-    Protected { plan: &'r Plan, is_mirrored: bool },
+    Protected {
+        plan: &'r Plan,
+        is_mirrored: bool,
+    },
     /// Part of the handover of a kernel with these `lanes`, which has `taken` so many bytes of each bank.
-    Stage { lanes: Lanes, taken: u32, addresses: &'r [u32] },
+    Stage {
+        lanes: Lanes,
+        taken: u32,
+        addresses: &'r [u32],
+    },
 }
 
 impl Built {
@@ -92,7 +99,8 @@ pub fn compile(
     }
     loop {
         let target = mirror.as_ref().map_or(machine, |mirror| &mirror.half);
-        let role = plan.as_ref().map_or(Role::Plain, |plan| Role::Protected { plan, is_mirrored: mirror.is_some() });
+        let role =
+            plan.as_ref().map_or(Role::Plain, |plan| Role::Protected { plan, is_mirrored: mirror.is_some() });
         let Some(mut built) = build(&module, target, sources, &options, role, &costs)? else {
             costs.lanes = 1;
             continue;
@@ -135,13 +143,15 @@ fn hand_over(
     // The pages are the kernel's.
     let mut machine = machine.clone();
     machine.units.iter_mut().for_each(|unit| unit.pages = 0);
-    let (catalog, span) = (Catalog::new(&machine, options.no_complex), kernel.ir.function(kernel.ir.entry).span);
+    let (catalog, span) =
+        (Catalog::new(&machine, options.no_complex), kernel.ir.function(kernel.ir.entry).span);
     let (expansion, units, formulas) = (expansion.min(STAGE_EXPANSION), Units::default(), Vec::new());
     let mut costs = Costs { expansion, units, formulas, ..costs(&machine, options) };
     let (lanes, mut taken) = (kernel.program.lanes, kernel.program.static_bytes);
     let (mut before, mut after) = (Vec::new(), Vec::new());
     for stage in Stage::ALL {
-        let Some((module, addresses)) = kernel.handover.stage(stage, lanes, &catalog, span, expansion == 0) else {
+        let Some((module, addresses)) = kernel.handover.stage(stage, lanes, &catalog, span, expansion == 0)
+        else {
             continue;
         };
         let role = Role::Stage { lanes, taken, addresses: &addresses };
@@ -223,16 +233,20 @@ fn build(
     let mut shared = ir.clone();
     let spread = spread::spread_loops(&mut shared, machine, costs)?;
     let (mut legal, pages) = legalize::legalize(shared, &mut catalog, costs)?;
-    let (mut memory, mut lanes, mut protection) = (Memory::with_interface(&module.signature), Lanes::ONE, None);
+    let (mut memory, mut lanes, mut protection) =
+        (Memory::with_interface(&module.signature), Lanes::ONE, None);
     match role {
         Role::Plain => {}
-        Role::Protected { plan, is_mirrored } => protection = Some((plan, is_mirrored, Reach::of(&mut legal, plan))),
+        Role::Protected { plan, is_mirrored } => {
+            protection = Some((plan, is_mirrored, Reach::of(&mut legal, plan)))
+        }
         Role::Stage { lanes: banks, taken, addresses } => {
             memory.0.skip(taken);
             (memory.1, lanes) = (addresses.to_vec(), banks);
         }
     }
-    let (mut selected, mut handover) = (select::select(&legal, catalog, pages, memory, costs), Handover::default());
+    let (mut selected, mut handover) =
+        (select::select(&legal, catalog, pages, memory, costs), Handover::default());
     selected.routines.iter_mut().for_each(|(id, routine)| routine.is_spread = spread.contains(id));
     if let Some((plan, is_mirrored, reach)) = &protection {
         lanes = lanes::replicate(&mut selected, &legal, reach, plan, *is_mirrored);

@@ -32,7 +32,8 @@ fn assignment_check_catches(damage: impl Fn(&mut Vec<Annotated>, usize, &Machine
     let (costs, mut catalog) = (costs(&machine, &Options::default()), Catalog::new(&machine, false));
     opt::optimize(&mut module, &costs).unwrap();
     let (legal, pages) = legalize::legalize(module, &mut catalog, &costs).unwrap();
-    let mut selected = select::select(&legal, catalog, pages, Memory::with_interface(&legal.signature), &costs);
+    let mut selected =
+        select::select(&legal, catalog, pages, Memory::with_interface(&legal.signature), &costs);
     let routines = schedule::schedule(&mut selected, &Options::default()).unwrap().unwrap();
     let sound: Routine = routines[0].claims(&FxHashMap::default());
     assert_eq!(assignment::check(std::slice::from_ref(&sound), &machine), Ok(()));

@@ -30,7 +30,12 @@ pub fn check(options: &Check, console: Console) -> Result<Status, Errors> {
 }
 
 /// With `--target`, that includes what only compiling each kernel for it can find.
-fn diagnose(path: &Path, options: &Check, is_any_protected: &mut bool, sources: &mut Sources) -> Vec<Diagnostic> {
+fn diagnose(
+    path: &Path,
+    options: &Check,
+    is_any_protected: &mut bool,
+    sources: &mut Sources,
+) -> Vec<Diagnostic> {
     let (program, mut diagnostics) = source::check(path, sources);
     let Some(program) = program else { return diagnostics };
     let (choice, mut backend) = (&options.compiler.target, options.compiler.backend());

@@ -14,7 +14,9 @@ pub fn test(options: &Test, console: Console) -> Result<Status, Errors> {
     for path in &options.files {
         let mut sources = Sources::default();
         // A file that does not compile counts as one failure, and the others still run.
-        if let Err(errors) = test_file(path, options, &mut tally, &mut is_any_protected, console, &mut sources) {
+        if let Err(errors) =
+            test_file(path, options, &mut tally, &mut is_any_protected, console, &mut sources)
+        {
             if super::fail(errors, console, &sources) == Status::Usage {
                 return Ok(Status::Usage);
             }

@@ -29,7 +29,8 @@ impl Site {
 
     pub(super) fn has_no_faults(self) -> Diagnostic {
         let site = self.name();
-        let message = format!("the campaign would inject no fault: no value of this run is ever in the {site}");
+        let message =
+            format!("the campaign would inject no fault: no value of this run is ever in the {site}");
         Diagnostic::new(Code::WrongUsage, message)
             .with_help("choose another `--site`, or give the kernel arguments or a result to work on")
     }

@@ -150,7 +150,8 @@ impl Findings {
 
     /// Like [`super::Campaign::require_faults`], for a whole campaign. One shard may well be empty.
     pub fn require_faults(&self) -> Result<(), Diagnostic> {
-        let is_empty = self.fault_space == 0 || self.counts.total() == 0 || self.exhaustive && self.trials == 0;
+        let is_empty =
+            self.fault_space == 0 || self.counts.total() == 0 || self.exhaustive && self.trials == 0;
         if is_empty { Err(self.site.has_no_faults()) } else { Ok(()) }
     }
 

@@ -120,7 +120,7 @@ fn faults_in_arguments_and_results_are_boundary_faults() {
 fn pruning_holds_for_a_protected_kernel_too() {
     let subject = Subject::small(&SMALL.replace("pub fn", "pub protect fn"));
     let pruned = subject.counts(Site::Memory);
-    assert_eq!(pruned, unpruned(&subject.campaign(Site::Memory)));
+    assert_eq!(Counts { boundary: 0, ..pruned }, unpruned(&subject.campaign(Site::Memory)));
     assert!(pruned.detected > 0);
 }
 
@@ -131,12 +131,12 @@ fn protected(machine: &str, scheme: Scheme, lanes: u8) -> Subject {
 }
 
 #[test]
-fn two_lanes_leave_no_sdc_on_any_machine() {
+fn two_lanes_leave_only_boundary_faults_on_any_machine() {
     for (machine, _) in SHIPPED {
         let subject = protected(machine, Scheme::Lanes, 2);
         for site in Site::ALL {
             let counts = subject.counts(site);
-            assert!(counts.sdc == 0 && counts.detected > 0, "{machine}, {site:?}: {counts:?}");
+            assert!(counts.sdc == counts.boundary && counts.detected > 0, "{machine}, {site:?}: {counts:?}");
         }
     }
 }

@@ -52,7 +52,8 @@ impl Options {
                 "add `--protect all`, or write `protect` before a function, a parameter or a `let`",
             ),
         };
-        Err(Diagnostic::new(Code::WrongUsage, format!("`{option}` would protect nothing: {reason}")).with_help(help))
+        Err(Diagnostic::new(Code::WrongUsage, format!("`{option}` would protect nothing: {reason}"))
+            .with_help(help))
     }
 }
 

@@ -67,7 +67,8 @@ impl Reach {
         }
         let protected = closure(graph.marked, &[&graph.flows, &graph.aliases]);
         let given = closure(graph.given, &[&graph.aliases]);
-        let loads = graph.loads.into_iter().filter(|(value, from)| protected.contains(value) && given.contains(from));
+        let loads =
+            graph.loads.into_iter().filter(|(value, from)| protected.contains(value) && given.contains(from));
         let copied = closure(loads.map(|(_, from)| from).chain(graph.constants).collect(), &[&graph.aliases]);
         Reach { is_whole: plan.is_whole, protected, copied }
     }
@@ -118,7 +119,9 @@ impl Graph {
             if instruction.ty == Type::POINTER && instruction.op != Op::Offset {
                 match instruction.op {
                     Op::Data(_) => self.constants.push(object(id, function, value)),
-                    Op::Parameter | Op::Load if id == module.entry => self.given.push(object(id, function, value)),
+                    Op::Parameter | Op::Load if id == module.entry => {
+                        self.given.push(object(id, function, value))
+                    }
                     _ => {}
                 }
                 self.marked.extend(is_whole.then(|| object(id, function, value)));

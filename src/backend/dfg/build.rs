@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::{Dfg, Value};
 use crate::backend::catalog::Catalog;
-use crate::backend::code::{Access, Action, Addressing, Block, Exit, Node, Routine, Temp, Word};
+use crate::backend::code::{Access, Action, Addressing, Block, Exit, Guards, Node, Routine, Temp, Word};
 use crate::backend::variables::Boundary;
 use crate::diagnostics::Span;
 use crate::ir;
@@ -34,6 +34,7 @@ impl Dfg {
             locals: FxHashMap::default(),
             objects: BTreeMap::new(),
             last_check: None,
+            last_for_loads: None,
         };
         block.nodes.iter().for_each(|node| builder.add(node.clone()));
 
@@ -75,6 +76,7 @@ struct Builder<'b> {
     /// The accesses to each object that later ones may have to follow.
     objects: BTreeMap<ir::Value, Vec<Touch>>,
     last_check: Option<NodeIndex>,
+    last_for_loads: Option<NodeIndex>,
 }
 
 struct Touch {
@@ -97,7 +99,9 @@ impl Builder<'_> {
         match (node.action, node.sources.first().and_then(|word| word.temp())) {
             (Action::Deliver(variable), Some(temp)) => self.dfg.values[temp.index()].outputs.push(variable),
             (Action::Access(_, access), _) => self.order_access(index, access),
-            (Action::Check(..), _) => {
+            (Action::Check(.., guards), _) => {
+                self.last_for_loads =
+                    Some(index).filter(|_| guards == Guards::Accesses).or(self.last_for_loads);
                 _ = self.last_check.replace(index).map(|last| self.dfg.graph.add_edge(last, index, 1))
             }
             _ => {}
@@ -166,12 +170,13 @@ impl Builder<'_> {
         let Some((address, size)) = access.place else { return };
         // An access that a check guards may be outside memory.
         let room = self.catalog.machine.memory_bytes.saturating_sub(size);
+        let writes = self.dfg.graph[node].results.is_empty();
+        let check = if writes { self.last_check } else { self.last_for_loads };
         if let Some(check) =
-            self.last_check.filter(|_| !matches!(access.addressing, Addressing::Absolute(at) if at <= room))
+            check.filter(|_| !matches!(access.addressing, Addressing::Absolute(at) if at <= room))
         {
             self.dfg.graph.add_edge(check, node, 1);
         }
-        let writes = self.dfg.graph[node].results.is_empty();
         let touches = self.objects.entry(address.root).or_default();
         let settles_all = writes && touches.len() >= MOST_ACCESSES;
         let candidates = if writes { touches.len() } else { touches.partition_point(|touch| touch.writes) };

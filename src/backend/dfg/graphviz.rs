@@ -28,7 +28,7 @@ impl fmt::Display for Graphs {
                     Action::Compute(opcode) | Action::Access(opcode, _) => {
                         self.machine[opcode.operation].name.clone()
                     }
-                    Action::Check(comparison, _) => format!("trap if {}", comparison.name()),
+                    Action::Check(comparison, ..) => format!("trap if {}", comparison.name()),
                     Action::Branch(comparison) => format!("branch if {}", comparison.name()),
                     Action::Deliver(_) => "pass on".to_owned(),
                 };

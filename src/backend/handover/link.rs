@@ -100,7 +100,8 @@ impl Code {
 
     /// A halt that ends the entry needs no jump in its place. If its bundle was added for it, that goes too.
     fn fall_through(&mut self) {
-        let (last, earlier) = self.bundles[self.entry.clone()].split_last_mut().expect("the entry has a bundle");
+        let (last, earlier) =
+            self.bundles[self.entry.clone()].split_last_mut().expect("the entry has a bundle");
         if last.control.take_if(|control| *control == Control::Halt).is_some() {
             // Within a block, an empty bundle may be waiting for a result.
             let ends_block = |bundle: &Bundle| !matches!(bundle.control, None | Some(Control::TrapIf { .. }));

@@ -21,7 +21,10 @@ use crate::protect::Reach;
 enum Region {
     Fixed(Range<u32>),
     /// The address and the length at `header`, and the elements that they stand for.
-    Slice { header: u32, element_bytes: u32 },
+    Slice {
+        header: u32,
+        element_bytes: u32,
+    },
 }
 
 #[derive(Default)]

@@ -7,11 +7,13 @@ use crate::asm::Lanes;
 use crate::backend::catalog::Catalog;
 use crate::data::{self, Mode, Parameter, Signature, TrapKind};
 use crate::diagnostics::Span;
-use crate::ir::{BlockId, Builder, Comparison, Edge, Exit, Function, FunctionId, Module, Op, Type, Unrolling, Value};
+use crate::ir::{
+    BlockId, Builder, Comparison, Edge, Exit, Function, FunctionId, Module, Op, Type, Unrolling, Value,
+};
 use crate::opt::Appender;
 
 /// The pieces that a trip of a loop takes, on the narrowest machine and on the widest.
-const STRETCHES: [u32; 2] = [8, 16];
+const STRETCHES: [u32; 2] = [8, 32];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stage {
@@ -53,16 +55,19 @@ impl Handover {
         let mut function = Function { name: stage.name().to_owned(), span, ..Function::default() };
         let entry = function.add_block();
         // What follows a difference has pointers of its own, so that it loads everything afresh.
-        let [banks, afresh] = [(); 2].map(|()| {
-            Vec::from_iter((0..count).map(|_| function.add_parameter(entry, Type::POINTER, span)))
-        });
+        let [banks, afresh] = [(); 2]
+            .map(|()| Vec::from_iter((0..count).map(|_| function.add_parameter(entry, Type::POINTER, span))));
         let width = machine.bundle_instructions.unwrap_or(machine.slots * machine.clusters.len() as u32);
         let word = Type::word(machine.word_bits);
         let fast = Walk {
             banks: &banks,
             widest: word,
             word,
-            stretch: if is_compact { 1 } else { width.clamp(STRETCHES[0], STRETCHES[1]).next_power_of_two() },
+            stretch: if is_compact {
+                1
+            } else {
+                (2 * width).clamp(STRETCHES[0], STRETCHES[1]).next_power_of_two()
+            },
             unrolling: Unrolling::Automatic,
             visit: &difference,
         };
@@ -71,7 +76,11 @@ impl Handover {
         match stage {
             Stage::Copy => {
                 let widest = if catalog.has_pairs { Type::COMPLEX } else { word };
-                copy(code, regions, Walk { widest, visit: &duplicate, ..fast });
+                copy(
+                    code,
+                    regions,
+                    Walk { widest, stretch: fast.stretch.min(STRETCHES[0]), visit: &duplicate, ..fast },
+                );
             }
             // One wrong lane does no harm, so the last is left out. A second look clears a fault in the first.
             Stage::Verify => {
@@ -118,7 +127,8 @@ fn insist(code: &mut Appender, regions: &[Region], walks: &[Walk]) {
         for region in regions {
             let found = walk.over(code, region, |code, header| {
                 // A wrong length could take the walk out of memory.
-                let found = walk.over(code, &Region::Fixed(header..header + 8), |_, _| unreachable!("no slice"));
+                let found =
+                    walk.over(code, &Region::Fixed(header..header + 8), |_, _| unreachable!("no slice"));
                 leave_unless_zero(code, found, otherwise);
                 [header, header + 4].map(|address| {
                     let pointer = code.offset(walk.banks[0], address);

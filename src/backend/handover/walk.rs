@@ -1,5 +1,7 @@
 //! Loops that visit each byte of a region once, in the widest pieces that fit.
 
+use std::collections::VecDeque;
+
 use super::Region;
 use crate::ir::{Builder, Comparison, Edge, Exit, Op, Type, Unrolling, Value};
 use crate::opt::Appender;
@@ -39,7 +41,8 @@ impl Walk<'_> {
             }
         };
         let mut found = code.constant(self.word, 0u8);
-        let mut steps = vec![(self.widest, self.stretch), (self.widest, 1), (Type::INDEX, 1), (Type::word(8), 1)];
+        let mut steps =
+            vec![(self.widest, self.stretch), (self.widest, 1), (Type::INDEX, 1), (Type::word(8), 1)];
         steps.dedup();
         for (piece, count) in steps {
             let step = piece.size() * count;
@@ -64,7 +67,8 @@ impl Walk<'_> {
         found: Value,
     ) -> Value {
         let [head, body, end] = [(); 3].map(|()| code.function.add_block());
-        let [trip, earlier] = [Type::INDEX, self.word].map(|ty| code.function.add_parameter(head, ty, code.span));
+        let [trip, earlier] =
+            [Type::INDEX, self.word].map(|ty| code.function.add_parameter(head, ty, code.span));
         let zero = code.index(0);
         code.jump(head, vec![zero, found]);
 
@@ -75,16 +79,21 @@ impl Walk<'_> {
         code.block = body;
         let distance = code.binary_constant(Op::Multiply, trip, piece.size() * count);
         let offset = code.binary(Op::Add, start, distance);
-        let firsts: Vec<Value> = self.banks.iter().map(|&bank| code.binary(Op::Offset, bank, offset)).collect();
-        let mut found = earlier;
+        let firsts: Vec<Value> =
+            self.banks.iter().map(|&bank| code.binary(Op::Offset, bank, offset)).collect();
+        let mut given = VecDeque::new();
         for number in 0..count {
             let copies: Vec<Value> =
                 firsts.iter().map(|&first| code.offset(first, number * piece.size())).collect();
-            if let Some(given) = (self.visit)(code, &copies, piece) {
-                let given = code.resize(given, self.word.bits());
-                found = code.binary(Op::Or, found, given);
-            }
+            given.extend((self.visit)(code, &copies, piece).map(|word| code.resize(word, self.word.bits())));
         }
+        // A tree, since a chain would take a cycle for each piece.
+        while given.len() > 1 {
+            let either = code.binary(Op::Or, given[0], given[1]);
+            given.drain(..2);
+            given.push_back(either);
+        }
+        let found = given.pop_front().map_or(earlier, |word| code.binary(Op::Or, earlier, word));
         let next = code.binary_constant(Op::Add, trip, 1u8);
         code.jump(head, vec![next, found]);
         code.block = end;

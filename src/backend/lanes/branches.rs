@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 
 use super::copier::Copier;
-use crate::backend::code::{Block, Edge, Exit, Word};
+use crate::backend::code::{Block, Edge, Exit, Guards, Word};
 use crate::ir::{BlockId, Checkpoint, Flow};
 use crate::machine::{Comparison, Meaning};
 use crate::protect::Scheme;
@@ -68,7 +68,7 @@ impl Copier<'_, '_> {
         flow: &Flow,
         verdicts: &mut Verdicts,
     ) {
-        let check = self.fault_if(holds.negated(), sides);
+        let check = self.fault_if(holds.negated(), sides, Guards::Accesses);
         if flow.predecessors(edge.target).len() == 1 {
             // Last, so that no access waits for it.
             return self.routine.blocks[edge.target.index()].nodes.push(check);
@@ -105,7 +105,11 @@ impl Copier<'_, '_> {
             if verdicts.contains_key(&id) {
                 self.span = self.routine.blocks[id.index()].exit_span;
                 let verdict = self.routine.new_temp();
-                let check = self.fault_if(Comparison::Eq, [Word::Temp(verdict), Word::Immediate(0)]);
+                let check = self.fault_if(
+                    Comparison::Eq,
+                    [Word::Temp(verdict), Word::Immediate(0)],
+                    Guards::Accesses,
+                );
                 let block = &mut self.routine.blocks[id.index()];
                 block.parameters.push(verdict);
                 block.nodes.push(check);

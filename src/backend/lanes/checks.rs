@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::copier::Copier;
 use crate::backend::catalog::Opcode;
-use crate::backend::code::{Action, Node, Temp, Word};
+use crate::backend::code::{Action, Guards, Node, Temp, Word};
 use crate::backend::select::Trap;
 use crate::data::TrapKind;
 use crate::diagnostics::Span;
@@ -57,21 +57,21 @@ impl Copier<'_, '_> {
         let is_before = is_checked && (self.repairs() || self.plan.scheme == Scheme::Eddi);
         let sides = [0, 1].map(|side| self.lanes_of(sides[side], is_before));
         let in_lane = |lane: usize| sides.each_ref().map(|lanes| lanes[lane % lanes.len()]);
-        self.nodes.push(check(comparison, site, in_lane(0), self.span));
+        self.nodes.push(check(Action::Check(comparison, site, Guards::Accesses), in_lane(0), self.span));
         if is_checked && self.plan.scheme == Scheme::Lanes {
-            let confirmation = self.fault_if(comparison, in_lane(1));
+            let confirmation = self.fault_if(comparison, in_lane(1), Guards::Accesses);
             self.nodes.push(confirmation);
         }
     }
 
-    pub fn fault_if(&mut self, comparison: Comparison, sides: [Word; 2]) -> Node {
+    pub fn fault_if(&mut self, comparison: Comparison, sides: [Word; 2], guards: Guards) -> Node {
         let site = self.selected.traps.add(Trap { kind: TrapKind::Fault, span: self.span, values: None });
-        check(comparison, site, sides, self.span)
+        check(Action::Check(comparison, site, guards), sides, self.span)
     }
 
     pub fn compare(&mut self, first: Word, second: Word) {
         for (first, second) in self.parts(first).into_iter().zip(self.parts(second)) {
-            let node = self.fault_if(Comparison::Ne, [first, second]);
+            let node = self.fault_if(Comparison::Ne, [first, second], Guards::Stores);
             self.nodes.push(node);
         }
     }
@@ -112,12 +112,6 @@ impl Copier<'_, '_> {
     }
 }
 
-fn check(comparison: Comparison, site: u32, sides: [Word; 2], span: Span) -> Node {
-    Node {
-        action: Action::Check(comparison, site),
-        sources: sides[..].into(),
-        results: SmallVec::new(),
-        span,
-        planned: None,
-    }
+fn check(action: Action, sides: [Word; 2], span: Span) -> Node {
+    Node { action, sources: sides[..].into(), results: SmallVec::new(), span, planned: None }
 }

@@ -156,7 +156,7 @@ impl<'c, 'm> Copier<'c, 'm> {
             self.widths.has(node.results[0])
         };
         match node.action {
-            Action::Check(comparison, site) if is_wide => self.copy_check(comparison, site, &node.sources),
+            Action::Check(comparison, site, _) if is_wide => self.copy_check(comparison, site, &node.sources),
             Action::Access(opcode, access) => self.copy_access(node, opcode, access, is_wide),
             _ => {
                 for lane in 0..if is_wide { self.written } else { 1 } {

@@ -6,7 +6,7 @@ use petgraph::graph::NodeIndex;
 use rustc_hash::FxHashMap;
 
 use crate::backend::catalog::Catalog;
-use crate::backend::code::{Action, Exit, Node, Routine, Temp};
+use crate::backend::code::{Action, Exit, Guards, Node, Routine, Temp};
 use crate::backend::dfg::Dfg;
 use crate::backend::variables::Boundary;
 use crate::ir::BlockId;
@@ -103,9 +103,14 @@ fn carried(dfg: &Dfg, passed: &FxHashMap<Temp, Temp>, machine: &Machine) -> Vec<
         }
     }
     // A guarded access follows the checks of earlier trips too.
-    let checks = dfg.graph.node_indices().rfind(|&node| matches!(dfg.graph[node].action, Action::Check(..)));
-    carried.extend(checks.into_iter().flat_map(|from| {
-        accesses.iter().map(move |access| Carried { from, to: access.0, latency: 1, trips: 1 })
+    let last_check = |writes: bool| {
+        dfg.graph.node_indices().rfind(|&node| {
+            matches!(dfg.graph[node].action, Action::Check(.., guards) if writes || guards == Guards::Accesses)
+        })
+    };
+    let checks = [false, true].map(last_check);
+    carried.extend(accesses.iter().filter_map(|&(to, .., writes)| {
+        Some(Carried { from: checks[usize::from(writes)]?, to, latency: 1, trips: 1 })
     }));
     carried
 }

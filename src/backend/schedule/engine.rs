@@ -98,6 +98,8 @@ pub struct Engine<'e> {
     pub nodes: Vec<Progress>,
     /// For each value, the positions of its readers.
     pub readers: Vec<SmallVec<[u32; 4]>>,
+    /// For each unit, the nodes of this round of offers that found it busy wherever their operands are.
+    pub queues: Vec<u32>,
     /// By rank.
     ready: BTreeSet<(u32, NodeIndex)>,
     pub focus: usize,
@@ -145,6 +147,7 @@ pub fn run(task: Task, strategy: &Strategy, cutoff: Option<Cutoff>) -> Option<Sc
         begun_spill: None,
         nodes,
         readers: reader_positions(dfg, strategy),
+        queues: vec![0; machine.units.len()],
         ready: BTreeSet::new(),
         focus: 0,
         admitted: 0,
@@ -186,6 +189,7 @@ impl Engine<'_> {
         // Steps 3 to 6. A node that issues may free a register, or let a successor into the same bundle.
         let mut offers: Vec<NodeIndex> = self.offers().collect();
         while !offers.is_empty() {
+            self.queues.fill(0);
             let count = offers.iter().filter(|&&node| self.offer(node)).count();
             issued |= count > 0;
             offers.clear();

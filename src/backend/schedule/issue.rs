@@ -73,10 +73,37 @@ impl Engine<'_> {
                 self.make_room(&banks, is_pair, &reads, true) && self.issue_operation(index, opcode, urgency)
             }
             _ => {
-                self.gather_operands(&needs, groups[0], urgency);
+                let idle = (self.strategy.overflows && !must_wait)
+                    .then(|| self.overflow(index, opcode, &groups, &needs));
+                self.gather_operands(&needs, idle.flatten().unwrap_or(groups[0]), urgency);
                 false
             }
         }
+    }
+
+    /// An idle group for a node whose `nearest` are busy, if it would queue there for longer than a send takes.
+    fn overflow(
+        &mut self,
+        index: NodeIndex,
+        opcode: Opcode,
+        nearest: &[Group],
+        needs: &[Need],
+    ) -> Option<Group> {
+        let (operation, is_idle) = (&self.machine[opcode.operation], |&group: &Group| {
+            self.bookings.can_issue(opcode.operation, group)
+        });
+        if nearest.iter().any(is_idle) || self.is_pressed {
+            return None;
+        }
+        let idle = self
+            .task
+            .groups(index)
+            .into_iter()
+            .filter(is_idle)
+            .min_by_key(|&group| self.detour(needs, group));
+        let queue = &mut self.queues[operation.unit.index()];
+        *queue += operation.takes;
+        idle.filter(|_| *queue > self.machine[operation.unit].count * nearest.len() as u32)
     }
 
     /// The groups worth taking, best first.
@@ -100,9 +127,8 @@ impl Engine<'_> {
             return [group].into_iter().collect();
         }
         let mut groups = self.task.groups(index);
-        let detour = |group: Group| {
-            (self.distance(needs, group), home.is_some_and(|home| home.cluster != group.first))
-        };
+        let detour =
+            |group: Group| (self.detour(needs, group), home.is_some_and(|home| home.cluster != group.first));
         let least = groups.iter().map(|&group| detour(group)).min();
         groups.retain(|group| Some(detour(*group)) == least);
         self.rank_groups(index, &mut groups, needs);
@@ -329,7 +355,7 @@ impl Engine<'_> {
         let [left, right] =
             [0, 1].map(|side| self.source(&node.sources[side..=side], false, &mut registers, &mut compared));
         let control = match node.action {
-            Action::Check(comparison, site) => {
+            Action::Check(comparison, site, _) => {
                 Control::TrapIf { condition: Condition { comparison, left, right }, site: site as usize }
             }
             Action::Branch(comparison) => {

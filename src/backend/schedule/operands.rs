@@ -8,6 +8,9 @@ use crate::asm::Register;
 use crate::backend::code::{Temp, Word};
 use crate::machine::{FileSet, Group};
 
+/// The cost of one send, in parts that its readers can share.
+const SEND: u32 = 12;
+
 /// A value to be read, and the files that it may be read from.
 pub type Need = (Temp, FileSet);
 
@@ -37,10 +40,19 @@ impl Engine<'_> {
 
     /// How many of the values would first have to be brought within reach of `group`.
     pub fn distance(&self, needs: &[Need], group: Group) -> usize {
-        let is_elsewhere = |&&need: &&Need| {
-            !self.registers[need.0].registers.is_empty() && self.copies(need, group).next().is_none()
-        };
-        needs.iter().filter(is_elsewhere).count()
+        needs.iter().filter(|&&need| self.is_elsewhere(need, group)).count()
+    }
+
+    /// Like the distance. Where work overflows, the readers that a value still has share the cost of sending it.
+    pub fn detour(&self, needs: &[Need], group: Group) -> u32 {
+        let readers =
+            |temp: Temp| if self.strategy.overflows { self.registers[temp].pending.max(1) } else { 1 };
+        let sent = needs.iter().filter(|&&need| self.is_elsewhere(need, group));
+        sent.map(|&(temp, _)| SEND.div_ceil(readers(temp))).sum()
+    }
+
+    fn is_elsewhere(&self, need: Need, group: Group) -> bool {
+        !self.registers[need.0].registers.is_empty() && self.copies(need, group).next().is_none()
     }
 
     /// The registers to read in this very bundle. Inputs that have no home yet get one on the way.

@@ -41,6 +41,8 @@ struct Contest<'c, 'a> {
     homes: &'c Homes<'a>,
     /// For each block, whatever homes it meets.
     goals: Vec<Goal>,
+    /// As in [`Strategy`].
+    overflows: bool,
 }
 
 impl Portfolio<'_> {
@@ -48,18 +50,18 @@ impl Portfolio<'_> {
     pub fn schedule<'a>(&self, homes: &Homes<'a>) -> Option<Attempt<'a>> {
         let mut order = self.flow.order.clone();
         order.sort_by_key(|&block| Reverse(self.flow.depth(block)));
-        let mut attempt = self.start(homes);
-        if self.options.scheduler == Scheduler::Best {
-            let goals =
-                (0..self.graphs.len()).map(|block| Goal::of(self.task(&attempt, block.into()))).collect();
-            return Contest { portfolio: self, homes, goals }.hold(order);
-        }
-        for block in order {
-            let task = self.task(&attempt, block);
-            let schedule = engine::run(task, &self.strategy(task, self.options.scheduler)?, None)?;
-            attempt.keep(block, schedule);
-        }
-        Some(attempt)
+        let (scheduler, attempt) = (self.options.scheduler, self.start(homes));
+        let goals = (0..self.graphs.len()).map(|block| Goal::of(self.task(&attempt, block.into()))).collect();
+        let contest = Contest { portfolio: self, homes, goals, overflows: false };
+        let winner = match scheduler {
+            Scheduler::Best => contest.hold(&order),
+            _ => contest.extend(attempt, &order, scheduler, u64::MAX),
+        }?;
+        // Work that follows its operands can crowd one cluster, but sends do not always pay. So both are tried.
+        Some(match self.selected.catalog.has_transfers() {
+            true => Contest { overflows: true, ..contest }.challenge(winner, &order),
+            false => winner,
+        })
     }
 
     fn start<'a>(&self, homes: &Homes<'a>) -> Attempt<'a> {
@@ -94,20 +96,32 @@ impl Portfolio<'_> {
 }
 
 impl<'a> Contest<'_, 'a> {
-    fn hold(&self, order: Vec<BlockId>) -> Option<Attempt<'a>> {
+    fn hold(&self, order: &[BlockId]) -> Option<Attempt<'a>> {
         let (portfolio, start) = (self.portfolio, || self.portfolio.start(self.homes));
         let (loops, rest) = order.split_at(order.partition_point(|&block| portfolio.flow.depth(block) > 0));
         let own = self.search_loops(loops).and_then(|own| self.extend(own, rest, Scheduler::Best, u64::MAX));
         // Blocks depend on each other through the homes, so a rival has to be tried on all of them.
         let mut winner = own.map(|own| (Scheduler::Best, own));
         for rival in Scheduler::ALL.into_iter().filter(|&rival| rival != Scheduler::Best) {
-            let waste = winner.as_ref().map_or(u64::MAX, |(_, winner)| self.total_waste(winner, &order));
-            winner = self.extend(start(), &order, rival, waste).map(|attempt| (rival, attempt)).or(winner);
+            let waste = winner.as_ref().map_or(u64::MAX, |(_, winner)| self.total_waste(winner, order));
+            winner = self.extend(start(), order, rival, waste).map(|attempt| (rival, attempt)).or(winner);
         }
         let (author, mut winner) = winner?;
         let others = Scheduler::ALL.into_iter().filter(|&other| other != author && order.len() > 1);
         others.for_each(|other| order.iter().for_each(|&block| self.retry(&mut winner, block, other)));
         Some(winner)
+    }
+
+    /// Has the chosen scheduler, or under `best` each of them, try to beat an earlier contest's winner.
+    fn challenge(&self, mut winner: Attempt<'a>, order: &[BlockId]) -> Attempt<'a> {
+        let chosen = self.portfolio.options.scheduler;
+        for rival in Scheduler::ALL.into_iter().filter(|&rival| chosen == Scheduler::Best || chosen == rival)
+        {
+            let waste = self.total_waste(&winner, order);
+            winner = self.extend(self.portfolio.start(self.homes), order, rival, waste).unwrap_or(winner);
+        }
+        order.iter().filter(|_| order.len() > 1).for_each(|&block| self.retry(&mut winner, block, chosen));
+        winner
     }
 
     /// The first block chooses its homes freely, so the one that has lost most gets a turn at going first.
@@ -159,8 +173,18 @@ impl<'a> Contest<'_, 'a> {
         let (portfolio, goal) = (self.portfolio, &self.goals[block.index()]);
         let task = Some(portfolio.task(attempt, block)).filter(|_| goal.shortest < limit)?;
         match portfolio.strategy(task, scheduler) {
-            Some(strategy) => engine::run(task, &strategy, Some(Cutoff::new(task, goal, limit))),
-            None => best::search(task, portfolio.options.effort, portfolio.flow.depth(block) > 0, limit),
+            Some(strategy) => engine::run(
+                task,
+                &Strategy { overflows: self.overflows, ..strategy },
+                Some(Cutoff::new(task, goal, limit)),
+            ),
+            None => best::search(
+                task,
+                portfolio.options.effort,
+                portfolio.flow.depth(block) > 0,
+                self.overflows,
+                limit,
+            ),
         }
     }
 

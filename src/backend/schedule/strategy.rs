@@ -26,6 +26,8 @@ pub struct Strategy {
     pub placement: Placement,
     pub assignment: Assignment,
     pub spill: SpillPolicy,
+    /// Whether nodes that queue for one cluster's unit have their operands sent to an idle cluster.
+    pub overflows: bool,
 }
 
 /// Which cluster a node takes, of those that are free.
@@ -84,12 +86,14 @@ impl Strategy {
             placement,
             assignment: Assignment::default(),
             spill,
+            overflows: false,
         }
     }
 
     /// Offers the nodes in an order that the focus follows too.
     pub fn in_order(order: Vec<NodeIndex>, placement: Placement, spill: SpillPolicy) -> Strategy {
-        Strategy { ranks: positions(&order), order, placement, assignment: Assignment::default(), spill }
+        let (ranks, assignment) = (positions(&order), Assignment::default());
+        Strategy { ranks, order, placement, assignment, spill, overflows: false }
     }
 
     /// Step 4: the least mobility, then the most successors, then the widest.

@@ -10,7 +10,7 @@ use super::permutations::Permutations;
 use super::{Selected, Trap};
 use crate::asm::ComparedValues;
 use crate::backend::catalog::Opcode;
-use crate::backend::code::{Action, Block, Edge, Exit, Node, Routine, Temp, Word, words_in};
+use crate::backend::code::{Action, Block, Edge, Exit, Guards, Node, Routine, Temp, Word, words_in};
 use crate::data::{TrapKind, bits};
 use crate::diagnostics::Span;
 use crate::ir::{self, BlockId, Flow, Function, FunctionId, Module, Op, Type, Value};
@@ -247,7 +247,7 @@ impl<'s, 'm> Selector<'s, 'm> {
             }
             Op::TrapIf(kind) => {
                 let ((comparison, sides), site) = (self.condition(arguments[0]), self.trap(*kind, &[]));
-                self.push(Action::Check(comparison, site), &sides)
+                self.push(Action::Check(comparison, site, Guards::Accesses), &sides)
             }
             Op::Call(callee) => return self.call(value, *callee),
             Op::Result(position) => smallvec![self.limb((arguments[0], *position))],

@@ -22,7 +22,6 @@ use super::engine::{self, Schedule, Task};
 use super::goal::{Cutoff, Goal};
 use super::strategy::{Placement, Strategy};
 use crate::backend::{Effort, SpillPolicy};
-use crate::machine::FileId;
 
 /// For each unit of effort: the nodes that a block's rounds may plan, and the most rounds outside and inside a loop.
 const NODES: usize = 3500;
@@ -34,9 +33,10 @@ const LOOK_BACKS: [u32; 5] = [24, 6, 96, 12, 3];
 const SPILL: SpillPolicy = SpillPolicy::Furthest;
 
 /// A schedule of fewer than `limit` cycles, if it finds one.
-pub fn search(task: Task, effort: Effort, is_in_loop: bool, limit: u32) -> Option<Schedule> {
+pub fn search(task: Task, effort: Effort, is_in_loop: bool, overflows: bool, limit: u32) -> Option<Schedule> {
     let goal = Goal::of(task);
-    let mut search = Search { task, goal: &goal, limit, random: ChaCha8Rng::seed_from_u64(0), best: None };
+    let mut search =
+        Search { task, goal: &goal, overflows, limit, random: ChaCha8Rng::seed_from_u64(0), best: None };
     let rounds = (NODES / task.dfg.order.len().max(1)).clamp(1, ROUNDS[usize::from(is_in_loop)]);
     let mut justifier = Justifier::new(task, &goal.demands);
     for round in 0..rounds * usize::from(effort.0) {
@@ -51,6 +51,7 @@ pub fn search(task: Task, effort: Effort, is_in_loop: bool, limit: u32) -> Optio
 struct Search<'s> {
     task: Task<'s>,
     goal: &'s Goal,
+    overflows: bool,
     /// The length to beat.
     limit: u32,
     random: ChaCha8Rng,
@@ -61,7 +62,7 @@ impl Search<'_> {
     fn round(&mut self, justifier: &mut Justifier, round: usize) {
         let style = Style { look_back: LOOK_BACKS[round % LOOK_BACKS.len()], is_hopeful: round % 4 >= 2 };
         let order = justifier.next_order(round, style.look_back, &mut self.random);
-        if self.has_transfers() {
+        if self.task.catalog.has_transfers() {
             let mut strategy = self.greedy(order);
             match round % 6 {
                 0 => {}
@@ -86,15 +87,10 @@ impl Search<'_> {
         }
     }
 
-    /// Whether the cost lies in sending values between clusters, and not in the ports.
-    fn has_transfers(&self) -> bool {
-        let machine = self.task.catalog.machine;
-        machine[FileId::DATA].is_local && machine.clusters.len() > 1
-    }
-
     fn greedy(&self, order: Vec<NodeIndex>) -> Strategy {
-        let placement = if self.has_transfers() { Placement::WithSiblings } else { Placement::ForPorts };
-        Strategy::in_order(order, placement, SPILL)
+        let placement =
+            if self.task.catalog.has_transfers() { Placement::WithSiblings } else { Placement::ForPorts };
+        Strategy { overflows: self.overflows, ..Strategy::in_order(order, placement, SPILL) }
     }
 
     fn follow(&mut self, strategy: &Strategy) {
