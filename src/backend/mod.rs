@@ -43,7 +43,7 @@ use crate::opt::{self, Costs, Units};
 use crate::protect::{self, Plan, Reach};
 
 /// The most that unrolling may add to a stage of the handover.
-const STAGE_EXPANSION: u64 = 600;
+const STAGE_EXPANSION: u64 = 1500;
 
 pub struct Built {
     pub program: Program,
@@ -147,6 +147,8 @@ fn hand_over(
         (Catalog::new(&machine, options.no_complex), kernel.ir.function(kernel.ir.entry).span);
     let (expansion, units, formulas) = (expansion.min(STAGE_EXPANSION), Units::default(), Vec::new());
     let mut costs = Costs { expansion, units, formulas, ..costs(&machine, options) };
+    // A trip is long enough to fill the machine, and pipelining would triple its code.
+    let options = &Options { plain_loops: true, ..*options };
     let (lanes, mut taken) = (kernel.program.lanes, kernel.program.static_bytes);
     let (mut before, mut after) = (Vec::new(), Vec::new());
     for stage in Stage::ALL {

@@ -67,6 +67,7 @@ fn protection(seed: u64) -> protect::Options {
         2 | 7 => all,
         12 => protect::Options { lanes: Some(3), ..all },
         17 => protect::Options { scheme: Some(Scheme::Eddi), ..all },
+        22 => protect::Options { lanes: Some(4 + (seed / 25 % 3) as u8), ..all },
         _ => protect::Options::default(),
     }
 }

@@ -146,8 +146,36 @@ fn three_lanes_repair_what_two_detect() {
     for machine in ["crypto4", "dsp4"] {
         let [two, three] =
             [2, 3].map(|lanes| protected(machine, Scheme::Lanes, lanes).counts(Site::Registers));
-        assert!(three.sdc == 0 && 20 * three.detected < two.detected, "{machine}: {two:?}, {three:?}");
+        // A fault in the copying of the arguments can only be detected.
+        assert!(three.sdc == 0 && 10 * three.detected < two.detected, "{machine}: {two:?}, {three:?}");
     }
+}
+
+#[test]
+fn no_flip_in_an_argument_outvotes_the_lane_that_it_missed() {
+    for lanes in [3, 5] {
+        let text =
+            format!("pub protect(lanes = {lanes}) fn add(x: u16, sum: &mut u32) {{ sum += x as u32; }}");
+        let (values, machine) = ([("x", "5"), ("sum", "9")], Machine::for_test("crypto4", &["clusters=1"]));
+        let subject = Subject::new(&text, &values, machine, backend::Options::default());
+        for site in Site::ALL {
+            let counts = subject.counts(site);
+            assert_eq!(counts.sdc, counts.boundary, "{lanes} lanes, {site:?}");
+        }
+    }
+}
+
+#[test]
+fn the_boundary_of_a_protected_kernel_is_the_time_of_its_lone_copies() {
+    let text = "pub protect fn not(x: u32) -> u32 { !x }";
+    let subject =
+        Subject::new(text, &[("x", "5")], Machine::for_test("crypto4", &[]), backend::Options::default());
+    // The argument is read in the first cycle. The result is read back, and three cycles later the kernel halts.
+    let [registers, cache, memory] = Site::ALL.map(|site| subject.counts(site));
+    assert_eq!(
+        [registers, cache, memory].map(|counts| (counts.sdc, counts.boundary)),
+        [(0, 0), (96, 96), (32, 32)]
+    );
 }
 
 #[test]

@@ -90,6 +90,7 @@ pub enum Op {
     Elementary(Elementary),
     /// `(re, im)`.
     MakeComplex,
+    /// These two give an `f32`, or its bits as a word.
     RealPart,
     ImaginaryPart,
     Conjugate,

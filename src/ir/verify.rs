@@ -132,7 +132,7 @@ fn is_well_typed(
         (Op::MakeComplex, [Type::F32, Type::F32])
         | (Op::Conjugate | Op::TimesJ, [Type::COMPLEX])
         | (Op::Scale | Op::Unscale, [Type::COMPLEX, Type::F32]) => ty == Type::COMPLEX,
-        (Op::RealPart | Op::ImaginaryPart, [Type::COMPLEX]) => ty == Type::F32,
+        (Op::RealPart | Op::ImaginaryPart, [Type::COMPLEX]) => ty == Type::F32 || ty == Type::word(32),
         (Op::Offset, [Type::POINTER, Type::INDEX]) => ty == Type::POINTER,
         (Op::Load, [Type::POINTER]) => is_scalar(ty),
         (Op::Store, &[Type::POINTER, value]) | (Op::Fill, &[Type::POINTER, value, Type::INDEX]) => {

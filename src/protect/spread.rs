@@ -53,17 +53,30 @@ fn closure(mut pending: Vec<Item>, edges: &[&FxHashMap<Item, Vec<Item>>]) -> FxH
 impl Reach {
     /// Takes the marks out of the module.
     pub fn of(module: &mut Module, plan: &Plan) -> Reach {
-        let (mut graph, mut whole) = (Graph::default(), FxHashSet::default());
+        let (order, mut reach) = (module.callees_first(), Reach::spread(module, plan, FxHashSet::default()));
+        // Marks on constants are lost when those are folded, which must not leave the kernel with no protection.
+        let is_reached =
+            |&id: &FunctionId| module.function(id).placed().any(|value| reach.has_lanes(id, value));
+        if !order.iter().any(is_reached) {
+            reach = Reach::spread(module, plan, [module.entry].into_iter().collect());
+        }
+        for id in order {
+            let Function { blocks, instructions, .. } = &mut module.functions[id.index()];
+            for block in blocks {
+                block.body.retain(|value| instructions[value.index()].op != Op::Protect);
+            }
+        }
+        reach
+    }
+
+    /// From the marks, and from all the values of the `whole` functions.
+    fn spread(module: &Module, plan: &Plan, mut whole: FxHashSet<FunctionId>) -> Reach {
+        let mut graph = Graph::default();
         for id in module.callees_first().into_iter().rev().filter(|_| !plan.is_whole) {
             let function = module.function(id);
             let is_whole = whole.contains(&id) || function.protection.is_some();
             whole.extend(function.callees().filter(|_| is_whole));
             graph.add(module, id, is_whole);
-            let function = &mut module.functions[id.index()];
-            let Function { blocks, instructions, .. } = function;
-            for block in blocks {
-                block.body.retain(|value| instructions[value.index()].op != Op::Protect);
-            }
         }
         let protected = closure(graph.marked, &[&graph.flows, &graph.aliases]);
         let given = closure(graph.given, &[&graph.aliases]);

@@ -93,3 +93,27 @@ fn a_recurrence_may_pass_through_several_variables() {
     assert_eq!(many["bound_by"], "a recurrence");
     assert_eq!(count(&many["lower_bound"]) - count(&few["lower_bound"]), 600);
 }
+
+#[test]
+fn work_that_crowds_one_cluster_goes_to_the_others() {
+    // Every load needs the one pointer, and a cluster makes two loads a cycle.
+    let text = "pub fn sums(xs: &[u32]) -> [u32; 4] {
+        let all: [u32; 128] = xs[0 +: 128];
+        [for row in 0..4 => { let mut sum: u32 = 0; for i in 0..32 { sum ^= all[32 * row + i]; } sum }]
+    }";
+    let folder = Folder::with(&[("sums.cdsl", text)]);
+    for scheduler in ["unified", "uas", "wcet"] {
+        let run = folder.json(&format!("run sums.cdsl xs=random:128 --target dsp4 --scheduler {scheduler}"));
+        assert!(run["cycles"].as_u64() < Some(128 / 2), "{scheduler}: {}", run["cycles"]);
+    }
+}
+
+#[test]
+fn loads_do_not_wait_for_the_comparisons_of_eddi() {
+    let folder =
+        Folder::with(&[("convolution.cdsl", include_str!("../../examples/protection/convolution.cdsl"))]);
+    let run = "run convolution.cdsl image=random:16 mask=random:3 --scheduler unified";
+    let [plain, eddi] = ["--plain-loops", "--protect all --protect-scheme eddi"]
+        .map(|options| folder.json(&format!("{run} {options}"))["cycles"].as_u64().unwrap());
+    assert!(eddi < 2 * plain, "{eddi} against {plain}");
+}

@@ -5,6 +5,7 @@ use super::walk::Walk;
 use super::{Handover, Region};
 use crate::asm::Lanes;
 use crate::backend::catalog::Catalog;
+use crate::backend::spread;
 use crate::data::{self, Mode, Parameter, Signature, TrapKind};
 use crate::diagnostics::Span;
 use crate::ir::{
@@ -13,7 +14,9 @@ use crate::ir::{
 use crate::opt::Appender;
 
 /// The pieces that a trip of a loop takes, on the narrowest machine and on the widest.
-const STRETCHES: [u32; 2] = [8, 32];
+const STRETCHES: [u32; 2] = [8, 16];
+/// The same for a copy that clusters will share, which lengthens its trips.
+const SPREAD_STRETCH: u32 = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Stage {
@@ -61,26 +64,19 @@ impl Handover {
         let word = Type::word(machine.word_bits);
         let fast = Walk {
             banks: &banks,
-            widest: word,
+            widest: if catalog.has_pairs { Type::COMPLEX } else { word },
             word,
-            stretch: if is_compact {
-                1
-            } else {
-                (2 * width).clamp(STRETCHES[0], STRETCHES[1]).next_power_of_two()
-            },
+            stretch: if is_compact { 1 } else { width.clamp(STRETCHES[0], STRETCHES[1]).next_power_of_two() },
             unrolling: Unrolling::Automatic,
             visit: &difference,
         };
-        let slow = Walk { banks: &afresh, stretch: 1, unrolling: Unrolling::Never, ..fast };
+        let slow = Walk { banks: &afresh, widest: word, stretch: 1, unrolling: Unrolling::Never, ..fast };
         let code = &mut Appender { function: &mut function, block: entry, span };
         match stage {
             Stage::Copy => {
-                let widest = if catalog.has_pairs { Type::COMPLEX } else { word };
-                copy(
-                    code,
-                    regions,
-                    Walk { widest, stretch: fast.stretch.min(STRETCHES[0]), visit: &duplicate, ..fast },
-                );
+                let stretch =
+                    if spread::lanes(machine) > 1 { fast.stretch.min(SPREAD_STRETCH) } else { fast.stretch };
+                copy(code, regions, Walk { stretch, visit: &duplicate, ..fast });
             }
             // One wrong lane does no harm, so the last is left out. A second look clears a fault in the first.
             Stage::Verify => {
@@ -113,7 +109,7 @@ fn copy(code: &mut Appender, regions: &[Region], walk: Walk) {
         walk.over(code, region, |code, header| {
             [header, header + 4].map(|address| {
                 let copies = in_each(code, walk.banks, address);
-                spread_piece(code, &copies, Type::INDEX)
+                pass_on(code, &copies, Type::INDEX)
             })
         });
     }
@@ -154,25 +150,30 @@ fn in_each(code: &mut Appender, banks: &[Value], address: u32) -> Vec<Value> {
     banks.iter().map(|&bank| code.offset(bank, address)).collect()
 }
 
-fn spread_piece(code: &mut Appender, copies: &[Value], ty: Type) -> Value {
+fn pass_on(code: &mut Appender, copies: &[Value], ty: Type) -> Value {
     let piece = code.load(copies[0], ty);
     copies[1..].iter().for_each(|&copy| code.store(copy, piece));
     piece
 }
 
 fn duplicate(code: &mut Appender, copies: &[Value], ty: Type) -> Option<Value> {
-    spread_piece(code, copies, ty);
+    pass_on(code, copies, ty);
     None
 }
 
 /// The bits in which any copy differs from the first.
 fn difference(code: &mut Appender, copies: &[Value], ty: Type) -> Option<Value> {
-    let first = code.load(copies[0], ty);
-    copies[1..].iter().fold(None, |found, &copy| {
-        let other = code.load(copy, ty);
-        let bits = code.binary(Op::Xor, first, other);
-        Some(found.map_or(bits, |found| code.binary(Op::Or, found, bits)))
-    })
+    let mut words = |copy: Value| match code.load(copy, ty) {
+        pair if ty == Type::COMPLEX => {
+            [Op::RealPart, Op::ImaginaryPart].map(|part| code.emit(part, &[pair], Type::word(32))).to_vec()
+        }
+        word => vec![word],
+    };
+    let first = words(copies[0]);
+    let others: Vec<Value> = copies[1..].iter().flat_map(|&copy| words(copy)).collect();
+    let bits: Vec<Value> =
+        first.iter().cycle().zip(others).map(|(&a, b)| code.binary(Op::Xor, a, b)).collect();
+    bits.into_iter().reduce(|a, b| code.binary(Op::Or, a, b))
 }
 
 /// Gives the first bank what more than half of the banks hold, and says whether there is no such piece.

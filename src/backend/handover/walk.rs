@@ -40,6 +40,12 @@ impl Walk<'_> {
                 (start, code.binary_constant(Op::Multiply, length, element_bytes), element_bytes)
             }
         };
+        // With an unknown length, unrolling would add much code for the last few pieces.
+        let walk = if matches!(region, Region::Fixed(_)) {
+            *self
+        } else {
+            Walk { unrolling: Unrolling::Never, ..*self }
+        };
         let mut found = code.constant(self.word, 0u8);
         let mut steps =
             vec![(self.widest, self.stretch), (self.widest, 1), (Type::INDEX, 1), (Type::word(8), 1)];
@@ -47,7 +53,7 @@ impl Walk<'_> {
         for (piece, count) in steps {
             let step = piece.size() * count;
             let trips = code.binary_constant(Op::Divide { signed: false }, bytes, step);
-            found = self.repeat(code, start, trips, (piece, count), found);
+            found = walk.repeat(code, start, trips, (piece, count), found);
             if known.is_multiple_of(step) {
                 break;
             }
