@@ -50,13 +50,24 @@ pub fn campaigns() -> String {
         let unrepaired = failed / f64::from(DRAWN) * number(&voted["fault_space"]);
         let repaired = percent(1.0 - unrepaired / number(&registers["detected"]));
         let mut row = vec![name.to_owned(), silent(&registers), repaired];
-        for site in [cache, memory] {
+        for site in [&cache, &memory] {
             let [detected, sdc] = ["detected", "sdc"].map(|outcome| number(&site[outcome]));
-            row.extend([silent(&site), percent(detected / (detected + sdc))]);
+            row.extend([silent(site), percent(detected / (detected + sdc))]);
         }
+        let outside = [registers, cache, memory].map(|site| number(&site["sdc"]) - number(&site["boundary"]));
+        row.push(outside.iter().sum::<f64>().to_string());
         row
     });
-    let headings = ["Kernel", "SDC, registers", "Repaired", "SDC, cache", "Caught", "SDC, memory", "Caught"];
+    let headings = [
+        "Kernel",
+        "SDC, registers",
+        "Repaired",
+        "SDC, cache",
+        "Caught",
+        "SDC, memory",
+        "Caught",
+        "Not boundary",
+    ];
     let [milliseconds] = race([cdsl(&format!("inject {AES} --protect all --exhaustive"))]);
     format!(
         "{}\nThe register campaign on AES-128, with its baseline, takes {:.2} s on {} cores.\n",

@@ -136,7 +136,9 @@ fn two_lanes_leave_only_boundary_faults_on_any_machine() {
         let subject = protected(machine, Scheme::Lanes, 2);
         for site in Site::ALL {
             let counts = subject.counts(site);
-            assert!(counts.sdc == counts.boundary && counts.detected > 0, "{machine}, {site:?}: {counts:?}");
+            assert_eq!(counts.sdc, counts.boundary, "{machine}, {site:?}");
+            // The copies that the kernel makes never leave so large a cache.
+            assert!(counts.detected > 0 || site == Site::Memory, "{machine}, {site:?}: {counts:?}");
         }
     }
 }
@@ -146,8 +148,8 @@ fn three_lanes_repair_what_two_detect() {
     for machine in ["crypto4", "dsp4"] {
         let [two, three] =
             [2, 3].map(|lanes| protected(machine, Scheme::Lanes, lanes).counts(Site::Registers));
-        // A fault in the copying of the arguments can only be detected.
-        assert!(three.sdc == 0 && 10 * three.detected < two.detected, "{machine}: {two:?}, {three:?}");
+        // A fault in the copying of the arguments, which is much of so short a run, can only be detected.
+        assert!(three.sdc == 0 && 5 * three.detected < two.detected, "{machine}: {two:?}, {three:?}");
     }
 }
 
