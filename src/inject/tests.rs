@@ -120,23 +120,25 @@ fn faults_in_arguments_and_results_are_boundary_faults() {
 fn pruning_holds_for_a_protected_kernel_too() {
     let subject = Subject::small(&SMALL.replace("pub fn", "pub protect fn"));
     let pruned = subject.counts(Site::Memory);
-    assert_eq!(pruned, unpruned(&subject.campaign(Site::Memory)));
+    assert_eq!(Counts { boundary: 0, ..pruned }, unpruned(&subject.campaign(Site::Memory)));
     assert!(pruned.detected > 0);
 }
 
 fn protected(machine: &str, scheme: Scheme, lanes: u8) -> Subject {
-    let protect = protect::Options { extent: Extent::All, scheme, lanes: Some(lanes) };
+    let protect = protect::Options { extent: Extent::All, scheme: Some(scheme), lanes: Some(lanes) };
     let options = backend::Options { protect, ..backend::Options::default() };
     Subject::new(SMALL, &[("key", "7"), ("data", "c17f")], Machine::for_test(machine, &[]), options)
 }
 
 #[test]
-fn two_lanes_leave_no_sdc_on_any_machine() {
+fn two_lanes_leave_only_boundary_faults_on_any_machine() {
     for (machine, _) in SHIPPED {
         let subject = protected(machine, Scheme::Lanes, 2);
         for site in Site::ALL {
             let counts = subject.counts(site);
-            assert!(counts.sdc == 0 && counts.detected > 0, "{machine}, {site:?}: {counts:?}");
+            assert_eq!(counts.sdc, counts.boundary, "{machine}, {site:?}");
+            // The copies that the kernel makes never leave so large a cache.
+            assert!(counts.detected > 0 || site == Site::Memory, "{machine}, {site:?}: {counts:?}");
         }
     }
 }
@@ -146,8 +148,36 @@ fn three_lanes_repair_what_two_detect() {
     for machine in ["crypto4", "dsp4"] {
         let [two, three] =
             [2, 3].map(|lanes| protected(machine, Scheme::Lanes, lanes).counts(Site::Registers));
-        assert!(three.sdc == 0 && 20 * three.detected < two.detected, "{machine}: {two:?}, {three:?}");
+        // A fault in the copying of the arguments, which is much of so short a run, can only be detected.
+        assert!(three.sdc == 0 && 5 * three.detected < two.detected, "{machine}: {two:?}, {three:?}");
     }
+}
+
+#[test]
+fn no_flip_in_an_argument_outvotes_the_lane_that_it_missed() {
+    for lanes in [3, 5] {
+        let text =
+            format!("pub protect(lanes = {lanes}) fn add(x: u16, sum: &mut u32) {{ sum += x as u32; }}");
+        let (values, machine) = ([("x", "5"), ("sum", "9")], Machine::for_test("crypto4", &["clusters=1"]));
+        let subject = Subject::new(&text, &values, machine, backend::Options::default());
+        for site in Site::ALL {
+            let counts = subject.counts(site);
+            assert_eq!(counts.sdc, counts.boundary, "{lanes} lanes, {site:?}");
+        }
+    }
+}
+
+#[test]
+fn the_boundary_of_a_protected_kernel_is_the_time_of_its_lone_copies() {
+    let text = "pub protect fn not(x: u32) -> u32 { !x }";
+    let subject =
+        Subject::new(text, &[("x", "5")], Machine::for_test("crypto4", &[]), backend::Options::default());
+    // The argument is read in the first cycle. The result is read back, and three cycles later the kernel halts.
+    let [registers, cache, memory] = Site::ALL.map(|site| subject.counts(site));
+    assert_eq!(
+        [registers, cache, memory].map(|counts| (counts.sdc, counts.boundary)),
+        [(0, 0), (96, 96), (32, 32)]
+    );
 }
 
 #[test]
