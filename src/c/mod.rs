@@ -88,7 +88,8 @@ pub fn compile(module: &Module, sources: &Sources, options: Options) -> Result<C
     let has_floats =
         module.functions.iter().flat_map(|function| &function.instructions).any(|value| value.ty.is_float());
     let entry = Entry::new(&mut interface, plan.as_ref(), &replicated.parameters, has_secrets, has_floats);
-    let mut unit = print::Unit::new(&module, &variables, sources, Stack::of(&module, &entry.arrays(&interface)));
+    let mut unit =
+        print::Unit::new(&module, &variables, sources, Stack::of(&module, &entry.arrays(&interface)));
     unit.shares_memory = plan.as_ref().is_some_and(|plan| plan.scheme == Scheme::Eddi);
     unit.traps = options.is_observed.then(Vec::new);
     unit.secrets = has_secrets.then(|| Secrets::of(&module, &replicated.with_vectors, entry.may_be_secret()));

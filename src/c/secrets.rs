@@ -95,7 +95,8 @@ pub fn repeating_stores(function: &Function, flow: &Flow) -> Vec<Value> {
         function[block].parameters.iter().for_each(|parameter| depths[parameter.index()] = flow.depth(block));
         for &value in &function[block].body {
             let (op, arguments) = function.parts(value);
-            depths[value.index()] = arguments.iter().map(|argument| depths[argument.index()]).max().unwrap_or(0);
+            depths[value.index()] =
+                arguments.iter().map(|argument| depths[argument.index()]).max().unwrap_or(0);
             if *op == Op::Store && depths[arguments[1].index()] < flow.depth(block) {
                 stores.push(value);
             }

@@ -33,7 +33,8 @@ impl Stack {
             }
             deepest[&module.entry] + of_entry.iter().filter(|&&size| size <= largest).sum::<u64>()
         };
-        let largest_that_stays = if bytes_up_to(LARGEST_THAT_STAYS) > USUAL_LIMIT { 0 } else { LARGEST_THAT_STAYS };
+        let largest_that_stays =
+            if bytes_up_to(LARGEST_THAT_STAYS) > USUAL_LIMIT { 0 } else { LARGEST_THAT_STAYS };
         Stack {
             bytes: bytes_up_to(u64::MAX),
             bytes_that_stay: bytes_up_to(largest_that_stays),
@@ -75,7 +76,9 @@ impl Stack {
         if self.large.is_empty() {
             return format!("{limit}{}\n", refusal(self.bytes, ""));
         }
-        let define = |number: usize| format!("CDSL_LARGE_ARRAYS _Alignas(8) uint8_t Large{number}[{}];\n", self.large[number].2);
+        let define = |number: usize| {
+            format!("CDSL_LARGE_ARRAYS _Alignas(8) uint8_t Large{number}[{}];\n", self.large[number].2)
+        };
         format!(
             "{limit}#ifdef CDSL_LARGE_ARRAYS\n{}{}#else\n{}#endif\n\n",
             (0..self.large.len()).map(define).collect::<String>(),
@@ -88,7 +91,8 @@ impl Stack {
     pub fn erase_large(&self, lines: &mut Lines) {
         if !self.large.is_empty() {
             lines.push("#ifdef CDSL_LARGE_ARRAYS");
-            (0..self.large.len()).for_each(|number| lines.push(format!("Erase(Large{number}, sizeof Large{number});")));
+            (0..self.large.len())
+                .for_each(|number| lines.push(format!("Erase(Large{number}, sizeof Large{number});")));
             lines.push("#endif");
         }
     }

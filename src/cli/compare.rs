@@ -20,8 +20,7 @@ struct Row {
 pub fn compare(options: &Compare, console: Console, sources: &mut Sources) -> Result<(), Errors> {
     let (mut program, module, target) = options.kernel.open(&options.target, console, sources)?;
     target.machine("`compare`")?;
-    let arguments =
-        bind_arguments(&module.signature, &borrowed(&options.arguments), &mut program, console, sources)?;
+    let arguments = bind_arguments(&module.signature, &borrowed(&options.arguments), &mut program, sources)?;
     let (mut rows, mut first_answer) = (Vec::new(), None);
     for scheduler in Scheduler::ALL {
         let (module, start) = (module.clone(), Instant::now());

@@ -58,7 +58,7 @@ pub fn explore(options: &Explore, console: Console, sources: &mut Sources) -> Re
     options.check_outputs(console)?;
     let programs = options.files().map(|file| source::open(file, console, sources));
     let mut programs = programs.collect::<Result<Vec<_>, _>>()?;
-    let kernels = options.kernels(&mut programs, console, sources)?;
+    let kernels = options.kernels(&mut programs, sources)?;
     let variants = combinations.into_iter().zip(choices).map(|(values, choice)| {
         let machine =
             choice.load_for(&programs[0], sources).and_then(|target| target.machine("`explore`").cloned());
@@ -146,12 +146,7 @@ impl Explore {
         Ok(modules)
     }
 
-    fn kernels(
-        &self,
-        programs: &mut [Program],
-        console: Console,
-        sources: &mut Sources,
-    ) -> Result<Vec<Kernel>, Errors> {
+    fn kernels(&self, programs: &mut [Program], sources: &mut Sources) -> Result<Vec<Kernel>, Errors> {
         let (modules, files) = (self.modules(programs)?, Vec::from_iter(self.files()));
         let given: Vec<(String, String)> = self.rest.iter().filter_map(|text| named(text).ok()).collect();
         let names = modules.iter().map(|(index, module)| {
@@ -181,7 +176,7 @@ impl Explore {
                 _ => Some((name.as_str(), value.as_str())),
             });
             let (own, scope) = (Vec::from_iter(own), &mut programs[*index]);
-            let arguments = source::bind_arguments(&module.signature, &own, scope, console, sources)?;
+            let arguments = source::bind_arguments(&module.signature, &own, scope, sources)?;
             kernels.push(Kernel { name: kernel.clone(), module: module.clone(), arguments });
         }
         Ok(kernels)

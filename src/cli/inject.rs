@@ -71,8 +71,7 @@ pub fn inject(options: &Inject, console: Console, sources: &mut Sources) -> Resu
     let kernel = Kernel { file, entry: options.entry.clone() };
     let (mut program, module, target) = kernel.open(&options.compiler.target, console, sources)?;
     target.machine("`inject`")?;
-    let arguments =
-        bind_arguments(&module.signature, &borrowed(&options.arguments), &mut program, console, sources)?;
+    let arguments = bind_arguments(&module.signature, &borrowed(&options.arguments), &mut program, sources)?;
     let mut backend = options.compiler.backend();
     let executable = Executable::compile(module.clone(), &target, &backend, sources)?;
     let campaign = prepare(&executable, &arguments, options.site, sources)?;

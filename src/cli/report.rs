@@ -34,8 +34,7 @@ pub struct Report {
 pub fn report(options: &Report, console: Console, sources: &mut Sources) -> Result<(), Errors> {
     let (mut program, module, target) = options.kernel.open(&options.compiler.target, console, sources)?;
     target.machine("`report`")?;
-    let arguments =
-        bind_arguments(&module.signature, &borrowed(&options.arguments), &mut program, console, sources)?;
+    let arguments = bind_arguments(&module.signature, &borrowed(&options.arguments), &mut program, sources)?;
     let output = Some(options.output.as_path()).filter(|path| path.as_os_str() != "-");
     let outputs = Outputs::claim(output)?;
     let backend = options.compiler.backend();

@@ -16,7 +16,7 @@ use crate::front::Program;
 
 pub fn run(options: &Run, console: Console, sources: &mut Sources) -> Result<(), Errors> {
     let (mut program, module, target) = options.kernel.open(&options.compiler.target, console, sources)?;
-    let (arguments, outputs) = options.inputs.bind(&module.signature, &mut program, console, sources)?;
+    let (arguments, outputs) = options.inputs.bind(&module.signature, &mut program, sources)?;
     let executable = Executable::compile(module, &target, &options.compiler.backend(), sources)?;
     let report = executable.run(&arguments, options.inputs.limit.max_cycles, None, sources)?;
     options.inputs.deliver(&report, outputs, console)
@@ -34,7 +34,7 @@ pub fn sim(options: &Sim, console: Console, sources: &mut Sources) -> Result<(),
     let executable = Executable::assemble(file, target.machine("`sim`")?, sources)?;
 
     let mut scope = Program::for_signature(executable.signature(), sources);
-    let (arguments, outputs) = options.inputs.bind(executable.signature(), &mut scope, console, sources)?;
+    let (arguments, outputs) = options.inputs.bind(executable.signature(), &mut scope, sources)?;
     let mut write_line = |line: &str| console.trace(line);
     let trace = options.trace.then_some(&mut write_line as &mut dyn FnMut(&str));
     let report = executable.run(&arguments, options.inputs.limit.max_cycles, trace, sources)?;
@@ -47,10 +47,9 @@ impl Inputs {
         &self,
         signature: &Signature,
         scope: &mut Program,
-        console: Console,
         sources: &mut Sources,
     ) -> Result<(Vec<Value>, Outputs), Errors> {
-        let arguments = bind_arguments(signature, &borrowed(&self.arguments), scope, console, sources)?;
+        let arguments = bind_arguments(signature, &borrowed(&self.arguments), scope, sources)?;
         let mutable = signature.parameters.iter().zip(&arguments).filter(|(it, _)| it.mode.is_mutable());
         let mut types: Vec<(&str, &Type)> = mutable.map(|(it, value)| (&*it.name, &value.ty)).collect();
         types.push((Report::RESULT, &signature.result));

@@ -71,7 +71,6 @@ pub fn bind_arguments(
     signature: &Signature,
     given: &[(&str, &str)],
     scope: &mut Program,
-    _: Console,
     sources: &mut Sources,
 ) -> Result<Vec<Value>, Errors> {
     arguments::bind(signature, given, &mut surroundings(scope, sources))

@@ -69,7 +69,10 @@ pub fn judge(source: &str, machine: Option<&Machine>, choices: &[Options]) -> Re
     for options in choices {
         let is_compiled = guarded(|| match machine {
             Some(machine) => compare(&module, machine, &sources, options, &runs),
-            None => compare_in_c(&module, &sources, options, &runs).map(|()| true),
+            None => [&module, &with_secrets(&module)]
+                .into_iter()
+                .try_for_each(|module| compare_in_c(module, &sources, options, &runs))
+                .map(|()| true),
         });
         if is_compiled.map_err(|fault| Fault { options: Some(*options), ..fault })? {
             runs.iter().for_each(|(_, answer)| match answer {
@@ -120,6 +123,14 @@ fn compare(
         agree("the machine", arguments, expected, &simulated)?;
     }
     Ok(true)
+}
+
+/// C with secrets is printed in quite another way. The marks come after the checker, so any program will do.
+fn with_secrets(module: &Module) -> Module {
+    let mut marked = module.clone();
+    let entry = &mut marked.functions[module.entry.index()];
+    entry.secret_parameters = (0..entry.parameters().len()).collect();
+    marked
 }
 
 fn compare_in_c(
@@ -185,22 +196,8 @@ fn interpreted(module: &Module, arguments: &[Value], steps: u64) -> Option<Answe
     }
 }
 
-/// Clears what is unspecified: padding, and the bits of a NaN.
 fn answer(outputs: Vec<Value>, result: Value) -> Vec<Value> {
-    let specified = |value: Value| {
-        let mut clean = Value::zero(value.ty.clone());
-        value.ty.for_each_scalar(0, &mut |offset, ty| {
-            let place = offset as usize..(offset + ty.size()) as usize;
-            let bytes = &mut clean.bytes[place.clone()];
-            bytes.copy_from_slice(&value.bytes[place]);
-            if matches!(ty, Type::F32 | Type::Complex) {
-                let parts = bytes.as_chunks_mut().0.iter_mut();
-                parts.filter(|part| f32::from_le_bytes(**part).is_nan()).for_each(|part| *part = [0xff; 4]);
-            }
-        });
-        clean
-    };
-    outputs.into_iter().chain([result]).map(specified).collect()
+    outputs.into_iter().chain([result]).map(Value::canonical).collect()
 }
 
 fn agree(who: &str, arguments: &[Value], expected: &Answer, given: &Answer) -> Result<(), Fault> {

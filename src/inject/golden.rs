@@ -33,7 +33,7 @@ pub struct Campaign<'c> {
     pub(super) start: State,
     pub(super) cycles: u32,
     pub(super) last_memory: Vec<u8>,
-    pub(super) outputs: Option<Vec<Vec<u8>>>,
+    pub(super) outputs: Option<Vec<Value>>,
     /// One for every `interval` cycles.
     pub(super) snapshots: Vec<Snapshot>,
     pub(super) interval: u32,
@@ -189,7 +189,7 @@ impl<'c> Campaign<'c> {
             bytes.finish(self.cycles - 1, &self.output_bytes(), |address| tracker.of_byte(address, None));
             self.classes = bytes.classes;
         }
-        self.outputs = self.layout.gather(&state.memory);
+        self.outputs = self.shown(&state.memory);
         self.last_memory = state.memory;
     }
 

@@ -175,7 +175,12 @@ impl<'b> Bench<'b> {
 
 impl Campaign<'_> {
     fn judge(&self, memory: &[u8]) -> Outcome {
-        if self.layout.gather(memory) == self.outputs { Outcome::Correct } else { Outcome::Sdc }
+        if self.shown(memory) == self.outputs { Outcome::Correct } else { Outcome::Sdc }
+    }
+
+    /// The outputs as a program sees them, so that a flip in padding or in a NaN's payload is no corruption.
+    pub(super) fn shown(&self, memory: &[u8]) -> Option<Vec<Value>> {
+        Some(self.layout.values(memory)?.into_iter().map(Value::canonical).collect())
     }
 
     /// Runs one fault to its end, with a line for each cycle from the fault on. If the kernel delivers

@@ -69,22 +69,16 @@ pub fn load(
 }
 
 impl Layout {
-    /// The bytes of each output, or `None` if the loader is to compare the lanes, and finds no majority.
-    pub fn gather(&self, memory: &[u8]) -> Option<Vec<Vec<u8>>> {
+    /// Each output, or `None` if the loader is to compare the lanes, and finds no majority.
+    pub fn values(&self, memory: &[u8]) -> Option<Vec<Value>> {
         let output = |(ty, address): &(Type, u32)| {
             let size = ty.size() as usize;
             let starts = self.lanes.served().copies(if size == 0 { 0 } else { *address });
             let copies: Vec<&[u8]> = starts.map(|start| &memory[start as usize..][..size]).collect();
             let has_majority =
                 |copy: &&&[u8]| 2 * copies.iter().filter(|other| other == copy).count() > copies.len();
-            copies.iter().find(has_majority).map(|copy| copy.to_vec())
+            copies.iter().find(has_majority).map(|copy| Value { ty: ty.clone(), bytes: copy.to_vec() })
         };
         self.outputs.iter().map(output).collect()
-    }
-
-    /// Like [`Layout::gather`].
-    pub fn values(&self, memory: &[u8]) -> Option<Vec<Value>> {
-        let outputs = self.outputs.iter().zip(self.gather(memory)?);
-        Some(outputs.map(|((ty, _), bytes)| Value { ty: ty.clone(), bytes }).collect())
     }
 }

@@ -117,8 +117,9 @@ fn the_optimiser_keeps_the_copies() {
     for (options, lanes) in [("", 2), ("--lanes 3", 3), ("--protect-scheme eddi", 2)] {
         assert!(copies(&code(&format!("--protect all {options}"))) >= lanes * once, "{options}");
     }
-    let without_barriers =
-        code("--protect all").replace("__asm__ qualifier(\"\" : place(x))", "").replace("Erase(Given, 0);", "");
+    let without_barriers = code("--protect all")
+        .replace("__asm__ qualifier(\"\" : place(x))", "")
+        .replace("Erase(Given, 0);", "");
     assert_eq!(copies(&without_barriers), once, "the optimiser would merge them if it could");
 }
 

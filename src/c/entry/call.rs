@@ -27,7 +27,8 @@ impl<'c, 'a> Call<'c, 'a> {
     pub fn print(entry: &'c Entry<'c>, interface: &Interface, unit: &'c mut Unit<'a>) -> String {
         let (before, input_checks, after, field_checks, arguments) = Default::default();
         let mut call = Call { entry, unit, before, input_checks, after, field_checks, arguments };
-        for (position, (passed, &[lanes, of_length])) in interface.passed.iter().zip(&entry.lanes).enumerate() {
+        for (position, (passed, &[lanes, of_length])) in interface.passed.iter().zip(&entry.lanes).enumerate()
+        {
             if position + 1 < entry.lanes.len() {
                 call.check_fields(passed);
             }
@@ -64,9 +65,16 @@ impl<'c, 'a> Call<'c, 'a> {
         body.0.extend(self.input_checks.0.into_iter().chain(self.after.0));
         body.push("return CDSL_OK;");
         let (mut views, text) = (Lines::default(), body.to_string());
-        views.push(if text.contains("Given") { "const Arguments *Given = Untyped;" } else { "(void)Untyped;" });
-        for lane in (1..entry.plan.map_or(1, |plan| plan.lanes.into())).filter(|&lane| text.contains(&given(lane))) {
-            views.push(format!("const Arguments *Given{lane} = (const void *)OpaquePointer(Given + {lane});"));
+        views.push(if text.contains("Given") {
+            "const Arguments *Given = Untyped;"
+        } else {
+            "(void)Untyped;"
+        });
+        for lane in
+            (1..entry.plan.map_or(1, |plan| plan.lanes.into())).filter(|&lane| text.contains(&given(lane)))
+        {
+            views
+                .push(format!("const Arguments *Given{lane} = (const void *)OpaquePointer(Given + {lane});"));
         }
         body.0.splice(..0, views.0);
         // Arithmetic must not move past a change of the mode of floats.
@@ -86,16 +94,23 @@ impl<'c, 'a> Call<'c, 'a> {
             }
             _ => return,
         };
-        each_scalar(&mut self.field_checks, &start, &passed.size("Given->"), &passed.parameter.ty, 0, &|ty, at| {
-            let Type::Field(field) = ty else { return None };
-            let (bits, order) = (8 * ty.size() as u32, field.order());
-            let (loaded, compared) = match bits {
-                ..=64 => (bits.to_string(), holder(bits).to_string()),
-                _ => (format!("Limbs{}", bits / 64), format!("Limbs{}", bits / 64)),
-            };
-            let greatest = constant(&(order - 1u8), ir::Type::word(bits));
-            Some(format!("InField &= Less{compared}({greatest}, Load{loaded}({at})) ^ 1;"))
-        });
+        each_scalar(
+            &mut self.field_checks,
+            &start,
+            &passed.size("Given->"),
+            &passed.parameter.ty,
+            0,
+            &|ty, at| {
+                let Type::Field(field) = ty else { return None };
+                let (bits, order) = (8 * ty.size() as u32, field.order());
+                let (loaded, compared) = match bits {
+                    ..=64 => (bits.to_string(), holder(bits).to_string()),
+                    _ => (format!("Limbs{}", bits / 64), format!("Limbs{}", bits / 64)),
+                };
+                let greatest = constant(&(order - 1u8), ir::Type::word(bits));
+                Some(format!("InField &= Less{compared}({greatest}, Load{loaded}({at})) ^ 1;"))
+            },
+        );
     }
 
     fn scalar(&mut self, name: &str, ty: &Type, lanes: u64) {
@@ -113,17 +128,21 @@ impl<'c, 'a> Call<'c, 'a> {
 
     fn memory(&mut self, position: usize, passed: &Passed) {
         let (entry, name, ty) = (self.entry, &passed.name, &passed.parameter.ty);
-        let (lanes, copies, size) = (entry.lanes[position][0], entry.copies(position), passed.size("Given->"));
+        let (lanes, copies, size) =
+            (entry.lanes[position][0], entry.copies(position), passed.size("Given->"));
         let (callers, is_result) = (format!("Given->{name}"), position + 1 == entry.lanes.len());
         // With the first lane's own pointer, a fault in it would have the wrong place written and then found right.
-        let (witness, witnessed_size) = (format!("{}{name}", given(lanes.min(2) - 1)), passed.size(&given(lanes.min(2) - 1)));
+        let (witness, witnessed_size) =
+            (format!("{}{name}", given(lanes.min(2) - 1)), passed.size(&given(lanes.min(2) - 1)));
         let mut first = callers.clone();
         if entry.is_stored_last(position, passed) {
             first = "Result".into();
             self.unit.stack.declare(&mut self.before, "Call", &first, ty.size());
             self.after.push(format!("COPY({callers}, {first}, {size});"));
             if entry.plan.is_some() && copies == 0 && lanes > 1 {
-                self.after.push(format!("if (Disagree({witness}, {first}, {size}, 2)) return CDSL_FAULT_DETECTED;"));
+                self.after.push(format!(
+                    "if (Disagree({witness}, {first}, {size}, 2)) return CDSL_FAULT_DETECTED;"
+                ));
             }
         }
         if is_result && has_padding(ty) {
@@ -168,7 +187,8 @@ impl<'c, 'a> Call<'c, 'a> {
 
     /// `places` has each lane's copy of an output. All but the first are in `spare`.
     fn compare(&mut self, places: &[String], spare: &str, size: &str, ty: &Type) {
-        let (lanes, mut mend) = (format!("{}, {spare}, {size}, {}", places[0], places.len()), Lines::default());
+        let (lanes, mut mend) =
+            (format!("{}, {spare}, {size}, {}", places[0], places.len()), Lines::default());
         // Whether a secret is a NaN must not decide the branch.
         let settle = if self.entry.has_secrets { &mut self.after } else { &mut mend };
         for place in places {

@@ -47,7 +47,8 @@ impl<'a> Entry<'a> {
         let mut widths = has_lanes.iter().map(|&has_lanes| if has_lanes { count } else { 1 });
         // A unit result has no parameter, and so no lanes.
         let mut next = |exists: bool| if exists { widths.next().unwrap_or(0) } else { 0 };
-        let lanes = interface.passed.iter().map(|passed| [next(true), next(passed.parameter.mode.is_slice())]);
+        let lanes =
+            interface.passed.iter().map(|passed| [next(true), next(passed.parameter.mode.is_slice())]);
         let entry = Entry { plan, lanes: lanes.collect(), has_secrets, has_floats };
         for position in (0..entry.lanes.len()).filter(|&position| entry.copies(position) > 0) {
             interface.add_spare(position, entry.copies(position));
@@ -62,7 +63,8 @@ impl<'a> Entry<'a> {
 
     /// The sizes of its local arrays.
     pub fn arrays(&self, interface: &Interface) -> Vec<u64> {
-        let passed = interface.passed.iter().enumerate().filter(|(_, passed)| passed.passing == Passing::Pointer);
+        let passed =
+            interface.passed.iter().enumerate().filter(|(_, passed)| passed.passing == Passing::Pointer);
         let sizes = passed.flat_map(|(position, passed)| {
             [self.copies(position), self.is_stored_last(position, passed).into()]
                 .map(|count| count * passed.parameter.ty.size())
@@ -102,7 +104,8 @@ impl<'a> Entry<'a> {
         } else {
             body.brace("else", run);
         }
-        let scalars = interface.passed.iter().filter(|passed| self.has_secrets && passed.passing == Passing::Value);
+        let scalars =
+            interface.passed.iter().filter(|passed| self.has_secrets && passed.passing == Passing::Value);
         let scalars: Vec<&str> = scalars.map(|passed| passed.name.as_str()).collect();
         for name in scalars.iter().chain(scalars.first().map(|_| &"Given")) {
             body.push(format!("Erase(&{name}, sizeof {name});"));
@@ -114,10 +117,18 @@ impl<'a> Entry<'a> {
     }
 
     /// The conditions on which the call is refused, each with its status, and what is done otherwise.
-    fn checked_run(&self, interface: &Interface, unit: &Unit, before: &mut Lines) -> (Vec<(String, &str)>, Lines) {
+    fn checked_run(
+        &self,
+        interface: &Interface,
+        unit: &Unit,
+        before: &mut Lines,
+    ) -> (Vec<(String, &str)>, Lines) {
         let (mut spares, mut outputs, mut last, mut inputs, mut refusals) = Default::default();
-        let extend = |regions: &mut Vec<String>, start: &str, size: &str| regions.push(format!("{{{start}, {size}}}"));
-        for (position, passed) in interface.passed.iter().enumerate().filter(|(_, passed)| passed.is_in_memory()) {
+        let extend =
+            |regions: &mut Vec<String>, start: &str, size: &str| regions.push(format!("{{{start}, {size}}}"));
+        for (position, passed) in
+            interface.passed.iter().enumerate().filter(|(_, passed)| passed.is_in_memory())
+        {
             let (size, element) = (passed.size(""), passed.parameter.ty.size());
             let regions = match passed.parameter.mode.is_mutable() {
                 true if self.is_stored_last(position, passed) => &mut last,
@@ -125,9 +136,15 @@ impl<'a> Entry<'a> {
                 false => &mut inputs,
             };
             extend(regions, &passed.name, &size);
-            passed.spare.iter().for_each(|(spare, copies)| extend(&mut spares, spare, &format!("{copies} * {size}")));
+            passed
+                .spare
+                .iter()
+                .for_each(|(spare, copies)| extend(&mut spares, spare, &format!("{copies} * {size}")));
             if let Passing::Slice(length) = &passed.passing {
-                Vec::push(&mut refusals, (format!("IsTooLong({length}, {})", element.max(1)), "CDSL_SLICE_TOO_LONG"));
+                Vec::push(
+                    &mut refusals,
+                    (format!("IsTooLong({length}, {})", element.max(1)), "CDSL_SLICE_TOO_LONG"),
+                );
             }
         }
         let written = spares.len() + outputs.len();
@@ -164,7 +181,8 @@ impl<'a> Entry<'a> {
         if let Some(result) = interface.passed.last().filter(|_| interface.is_verdict) {
             // Either lane can reject.
             let lanes = 0..self.plan.map_or(1, |_| 2);
-            let verdicts: Vec<_> = lanes.map(|lane| format!("Verdict(Given[{lane}].{})", result.name)).collect();
+            let verdicts: Vec<_> =
+                lanes.map(|lane| format!("Verdict(Given[{lane}].{})", result.name)).collect();
             run.push(format!("if (Status == CDSL_OK) Status = {};", verdicts.join(" | ")));
         }
         (refusals, run)
@@ -184,10 +202,16 @@ fn arguments(interface: &Interface) -> (String, String) {
         match &passed.passing {
             Passing::Omitted => {}
             Passing::Value => add(&format!("{} ", passed.ty), name, name.clone()),
-            Passing::Pointer => add(&format!("{constant}uint8_t *"), name, format!("({constant}uint8_t *){name}")),
+            Passing::Pointer => {
+                add(&format!("{constant}uint8_t *"), name, format!("({constant}uint8_t *){name}"))
+            }
             Passing::Slice(length) => {
                 for start in [name].into_iter().chain(passed.spare.as_ref().map(|(spare, _)| spare)) {
-                    add(&format!("{constant}uint8_t *"), start, format!("Start({start}, {})", passed.size("")));
+                    add(
+                        &format!("{constant}uint8_t *"),
+                        start,
+                        format!("Start({start}, {})", passed.size("")),
+                    );
                 }
                 add("size_t ", length, length.clone());
             }

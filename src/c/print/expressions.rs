@@ -110,7 +110,9 @@ impl Printer<'_, '_> {
             (Op::Negate, &[a]) if ty.lanes > 1 => self.text(a).infix("*", &Text::new("-1")),
             (Op::Absolute, _) => self.call(format!("Absolute{}", suffix(ty)), arguments),
             (Op::SquareRoot, _) => self.call(format!("SquareRoot{}", ty.bits()), arguments),
-            (Op::FloatToFloat, &[a]) => self.call(format!("Convert{}_{}", function.bits(a), ty.bits()), arguments),
+            (Op::FloatToFloat, &[a]) => {
+                self.call(format!("Convert{}_{}", function.bits(a), ty.bits()), arguments)
+            }
             (Op::WordToFloat { .. }, &[a]) => self.signed(a).cast(type_name(ty)),
             (Op::MakeComplex, &[re, im]) => {
                 Text::new(format!("(Complex){{{}, {}}}", self.text(re), self.text(im)))

@@ -144,7 +144,9 @@ impl<'a> Unit<'a> {
                 (Op::TrapIf(_), _) => can_trap = true,
                 (&Op::Call(callee), arguments) => {
                     let convention = &self.conventions[&callee];
-                    for (&argument, parameter) in arguments.iter().zip(self.module.function(callee).parameters()) {
+                    for (&argument, parameter) in
+                        arguments.iter().zip(self.module.function(callee).parameters())
+                    {
                         written.extend(convention.written.get(parameter).map(|_| origin(function, argument)));
                         read.extend(convention.read.get(parameter).map(|_| origin(function, argument)));
                     }

@@ -26,7 +26,8 @@ impl Printer<'_, '_> {
             (Op::Gather(gather), _) => self.gather(gather, arguments, ty, true),
             (Op::Xor, &[a, b]) if ty == Type::BOOL => self.text(a).infix("^", &self.text(b)),
             (Op::Multiply, &[a, b]) if ty.is_word() && ty.bits() <= 64 => {
-                let are_short = [a, b].iter().all(|factor| bits::length(&self.possible[factor.index()]) <= 32);
+                let are_short =
+                    [a, b].iter().all(|factor| bits::length(&self.possible[factor.index()]) <= 32);
                 let product = if is_long && are_short {
                     let [a, b] = [a, b].map(|factor| self.text(factor).cast("uint32_t"));
                     Text::call("Product", &[a, b, word(0, 32), word(0, 32)])
@@ -50,8 +51,12 @@ impl Printer<'_, '_> {
                 }
                 trimmed(hidden(whole.cast(type_name(ty)), ty), ty)
             }
-            (Op::WordToFloat { .. }, &[a]) => Text::call(format!("FromInteger{}", ty.bits()), &[self.signed(a)]),
-            _ if matches!(Intrinsic::of(op), Some(Intrinsic::Hide | Intrinsic::Opaque)) => return self.expression(value),
+            (Op::WordToFloat { .. }, &[a]) => {
+                Text::call(format!("FromInteger{}", ty.bits()), &[self.signed(a)])
+            }
+            _ if matches!(Intrinsic::of(op), Some(Intrinsic::Hide | Intrinsic::Opaque)) => {
+                return self.expression(value);
+            }
             _ => self.expression(value),
         };
         if self.is_telling(value) { hidden(text, ty) } else { text }
@@ -66,7 +71,8 @@ impl Printer<'_, '_> {
             Op::Or => self.function.constant(arguments[1]).is_none(),
             _ => matches!(Intrinsic::of(op), Some(Intrinsic::Little | Intrinsic::Big | Intrinsic::Pack)),
         };
-        let mut registers = possible.as_words().iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
+        let mut registers =
+            possible.as_words().iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
         registers.resize(registers.len().next_multiple_of(4), 0);
         !is_bitwise || registers.chunks(4).any(|bytes| bytes != [0; 4] && bytes[0] != 0xff)
     }

@@ -203,8 +203,7 @@ impl<'p, 'a> Printer<'p, 'a> {
                     self.lines.push(store);
                 }
                 (Op::Copy(element), &[to, from, count]) => {
-                    let name =
-                        if origin(function, to) == origin(function, from) { "MOVE" } else { "COPY" };
+                    let name = if origin(function, to) == origin(function, from) { "MOVE" } else { "COPY" };
                     let arguments = [self.text(to), self.text(from), self.bytes(count, element.size())];
                     self.lines.push(format!("{};", Text::call(name, &arguments)));
                 }
@@ -272,7 +271,9 @@ impl<'p, 'a> Printer<'p, 'a> {
 
     fn fill(&mut self, to: Value, stored: Value, count: Value) {
         let size = self.function[stored].ty.size();
-        if size == 1 && !self.secrets.contains(stored.index()) || self.function.small_constant(stored) == Some(0) {
+        if size == 1 && !self.secrets.contains(stored.index())
+            || self.function.small_constant(stored) == Some(0)
+        {
             let byte = if size == 1 { self.text(stored).cast("int") } else { Text::new("0") };
             let arguments = [self.text(to), byte, self.bytes(count, size.into())];
             return self.lines.push(format!("{};", Text::call("FILL", &arguments)));

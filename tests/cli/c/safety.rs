@@ -195,9 +195,12 @@ fn local_arrays_are_stated_and_past_the_limit_are_an_error() {
     let source = |functions: u32, words: u32| {
         let function = |level: u32| {
             let inner = if level == 0 { "0".into() } else { format!("f{}(n)", level - 1) };
-            format!("#[no_inline] fn f{level}(n: u32) -> u32 {{ let mut a = [n; {words}]; a[n] = {inner} + 1; a[1] }}\n")
+            format!(
+                "#[no_inline] fn f{level}(n: u32) -> u32 {{ let mut a = [n; {words}]; a[n] = {inner} + 1; a[1] }}\n"
+            )
         };
-        (0..functions).map(function).collect::<String>() + &format!("pub fn f(n: u32) -> u32 {{ f{}(n) }}", functions - 1)
+        (0..functions).map(function).collect::<String>()
+            + &format!("pub fn f(n: u32) -> u32 {{ f{}(n) }}", functions - 1)
     };
     let main = r#"int main(void) { uint32_t y; printf("%d ", cdsl_k_f(1, &y)); printf("%u", y); }"#;
     for (functions, words, bytes) in [(1, 1 << 22, 16_777_220), (8, 4000, 128_004)] {
@@ -213,7 +216,8 @@ fn local_arrays_are_stated_and_past_the_limit_are_an_error() {
 
 #[test]
 fn a_protected_slice_that_changes_during_the_call_is_a_fault() {
-    let kernel = "pub protect fn f(xs: &[u8]) -> u32 { let mut sum = 0u32; for x in xs { sum += x as u32; } sum }";
+    let kernel =
+        "pub protect fn f(xs: &[u8]) -> u32 { let mut sum = 0u32; for x in xs { sum += x as u32; } sum }";
     let main = r#"
         int flipped;
         int main(void) {
@@ -290,11 +294,20 @@ fn floats_keep_their_bits_with_no_unit_and_in_any_mode() {
 #[test]
 fn every_kind_of_core_gives_the_same_words() {
     let folder = Folder::with(&[("k.cdsl", include_str!("../../secrets.cdsl"))]);
-    let calls = ["words a=random:1 b=random:1 n=37", "signed a=-99 b=random:1 n=33", "products a=random:1 b=random:1"];
+    let calls = [
+        "words a=random:1 b=random:1 n=37",
+        "signed a=-99 b=random:1 n=33",
+        "products a=random:1 b=random:1",
+    ];
     for (call, multiplier) in calls.iter().flat_map(|call| [0, 32].map(|multiplier| (call, multiplier))) {
         let line = format!("run k.cdsl --entry {call} --json --target");
         let mut native = folder.command(&format!("{line} native"));
-        let printed = native.env("CFLAGS", format!("-O0 -DCDSL_MULTIPLIER={multiplier}")).output().unwrap().stdout;
-        assert_eq!(String::from_utf8(printed).unwrap(), folder.run(&format!("{line} interp")).output, "{multiplier}");
+        let printed =
+            native.env("CFLAGS", format!("-O0 -DCDSL_MULTIPLIER={multiplier}")).output().unwrap().stdout;
+        assert_eq!(
+            String::from_utf8(printed).unwrap(),
+            folder.run(&format!("{line} interp")).output,
+            "{multiplier}"
+        );
     }
 }
