@@ -51,15 +51,14 @@ fn every_scheme_gives_the_plain_results_and_survives_assembly() {
 }
 
 #[test]
-fn simd_lanes_take_fewer_instructions_than_eddi() {
+fn one_simd_instruction_serves_both_lanes() {
     let text = "#![target(dsp4)]
         pub fn orbit(mut z: complex, c: complex) -> complex { for _ in 0..20 { z = z * z + c; } z }";
     let folder = Folder::with(&[("signal.cdsl", text)]);
-    let [lanes, eddi] = ["lanes", "eddi"].map(|scheme| {
-        let built = folder.json(&format!("build signal.cdsl --protect all --protect-scheme {scheme}"));
-        built["instructions"].as_f64().unwrap()
+    let [plain, protected] = ["none", "all"].map(|extent| {
+        folder.json(&format!("build signal.cdsl --protect {extent}"))["instructions"].as_f64().unwrap()
     });
-    assert!(eddi >= 1.25 * lanes, "{eddi} against {lanes}");
+    assert!(plain < protected && protected <= 1.25 * plain, "{protected} against {plain}");
 }
 
 #[test]
@@ -212,7 +211,7 @@ fn the_kernel_itself_compares_its_outputs_or_takes_the_vote() {
         }
         folder.write("out.s", text);
         let outcome = folder.run("sim out.s");
-        (outcome.status, outcome.output.contains("1234"), outcome.errors.contains("fault detected"))
+        (outcome.status, outcome.output.contains("0x4d2"), outcome.errors.contains("fault detected"))
     };
     let (repaired, detected) = ((0, true, false), (3, false, true));
     assert_eq!([run(2, &["7"]), run(3, &["7", "8"]), run(4, &["7", "7"])], [detected; 3]);
