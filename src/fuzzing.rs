@@ -6,7 +6,7 @@ use crate::diagnostics::{Code, Colour, Sources};
 use crate::driver::arguments::{self, Surroundings};
 use crate::driver::samples::Location;
 use crate::driver::slot::Slot;
-use crate::driver::vectors::{self, Outcome, Plan};
+use crate::driver::vectors::{self, Mapping, Outcome};
 use crate::driver::{self, Errors, Executable, NoFiles, Target, samples};
 use crate::front::Program;
 use crate::ir::Module;
@@ -110,11 +110,11 @@ fn known_answers(text: &str, sources: &mut Sources) -> Result<(), Errors> {
     let (module, mut program) = kernel(CIPHER, sources)?;
     let mut surroundings = Surroundings { scope: &mut program, sources, read: |_| Ok(Vec::new()) };
     let fields = [("data", if text.contains("stream") { "stream" } else { "PT:CT" })];
-    let plan = Plan::new(&module.signature, &fields, &records, &mut surroundings)?;
+    let mapping = Mapping::new(&module.signature, &fields, &records, &mut surroundings)?;
     let executable = Executable::Interpreted(module);
-    for test in plan.tests(&records)? {
+    for test in mapping.tests(&records)? {
         let run = |arguments: &[_]| executable.run(arguments, MOST_CYCLES, None, sources);
-        if let Outcome::Failed(failure) = plan.judge(&test, run)? {
+        if let Outcome::Failed(failure) = mapping.judge(&test, run)? {
             return Err(failure.into());
         }
     }

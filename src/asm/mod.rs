@@ -29,11 +29,9 @@ pub use program::{
 };
 pub use record::MachineRecord;
 
+use self::print::FORMAT;
 use crate::diagnostics::{Diagnostic, FileId, Sources};
 use crate::machine::Machine;
-
-/// The version of the text form.
-const FORMAT: u32 = 1;
 
 /// One systematic mistake could otherwise give an error for every bundle.
 const MOST_ERRORS: usize = 20;

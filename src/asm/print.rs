@@ -5,11 +5,13 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use super::{
-    Address, Bundle, Condition, Control, FORMAT, Instruction, Lanes, PageSlot, Program, Register, Source,
-    TrapSite,
+    Address, Bundle, Condition, Control, Instruction, Lanes, PageSlot, Program, Register, Source, TrapSite,
 };
 use crate::data::{Mode, Type};
 use crate::machine::{LiteralKind, Machine, Page, is_identifier};
+
+/// The version of the text form.
+pub(super) const FORMAT: u32 = 1;
 
 impl Program {
     pub fn to_text(&self, machine: &Machine) -> String {

@@ -7,7 +7,7 @@ use std::ops::Index;
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::handle;
+use crate::ir::{NativeId, Op, handle};
 use crate::machine::{FileId, Machine, Meaning, OperationId, Page};
 
 handle!(ConfigurationId);
@@ -36,7 +36,7 @@ impl From<OperationId> for Opcode {
     }
 }
 
-/// What an [`crate::ir::Op::Native`] stands for.
+/// What a [`NativeId`] stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Native {
     pub opcode: Opcode,
@@ -142,6 +142,10 @@ impl<'m> Catalog<'m> {
 
     pub fn bytes(&self, is_pair: bool) -> u32 {
         self.machine.word_bytes() << u32::from(is_pair)
+    }
+
+    pub fn native(&mut self, native: Native) -> Op {
+        Op::Native(NativeId(self.natives.add(native)))
     }
 
     pub fn configuration(&self, id: ConfigurationId) -> &Configuration {

@@ -30,7 +30,7 @@ impl Word {
 
 /// How to make a constant again, which is cheaper than saving it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Recipe {
+pub enum Rematerialisation {
     Immediate(u32),
     Load(u32),
 }
@@ -202,7 +202,7 @@ pub struct Routine {
     pub temps: u32,
     /// Whether every cluster runs it, in lockstep.
     pub is_spread: bool,
-    pub recipes: FxHashMap<Temp, Recipe>,
+    pub constants: FxHashMap<Temp, Rematerialisation>,
     /// The clusters that each lane of a protected value is computed in, where their units allow.
     pub clusters: FxHashMap<Temp, ClusterSet>,
     /// The temps that were made for each value of the IR.

@@ -1,9 +1,10 @@
 //! The VLIW back end: from the IR to an assembly program for one machine.
 //!
 //! ```text
-//! optimise ─ spread ─ legalize ─ select ─ lanes ─ pipeline ─ variables ─ dfg ─ schedule ─ emit ─ handover ─ check
+//! opt ─ legalize ─ select ─ lanes ─ pipeline ─ variables ─ dfg ─ schedule ─ emit ─ handover ─ check
 //! ```
 
+mod attempts;
 mod bound;
 mod catalog;
 mod code;
@@ -11,7 +12,6 @@ mod demand;
 mod dfg;
 mod edges;
 mod emit;
-mod frequency;
 mod handover;
 mod lanes;
 mod legalize;
@@ -21,7 +21,7 @@ mod pages;
 mod pipeline;
 mod schedule;
 mod select;
-mod spread;
+mod target;
 #[cfg(test)]
 mod tests;
 mod variables;
@@ -30,6 +30,7 @@ pub use bound::{Bound, Cause, LowerBound};
 pub use dfg::Graphs;
 pub use options::{Effort, Options, Scheduler, SpillPolicy};
 
+use self::attempts::{Attempt, Setback};
 use self::catalog::Catalog;
 use self::handover::{Handover, Stage};
 use self::lanes::Mirror;
@@ -38,9 +39,10 @@ use self::select::Selected;
 use crate::asm::{self, Lanes, MachineRecord, Origins, Program, SourcePosition, TrapSite};
 use crate::diagnostics::{Code, Diagnostic, Sources};
 use crate::ir::{BlockId, Module};
-use crate::machine::{FieldOperation, Machine, Meaning, SboxKind, Span};
-use crate::opt::{self, Costs, Units};
-use crate::protect::{self, Plan, Reach};
+use crate::machine::Machine;
+use crate::opt::pipeline::{FOR_MACHINES, LANES, Log};
+use crate::opt::{self, Target, Units};
+use crate::protect::{self, Reach, Redundancy};
 
 /// The most that unrolling may add to a stage of the handover.
 const STAGE_EXPANSION: u64 = 1500;
@@ -63,7 +65,7 @@ enum Role<'r> {
     Plain,
     /// If it `is_mirrored`, the machine is the half of one.
     Protected {
-        plan: &'r Plan,
+        redundancy: &'r Redundancy,
         is_mirrored: bool,
     },
     /// Part of the handover of a kernel with these `lanes`, which has `taken` so many bytes of each bank.
@@ -82,53 +84,56 @@ impl Built {
     }
 }
 
+#[cfg(test)]
+pub fn target_of(machine: &Machine) -> Target {
+    target::of(&Catalog::new(machine, false))
+}
+
 pub fn compile(
+    module: &Module,
+    machine: &Machine,
+    sources: &Sources,
+    options: &Options,
+) -> Result<Built, Diagnostic> {
+    compile_logged(module, machine, sources, options, &mut Log::default())
+}
+
+pub fn compile_logged(
     module: &Module,
     whole: &Machine,
     sources: &Sources,
     options: &Options,
+    log: &mut Log,
 ) -> Result<Built, Diagnostic> {
     let (mut module, machine) = (module.clone(), &whole.without_dedicated_operands());
-    let plan = protect::prepare(&mut module, options.protect)?;
-    let mut mirror = plan.as_ref().and_then(|plan| Mirror::of(machine, plan));
-    let mut options = *options;
-    let mut costs = costs(mirror.as_ref().map_or(machine, |mirror| &mirror.half), &options);
+    let redundancy = protect::prepare(&mut module, options.protect)?;
+    let mut mirror = redundancy.as_ref().and_then(|redundancy| Mirror::of(machine, redundancy));
+    let role = redundancy
+        .as_ref()
+        .map_or(Role::Plain, |redundancy| Role::Protected { redundancy, is_mirrored: mirror.is_some() });
     // Clusters in lockstep cannot trap on their own.
-    if plan.as_ref().is_some_and(|plan| !plan.checks_only_control()) {
-        costs.lanes = 1;
-    }
-    loop {
-        let target = mirror.as_ref().map_or(machine, |mirror| &mirror.half);
-        let role =
-            plan.as_ref().map_or(Role::Plain, |plan| Role::Protected { plan, is_mirrored: mirror.is_some() });
-        let Some(mut built) = build(&module, target, sources, &options, role, &costs)? else {
-            costs.lanes = 1;
-            continue;
+    let may_spread = redundancy.as_ref().is_none_or(Redundancy::checks_only_control);
+    let mut built = attempts::search(Attempt::first(options, may_spread), |attempt| {
+        let (used, options) =
+            (mirror.as_ref().map_or(machine, |mirror| &mirror.half), &attempt.options(options));
+        let Some(mut built) =
+            build(&module, used, sources, options, role, &attempt.target(used, options), log)?
+        else {
+            return Ok(Err(Setback::SpreadLoopSpills));
         };
         if mirror.as_mut().is_some_and(|mirror| !mirror.reflect(&mut built)) {
-            continue;
+            return Ok(Err(Setback::TooWide));
         }
         if built.program.lanes.count > 1 {
-            built = hand_over(built, machine, sources, &options, costs.expansion)?;
+            built = hand_over(built, machine, sources, options, attempt, log)?;
         }
         let (bundles, room) = (built.program.bundles.len(), machine.program_bundles as usize);
-        if bundles <= room {
-            built.program.built_for = MachineRecord::of(whole);
-            return match asm::check(&built.program, whole).first() {
-                Some(violation) => Err(fault(violation)),
-                None => Ok(built),
-            };
-        }
-        if costs.expansion == 0 && options.plain_loops {
-            let message = format!("the kernel takes {bundles} bundles, and program memory holds {room}");
-            let help = "remove `#[unroll]` and `#[inline]` from large loops and functions, or raise `memory.program_bundles`";
-            return Err(Diagnostic::new(Code::DoesNotFit, message).with_help(help));
-        }
-        // Unroll and inline less, and in the end give up the faster forms of loops too.
-        if costs.expansion == 0 {
-            (options.plain_loops, costs.lanes, costs.batches) = (true, 1, false);
-        }
-        costs.expansion /= 8;
+        Ok(if bundles <= room { Ok(built) } else { Err(Setback::TooLong { bundles, room }) })
+    })?;
+    built.program.built_for = MachineRecord::of(whole);
+    match log.time("check", || asm::check(&built.program, whole)).first() {
+        Some(violation) => Err(fault(violation)),
+        None => Ok(built),
     }
 }
 
@@ -138,86 +143,37 @@ fn hand_over(
     machine: &Machine,
     sources: &Sources,
     options: &Options,
-    expansion: u64,
+    attempt: Attempt,
+    log: &mut Log,
 ) -> Result<Built, Diagnostic> {
     // The pages are the kernel's.
     let mut machine = machine.clone();
     machine.units.iter_mut().for_each(|unit| unit.pages = 0);
     let (catalog, span) =
         (Catalog::new(&machine, options.no_complex), kernel.ir.function(kernel.ir.entry).span);
-    let (expansion, units, formulas) = (expansion.min(STAGE_EXPANSION), Units::default(), Vec::new());
-    let mut costs = Costs { expansion, units, formulas, ..costs(&machine, options) };
+    let first =
+        Attempt { expansion: attempt.expansion.min(STAGE_EXPANSION), ..Attempt::first(options, true) };
     // A trip is long enough to fill the machine, and pipelining would triple its code.
     let options = &Options { plain_loops: true, ..*options };
     let (lanes, mut taken) = (kernel.program.lanes, kernel.program.static_bytes);
     let (mut before, mut after) = (Vec::new(), Vec::new());
     for stage in Stage::ALL {
-        let Some((module, addresses)) = kernel.handover.stage(stage, lanes, &catalog, span, expansion == 0)
+        let Some((module, addresses)) =
+            kernel.handover.stage(stage, lanes, &catalog, span, first.expansion == 0)
         else {
             continue;
         };
         let role = Role::Stage { lanes, taken, addresses: &addresses };
-        let built = loop {
-            match build(&module, &machine, sources, options, role, &costs)? {
-                Some(built) => break built,
-                None => costs.lanes = 1,
-            }
-        };
+        let built = attempts::search(first, |attempt| {
+            let target =
+                Target { units: Units::default(), formulas: Vec::new(), ..attempt.target(&machine, options) };
+            Ok(build(&module, &machine, sources, options, role, &target, log)?
+                .ok_or(Setback::SpreadLoopSpills))
+        })?;
         taken = built.program.static_bytes;
         if stage == Stage::Compare { &mut after } else { &mut before }.push(built);
     }
     Ok(handover::link(before, kernel, after))
-}
-
-fn costs(machine: &Machine, options: &Options) -> Costs {
-    let within_reach = machine.all_files().iter().map(|file| {
-        machine[file].registers * if machine[file].is_local { 1 } else { machine.clusters.len() as u32 }
-    });
-    let has = |meaning| machine.operations_for(meaning).next().is_some();
-    Costs {
-        word_bits: machine.word_bits,
-        logic_inputs: if has(Meaning::AnyLogic) { 3 } else { 2 },
-        field_bits: if has(Meaning::Field(FieldOperation::Mul)) { machine.word_bits } else { 0 },
-        // One call is kept for the subroutines of field arithmetic.
-        call_depth: machine.call_depth.saturating_sub(1),
-        units: units(machine),
-        formulas: machine.formulas().map(|(_, formula)| formula.clone()).collect(),
-        spare_registers: within_reach.sum::<u32>() / 4,
-        lanes: if options.plain_loops { 1 } else { spread::lanes(machine) },
-        batches: !options.plain_loops,
-        has_slow_loads: has_slow_loads(machine),
-        ..Costs::default()
-    }
-}
-
-fn has_slow_loads(machine: &Machine) -> bool {
-    let mut loads =
-        machine.operations.iter().filter(|operation| matches!(operation.meaning, Meaning::Load { .. }));
-    loads.any(|operation| machine[operation.unit].latency > 1)
-}
-
-fn units(machine: &Machine) -> Units {
-    let has = |meaning| machine.operations_for(meaning).next().is_some();
-    let adds = |bits| has(Meaning::Add(Span::Lanes(bits))) && has(Meaning::Sub(Span::Lanes(bits)));
-    let pages = |meaning| {
-        let operations = machine.operations_for(meaning).map(|id| &machine[id]);
-        operations
-            .map(|operation| machine[operation.unit].pages * operation.groups.len() as u32)
-            .max()
-            .unwrap_or(0)
-    };
-    Units {
-        packs: true,
-        table_pages: pages(Meaning::Sbox(SboxKind::EightToEight)),
-        nibble_tables: has(Meaning::Sbox(SboxKind::FourToFour)) || has(Meaning::Sbox(SboxKind::SixToFour)),
-        matrix: has(Meaning::Matrix),
-        permutation: machine
-            .operations
-            .iter()
-            .any(|operation| matches!(operation.meaning, Meaning::Permute { .. }) && has(operation.meaning)),
-        byte_adder: adds(8),
-        half_adder: adds(16),
-    }
 }
 
 /// `None` if a loop that was spread needs memory for its values, which the clusters would then share.
@@ -227,20 +183,21 @@ fn build(
     sources: &Sources,
     options: &Options,
     role: Role,
-    costs: &Costs,
+    target: &Target,
+    log: &mut Log,
 ) -> Result<Option<Built>, Diagnostic> {
     let mut ir = module.clone();
-    opt::optimize(&mut ir, costs)?;
+    opt::pipeline::run(&mut ir, FOR_MACHINES, target, log)?;
     let mut catalog = Catalog::new(machine, options.no_complex);
     let mut shared = ir.clone();
-    let spread = spread::spread_loops(&mut shared, machine, costs)?;
-    let (mut legal, pages) = legalize::legalize(shared, &mut catalog, costs)?;
+    opt::pipeline::run(&mut shared, LANES, target, log)?;
+    let (mut legal, pages) = legalize::legalize(shared, &mut catalog, target, log)?;
     let (mut memory, mut lanes, mut protection) =
         (Memory::with_interface(&module.signature), Lanes::ONE, None);
     match role {
         Role::Plain => {}
-        Role::Protected { plan, is_mirrored } => {
-            protection = Some((plan, is_mirrored, Reach::of(&mut legal, plan)))
+        Role::Protected { redundancy, is_mirrored } => {
+            protection = Some((redundancy, is_mirrored, Reach::of(&mut legal, redundancy)))
         }
         Role::Stage { lanes: banks, taken, addresses } => {
             memory.0.skip(taken);
@@ -248,15 +205,18 @@ fn build(
         }
     }
     let (mut selected, mut handover) =
-        (select::select(&legal, catalog, pages, memory, costs), Handover::default());
-    selected.routines.iter_mut().for_each(|(id, routine)| routine.is_spread = spread.contains(id));
-    if let Some((plan, is_mirrored, reach)) = &protection {
-        lanes = lanes::replicate(&mut selected, &legal, reach, plan, *is_mirrored);
-        let typed = Reach::of(&mut ir, plan);
+        (log.time("select", || select::select(&legal, catalog, pages, memory, target)), Handover::default());
+    if let Some((redundancy, is_mirrored, reach)) = &protection {
+        lanes = lanes::replicate(&mut selected, &legal, reach, redundancy, *is_mirrored);
+        let typed = Reach::of(&mut ir, redundancy);
         handover = Handover::of(&ir, &legal, reach, &selected.interface);
-        typed.write_types(&mut ir, plan);
+        typed.write_types(&mut ir, redundancy);
     }
-    let Some(routines) = schedule::schedule(&mut selected, options).map_err(fault)? else { return Ok(None) };
+    let Some(routines) =
+        log.time("schedule", || schedule::schedule(&mut selected, options)).map_err(fault)?
+    else {
+        return Ok(None);
+    };
     let mut code = emit::lay_out(&routines, sources);
 
     let spills = routines.iter().flat_map(|routine| &routine.schedules).map(|schedule| schedule.spills).sum();

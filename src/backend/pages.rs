@@ -11,9 +11,9 @@ use crate::machine::{ClusterId, Group, OperationId, Page, UnitId};
 
 /// What each configuration would be worth.
 #[derive(Default)]
-pub struct Wishes(BTreeMap<ConfigurationId, Wish>);
+pub struct Bids(BTreeMap<ConfigurationId, Bid>);
 
-struct Wish {
+struct Bid {
     operation: OperationId,
     /// How often it is expected to run.
     runs: f64,
@@ -21,12 +21,12 @@ struct Wish {
     saving: f64,
 }
 
-impl Wishes {
+impl Bids {
     pub fn add(&mut self, opcode: Opcode, runs: f64, saving_each: u32) {
         let Some(id) = opcode.configuration else { return };
-        let wish = self.0.entry(id).or_insert(Wish { operation: opcode.operation, runs: 0.0, saving: 0.0 });
-        wish.runs += runs;
-        wish.saving += runs * f64::from(saving_each);
+        let bid = self.0.entry(id).or_insert(Bid { operation: opcode.operation, runs: 0.0, saving: 0.0 });
+        bid.runs += runs;
+        bid.saving += runs * f64::from(saving_each);
     }
 
     pub fn configurations(&self) -> impl Iterator<Item = ConfigurationId> {
@@ -49,14 +49,14 @@ pub struct Pages {
 
 impl Pages {
     /// Hands out the free pages, each to whatever gains most from one more copy.
-    pub fn grant(&mut self, wishes: &Wishes, catalog: &Catalog) {
+    pub fn grant(&mut self, bids: &Bids, catalog: &Catalog) {
         // Positive floats order as their bits do.
-        let bid = |id: ConfigurationId, gain: f64| (gain.to_bits(), Reverse(id));
-        let mut bids: BinaryHeap<_> = wishes.0.iter().map(|(&id, wish)| bid(id, wish.saving)).collect();
-        while let Some((_, Reverse(id))) = bids.pop() {
-            let wish = &wishes.0[&id];
-            if self.add_site(id, wish.operation, catalog) {
-                bids.push(bid(id, wish.runs / (2 * self.sites(id).len()) as f64));
+        let offer = |id: ConfigurationId, gain: f64| (gain.to_bits(), Reverse(id));
+        let mut offers: BinaryHeap<_> = bids.0.iter().map(|(&id, bid)| offer(id, bid.saving)).collect();
+        while let Some((_, Reverse(id))) = offers.pop() {
+            let bid = &bids.0[&id];
+            if self.add_site(id, bid.operation, catalog) {
+                offers.push(offer(id, bid.runs / (2 * self.sites(id).len()) as f64));
             }
         }
     }

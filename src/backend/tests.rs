@@ -4,13 +4,14 @@ use rustc_hash::FxHashMap;
 
 use super::catalog::Catalog;
 use super::memory::Memory;
-use super::{Options, compile, costs, legalize, schedule, select};
+use super::{Options, compile, legalize, schedule, select, target};
 use crate::asm::assignment::{self, Annotated, Routine};
 use crate::asm::{self, Address, Register, Source};
 use crate::diagnostics::{Code, Sources};
+use crate::generated;
 use crate::ir::Module;
 use crate::machine::{FileId, Machine};
-use crate::{generated, opt};
+use crate::opt::pipeline::{self, FOR_MACHINES, Log};
 
 /// Every word is needed again after the first sum, so few registers must spill.
 const KERNEL: &str = "pub fn f(xs: [u32; 24]) -> u32 {
@@ -29,11 +30,12 @@ fn kernel_and_machine(sources: &mut Sources) -> (Module, Machine) {
 /// Does `damage` at each bundle in turn. It says whether that bundle had anything to damage.
 fn assignment_check_catches(damage: impl Fn(&mut Vec<Annotated>, usize, &Machine) -> bool) {
     let (mut module, machine) = kernel_and_machine(&mut Sources::default());
-    let (costs, mut catalog) = (costs(&machine, &Options::default()), Catalog::new(&machine, false));
-    opt::optimize(&mut module, &costs).unwrap();
-    let (legal, pages) = legalize::legalize(module, &mut catalog, &costs).unwrap();
+    let (mut catalog, log) = (Catalog::new(&machine, false), &mut Log::default());
+    let target = target::of(&catalog);
+    pipeline::run(&mut module, FOR_MACHINES, &target, log).unwrap();
+    let (legal, pages) = legalize::legalize(module, &mut catalog, &target, log).unwrap();
     let mut selected =
-        select::select(&legal, catalog, pages, Memory::with_interface(&legal.signature), &costs);
+        select::select(&legal, catalog, pages, Memory::with_interface(&legal.signature), &target);
     let routines = schedule::schedule(&mut selected, &Options::default()).unwrap().unwrap();
     let sound: Routine = routines[0].claims(&FxHashMap::default());
     assert_eq!(assignment::check(std::slice::from_ref(&sound), &machine), Ok(()));

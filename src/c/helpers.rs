@@ -2,7 +2,9 @@
 //! in which `$A`, `$B` and `$C` stand for the numbers. A line that ends in `//? secrets` is only for kernels that have
 //! some, and one in `//? no secrets` only for others. Only division and repair branch on their operands.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::fmt::Display;
 
 const TEMPLATES: &str = concat!(
     include_str!("helpers/base.c"),
@@ -15,33 +17,48 @@ const TEMPLATES: &str = concat!(
     include_str!("helpers/entry.c")
 );
 
-/// The definitions that `code` needs, each after those that it needs itself.
-pub fn used_by(code: &str, has_floats: bool, has_secrets: bool) -> String {
-    let mut definitions = String::new();
-    let floats = if has_floats { "Floats" } else { "" };
-    let case = if has_secrets { "secrets" } else { "no secrets" };
-    define(&format!("Prelude {floats}\n{code}"), case, &mut BTreeSet::new(), &mut definitions);
-    definitions
+/// Those that one file needs. Whatever prints the name of a helper gets it from here.
+#[derive(Default)]
+pub struct Helpers(RefCell<BTreeSet<String>>);
+
+impl Helpers {
+    pub fn name(&self, name: impl Display) -> String {
+        self.0.borrow_mut().insert(name.to_string());
+        name.to_string()
+    }
+
+    /// Each after those that it needs itself.
+    pub fn definitions(&self, has_floats: bool, has_secrets: bool, code: &str) -> String {
+        let (mut definitions, mut defined, asked) = (String::new(), BTreeSet::new(), self.0.borrow());
+        let first = ["Prelude"].into_iter().chain(has_floats.then_some("Floats"));
+        for name in first.chain(asked.iter().map(String::as_str)) {
+            define(name, if has_secrets { "secrets" } else { "no secrets" }, &mut defined, &mut definitions);
+        }
+        debug_assert_eq!(
+            names_in(code).find(|&name| !defined.contains(name) && instance(name).is_some()),
+            None
+        );
+        definitions
+    }
 }
 
-fn define(code: &str, case: &str, seen: &mut BTreeSet<String>, definitions: &mut String) {
+fn define(name: &str, case: &str, defined: &mut BTreeSet<String>, definitions: &mut String) {
+    let Some(template) = defined.insert(name.to_owned()).then(|| instance(name)).flatten() else { return };
+    let lines = template.trim_end().lines().filter_map(|line| match line.split_once(" //? ") {
+        Some((line, only_for)) => (only_for == case).then_some(line),
+        None => Some(line),
+    });
+    let definition = lines.collect::<Vec<_>>().join("\n");
+    names_in(&definition).for_each(|needed| define(needed, case, defined, definitions));
+    *definitions += &format!("{definition}\n\n");
+}
+
+/// The words that could name a helper. Those of the user's that start with a capital end in `_`.
+fn names_in(code: &str) -> impl Iterator<Item = &str> {
     let lines =
         code.lines().filter(|line| !["/*", "* "].iter().any(|mark| line.trim_start().starts_with(mark)));
-    for word in lines.flat_map(|line| line.split(|sign: char| !sign.is_ascii_alphanumeric() && sign != '_')) {
-        if word.starts_with(|sign: char| sign.is_ascii_uppercase())
-            && !word.ends_with('_')
-            && seen.insert(word.to_owned())
-            && let Some(template) = instance(word)
-        {
-            let lines = template.trim_end().lines().filter_map(|line| match line.split_once(" //? ") {
-                Some((line, only_for)) => (only_for == case).then_some(line),
-                None => Some(line),
-            });
-            let definition = lines.collect::<Vec<_>>().join("\n");
-            define(&definition, case, seen, definitions);
-            *definitions += &format!("{definition}\n\n");
-        }
-    }
+    let words = lines.flat_map(|line| line.split(|sign: char| !sign.is_ascii_alphanumeric() && sign != '_'));
+    words.filter(|word| word.starts_with(|sign: char| sign.is_ascii_uppercase()) && !word.ends_with('_'))
 }
 
 /// `Multiply8_4_4` is the template headed `Multiply$A_$B_$C`, with those numbers.

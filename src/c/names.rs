@@ -7,6 +7,9 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::diagnostics::{FileId, Span};
+use crate::ir::Module;
+
 const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool break case catch char class co_await \
     co_return co_yield compl complex concept const const_cast consteval constexpr constinit continue decltype default \
     delete do double dynamic_cast else enum errno explicit export extern false far float for friend goto i386 if \
@@ -94,4 +97,23 @@ fn names_stay_apart_and_clear_of_the_language() {
     let names = given.map(|name| scope.local(name)).join(" ");
     assert_eq!(names, "sum sum_2 sum_2_2 int_ int_2 NULL_ item item0 u5bc6u94a5 size_t_ Add4_");
     assert_eq!(remark("a /*/ b\r*/ ??/"), "a / * / b * / ? ? /");
+}
+
+/// The source's variables, by the places where their declarations and assignments end.
+pub struct Variables(FxHashMap<(FileId, u32), Vec<(u32, String)>>);
+
+impl Variables {
+    pub fn of(module: &Module) -> Variables {
+        let mut ends = FxHashMap::<_, Vec<_>>::default();
+        for (span, name) in &module.assignments {
+            ends.entry((span.file, span.end)).or_default().push((span.start, name.clone()));
+        }
+        Variables(ends)
+    }
+
+    /// The variable that gets the value which is made at `span`.
+    pub fn at(&self, span: Span) -> Option<&str> {
+        let around = self.0.get(&(span.file, span.end))?.iter().filter(|(start, _)| *start <= span.start);
+        around.max_by_key(|(start, _)| start).map(|(_, name)| name.as_str())
+    }
 }

@@ -1,26 +1,20 @@
-//! Keeps through the optimiser what the C needs of the source: its names, and its indices.
+//! What the C needs of the IR before it is optimised and expanded: marks on indices and on what is declassified.
 
 use rustc_hash::FxHashMap;
 use smallvec::smallvec;
 
 use super::interface::is_plain;
-use super::intrinsic::Intrinsic;
 use crate::data::Mode;
-use crate::diagnostics::{FileId, Span};
-use crate::ir::{Builder, Exit, Function, Module, Op, Type, Value};
-use crate::opt::{self, Appender};
+use crate::ir::{Appender, Builder, Exit, Function, Intrinsic, Module, Op, Type, Value};
+use crate::opt;
 
-/// Marks a count of elements. Passes see nothing through it, so no part of an offset can wrap round, and C may
-/// compute the whole in `size_t`.
-pub const INDEX: Op = Op::Declassify;
-
-/// Whether it is a count of bytes that is made from an [`INDEX`].
+/// Whether it is a count of bytes that is made from an [`Intrinsic::Index`].
 pub fn is_offset(function: &Function, value: Value) -> bool {
     // A sum has one term for each dimension of an array, and a longer chain is not worth following.
     const DEEPEST: u32 = 8;
     fn within(function: &Function, value: Value, depth: u32) -> bool {
         match function.parts(value) {
-            (&INDEX, _) => true,
+            (Op::Intrinsic(Intrinsic::Index), _) => true,
             _ if depth == 0 || function[value].ty != Type::INDEX => false,
             (Op::Add, &[a, b]) => within(function, a, depth - 1) && within(function, b, depth - 1),
             _ => function.multiple(value).is_some_and(|(index, _)| within(function, index, depth - 1)),
@@ -29,69 +23,18 @@ pub fn is_offset(function: &Function, value: Value) -> bool {
     within(function, value, DEEPEST)
 }
 
-/// Passes keep spans, so a variable's number rides in the span of a file that does not exist.
-const NO_FILE: FileId = FileId(u32::MAX - 1);
-
-/// The names of the source's variables.
-#[derive(Default)]
-pub struct Variables {
-    named: Vec<String>,
-    /// The assignments that end at each place.
-    assigned: FxHashMap<(FileId, u32), Vec<(u32, String)>>,
-}
-
-impl Variables {
-    /// The variable that gets the value which is made at `span`.
-    pub fn at(&self, span: Span) -> Option<&str> {
-        if span.file == NO_FILE {
-            return Some(&self.named[span.start as usize]);
-        }
-        let around =
-            self.assigned.get(&(span.file, span.end))?.iter().filter(|(start, _)| *start <= span.start);
-        around.max_by_key(|(start, _)| start).map(|(_, name)| name.as_str())
-    }
-
-    fn name(&mut self, function: &mut Function, value: Value, name: String) {
-        if function[value].span.file != NO_FILE {
-            function[value].span = Span::new(NO_FILE, self.named.len()..self.named.len());
-            self.named.push(name);
-        }
-    }
-}
-
-pub fn prepare(module: &mut Module, has_secrets: bool) -> Variables {
-    let mut variables = Variables::default();
-    for (span, name) in &module.assignments {
-        variables.assigned.entry((span.file, span.end)).or_default().push((span.start, name.clone()));
-    }
+pub fn prepare(module: &mut Module, has_secrets: bool) {
     for function in &mut module.functions {
         mark_declassifications(function, has_secrets);
         mark_indices(function);
-        for (value, name) in std::mem::take(&mut function.names) {
-            variables.name(function, value, name);
-        }
-        // What the source does not name is the length of a slice, or the place for the result.
-        let parameters = function.parameters().to_vec();
-        let mut before = String::new();
-        for value in parameters {
-            let name = if function[value].ty == Type::POINTER { "result".into() } else { before + "_length" };
-            variables.name(function, value, name);
-            before = variables.at(function[value].span).unwrap_or_default().to_owned();
-        }
-        for value in (0..function.instructions.len()).map(Value::from) {
-            if let Op::Slot(slot) = function[value].op {
-                variables.name(function, value, function.slots[slot.index()].name.clone());
-            }
-        }
     }
-    variables
 }
 
 /// Where there are secrets, no optimiser may look past one: it could branch on a part of what is revealed.
 fn mark_declassifications(function: &mut Function, has_secrets: bool) {
     let found = function.placed().filter(|&value| function[value].op == Op::Declassify);
     let found: FxHashMap<Value, Value> = found.map(|value| (value, function[value].arguments[0])).collect();
-    found.keys().for_each(|&value| function[value].op = Op::Native(Intrinsic::Reveal as u32));
+    found.keys().for_each(|&value| function[value].op = Op::Intrinsic(Intrinsic::Reveal));
     if !has_secrets {
         function.replace_uses(&found);
     }
@@ -108,7 +51,7 @@ fn mark_indices(function: &mut Function) {
                     _ => (bytes, None),
                 };
                 let mut end = Appender { span: function[value].span, function, block };
-                let index = end.emit(INDEX, &[index], Type::INDEX);
+                let index = end.intrinsic(Intrinsic::Index, index);
                 function[value].arguments[1] =
                     stride.map_or(index, |stride| end.binary(Op::Multiply, index, stride));
             }
@@ -118,7 +61,7 @@ fn mark_indices(function: &mut Function) {
 }
 
 /// Gives the entry a pointer for each scalar that C has no plain type for, and one for a scalar result.
-pub fn pass_as_c_does(module: &mut Module, variables: &mut Variables) {
+pub fn pass_as_c_does(module: &mut Module) {
     let function = &mut module.functions[module.entry.index()];
     let mut position = 0;
     for parameter in &module.signature.parameters {
@@ -133,7 +76,6 @@ pub fn pass_as_c_does(module: &mut Module, variables: &mut Variables) {
     }
     if function.results.pop().is_some() {
         let result = function.add_parameter(Function::ENTRY, Type::POINTER, function.span);
-        variables.name(function, result, "result".into());
         for block in function.block_ids() {
             if let Exit::Return(values) = &mut function[block].exit {
                 let value = values.remove(0);

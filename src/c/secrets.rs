@@ -6,9 +6,7 @@
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
-use super::intrinsic::Intrinsic;
-use super::prepare::INDEX;
-use crate::ir::{Exit, Flow, Function, FunctionId, Module, Op, Type, Value};
+use crate::ir::{Exit, Flow, Function, FunctionId, Intrinsic, Module, Op, Type, Value};
 
 /// For each function, the positions of the parameters that some call gives a secret.
 pub struct Secrets(FxHashMap<FunctionId, FixedBitSet>);
@@ -60,9 +58,11 @@ impl Secrets {
                 // With one instruction, a comparison shows no more than the branch on it does.
                 (Op::Compare(_), &[a, _]) => function.bits(a) <= 32 && !needed[value.index()],
                 (op, _) => {
-                    *op == INDEX
-                        || matches!(function[value].ty, Type::POINTER | Type::VOID)
-                        || matches!(Intrinsic::of(op), Some(Intrinsic::Reveal | Intrinsic::Differ))
+                    matches!(function[value].ty, Type::POINTER | Type::VOID)
+                        || matches!(
+                            op,
+                            Op::Intrinsic(Intrinsic::Index | Intrinsic::Reveal | Intrinsic::Differ)
+                        )
                 }
             };
             if !is_public && !secret.put(value.index()) {

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use super::helpers::Helpers;
 use super::print::Lines;
 use crate::ir::{FunctionId, Module};
 
@@ -88,11 +89,12 @@ impl Stack {
     }
 
     /// What has left the stack is not wiped with it.
-    pub fn erase_large(&self, lines: &mut Lines) {
+    pub fn erase_large(&self, lines: &mut Lines, helpers: &Helpers) {
         if !self.large.is_empty() {
             lines.push("#ifdef CDSL_LARGE_ARRAYS");
-            (0..self.large.len())
-                .for_each(|number| lines.push(format!("Erase(Large{number}, sizeof Large{number});")));
+            (0..self.large.len()).for_each(|number| {
+                lines.push(format!("{}(Large{number}, sizeof Large{number});", helpers.name("Erase")))
+            });
             lines.push("#endif");
         }
     }

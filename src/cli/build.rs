@@ -10,9 +10,20 @@ use super::options::{Build, Emit};
 use super::outputs::{Outputs, is_stream};
 use crate::diagnostics::{Code, Diagnostic, Sources};
 use crate::driver::{Errors, Size, Target};
+use crate::opt::pipeline::Log;
 use crate::{backend, c};
 
 pub fn build(options: &Build, console: Console, sources: &mut Sources) -> Result<(), Errors> {
+    let mut log = Log { print_after: options.print_after.clone(), ..Log::default() };
+    let outcome = write(options, console, sources, &mut log);
+    console.log("ir", &log.printed);
+    if options.time_passes {
+        console.log("times", &log.times_table());
+    }
+    outcome
+}
+
+fn write(options: &Build, console: Console, sources: &mut Sources, log: &mut Log) -> Result<(), Errors> {
     let output = options.output.as_deref().filter(|path| path.as_os_str() != "-");
     let (_, module, target) = options.kernel.open(&options.compiler.target, console, sources)?;
     let header = output.filter(|_| options.emit == Emit::C).map_or(Ok(None), header_beside)?;
@@ -23,7 +34,7 @@ pub fn build(options: &Build, console: Console, sources: &mut Sources) -> Result
     let (text, mut summary) = match (&target, options.emit) {
         (Target::Interpreter, Emit::Ir) => (module.to_string(), json!({})),
         (_, Emit::C) => {
-            let code = c::compile(&module, sources, c::Options { protect, is_observed: false })?;
+            let code = c::compile_logged(&module, sources, c::Options { protect, is_observed: false }, log)?;
             header_text = code.header;
             let summary = match (&header, output) {
                 (Some(path), _) => json!({ "header": path.to_string_lossy() }),
@@ -36,7 +47,7 @@ pub fn build(options: &Build, console: Console, sources: &mut Sources) -> Result
             let machine = target.machine("this output").map_err(|error| {
                 error.with_help("`--emit c` needs none, nor does `--emit ir` for `interp`")
             })?;
-            let built = backend::compile(&module, machine, sources, &options.compiler.backend())?;
+            let built = backend::compile_logged(&module, machine, sources, &options.compiler.backend(), log)?;
             let text = match emit {
                 Emit::Asm => built.program.to_text(machine),
                 Emit::Ir => built.ir.to_string(),

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::console::Console;
+use super::console::{Console, Status};
 use super::options::{Check, Eval};
-use super::{Status, source};
+use super::source;
 use crate::diagnostics::{Diagnostic, Sources, counted};
 use crate::driver::{Errors, Executable};
 

@@ -6,6 +6,14 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::diagnostics::{Code, Colour, Diagnostic, Sources};
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Status {
+    Success = 0,
+    Error = 1,
+    Usage = 2,
+    Trap = 3,
+}
+
 #[derive(Clone, Copy)]
 pub struct Console {
     pub json: bool,
@@ -53,6 +61,18 @@ impl Console {
         };
         if written.is_err_and(|error| error.kind() == ErrorKind::BrokenPipe) {
             std::process::exit(0);
+        }
+    }
+
+    /// Prints to standard error what the user asked to see of the compiler's work.
+    pub fn log(self, kind: &str, text: &str) {
+        if !text.is_empty() {
+            let line = if self.json {
+                serde_json::json!({ kind: text }).to_string()
+            } else {
+                text.trim_end().into()
+            };
+            _ = writeln!(io::stderr(), "{line}");
         }
     }
 

@@ -11,7 +11,7 @@ use super::outputs::Outputs;
 use super::source;
 use crate::diagnostics::{Code, Diagnostic, Sources, suggestion};
 use crate::driver::Errors;
-use crate::explore::{Axis, Kernel, Plan, Variant, combinations};
+use crate::explore::{Axis, Kernel, Sweep, Variant, combinations};
 use crate::front::Program;
 use crate::ir::Module;
 use crate::machine::Override;
@@ -64,7 +64,7 @@ pub fn explore(options: &Explore, console: Console, sources: &mut Sources) -> Re
             choice.load_for(&programs[0], sources).and_then(|target| target.machine("`explore`").cloned());
         Variant { values, machine }
     });
-    let plan = Plan {
+    let sweep = Sweep {
         keys: options.axes.iter().map(|axis| axis.key.clone()).collect(),
         kernels: &kernels,
         variants: variants.collect(),
@@ -73,10 +73,10 @@ pub fn explore(options: &Explore, console: Console, sources: &mut Sources) -> Re
     };
     let csv = options.csv.as_deref().filter(|_| !options.prints_csv());
     let outputs = Outputs::claim(csv.into_iter().chain(options.chart.as_deref()))?;
-    let threads = options.threads.or(std::thread::available_parallelism().ok()).map_or(1, NonZero::get);
-    let bar = console.progress_bar(plan.variants.len() * kernels.len(), "runs");
+    let bar = console.progress_bar(sweep.variants.len() * kernels.len(), "runs");
     bar.tick();
-    let exploration = plan.run(threads, &|| bar.inc(1), sources);
+    let exploration =
+        crate::driver::in_parallel(options.threads.map(NonZero::get), || sweep.run(&|| bar.inc(1), sources));
     drop(bar);
 
     if options.prints_csv() && !exploration.fails_alike() {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde_json::json;
 
-use super::console::Console;
-use super::{Status, files, outputs};
+use super::console::{Console, Status};
+use super::{files, outputs};
 use crate::diagnostics::{Code, Diagnostic, Sources, Span};
 use crate::driver::{Errors, library_module};
 use crate::format::format;

@@ -13,7 +13,7 @@ use super::source::bind_arguments;
 use crate::data::Value;
 use crate::diagnostics::{Code, Diagnostic, Sources};
 use crate::driver::{Errors, Executable};
-use crate::inject::{Campaign, Findings, MOST_CYCLES, Plan, Shard, Site};
+use crate::inject::{Campaign, Findings, MOST_CYCLES, Sampling, Shard, Site};
 use crate::protect::{self, Extent};
 
 pub const EXAMPLES: &str = "\
@@ -111,23 +111,19 @@ fn prepare<'e>(
 impl Inject {
     fn conduct(&self, campaign: &Campaign, console: Console, sources: &Sources) -> Findings {
         let plan = if self.exhaustive {
-            Plan::Exhaustive
+            Sampling::Exhaustive
         } else {
-            Plan::Sampled { runs: self.runs, seed: self.seed }
+            Sampling::Sampled { runs: self.runs, seed: self.seed }
         };
-        let threads = self.threads.map(NonZero::from).or(std::thread::available_parallelism().ok());
         let bar = console.progress_bar(0, "trials");
         let progress = |done, total| {
             bar.set_length(total);
             bar.inc(done);
         };
-        campaign.run(
-            plan,
-            self.shard.unwrap_or(Shard::WHOLE),
-            threads.map_or(1, NonZero::get),
-            &progress,
-            sources,
-        )
+        let threads = self.threads.map(|threads| threads.get().into());
+        crate::driver::in_parallel(threads, || {
+            campaign.run(plan, self.shard.unwrap_or(Shard::WHOLE), &progress, sources)
+        })
     }
 }
 

@@ -24,18 +24,10 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use self::console::Console;
+use self::console::{Console, Status};
 use self::options::{Command, CommandLine};
 use crate::diagnostics::{Code, Diagnostic, Sources};
 use crate::driver::{self, Errors};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Status {
-    Success = 0,
-    Error = 1,
-    Usage = 2,
-    Trap = 3,
-}
 
 /// Runs the command that the process's arguments name.
 pub fn main() -> ExitCode {

@@ -8,6 +8,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use crate::backend::{self, Effort, Scheduler, SpillPolicy};
 use crate::driver::DEFAULT_MAX_CYCLES;
 use crate::machine::Override;
+use crate::opt::pipeline::pass_names;
 use crate::protect::{self, Extent, Scheme};
 
 const EXAMPLES: &str = "\
@@ -143,6 +144,12 @@ pub struct Build {
     /// Where to write it [default: standard output]
     #[arg(short, long, value_name = "PATH")]
     pub output: Option<PathBuf>,
+    /// Print each function's IR to standard error after this pass, or after `all`; it may be repeated
+    #[arg(long, value_name = "PASS", hide_possible_values = true, value_parser = PossibleValuesParser::new(pass_names().chain(["all"])))]
+    pub print_after: Vec<String>,
+    /// Print the time of each pass to standard error
+    #[arg(long)]
+    pub time_passes: bool,
     #[command(flatten)]
     pub compiler: Compiler,
 }

@@ -2,8 +2,7 @@
 
 use serde_json::json;
 
-use super::Status;
-use super::console::Console;
+use super::console::{Console, Status};
 use crate::diagnostics::{Code, Diagnostic};
 
 #[derive(Default, serde::Serialize)]

@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::console::Console;
+use super::console::{Console, Status};
+use super::files;
 use super::options::{Vectors, borrowed};
 use super::source::surroundings;
 use super::tally::Tally;
-use super::{Status, files};
 use crate::diagnostics::{Code, Diagnostic, Sources, counted};
-use crate::driver::vectors::{self, Outcome, Plan, Test, Verdict};
+use crate::driver::vectors::{self, Mapping, Outcome, Test, Verdict};
 use crate::driver::{Errors, Executable};
 
 /// A wrong kernel fails on every record, and a few say as much as all.
@@ -18,21 +18,21 @@ pub fn vectors(options: &Vectors, console: Console, sources: &mut Sources) -> Re
     let (mut program, module, target) = options.kernel.open(&options.compiler.target, console, sources)?;
     let file = files::read_source(&options.vectors, sources)?;
     let records = vectors::records(sources, file, &options.sections)?;
-    let plan = Plan::new(
+    let mapping = Mapping::new(
         &module.signature,
         &borrowed(&options.fields),
         &records,
         &mut surroundings(&mut program, sources),
     )?;
-    let tests = plan.tests(&records)?;
+    let tests = mapping.tests(&records)?;
     let executable = Executable::compile(module, &target, &options.compiler.backend(), sources)?;
 
-    let mut tally = Tally { unused: plan.unused(&records), ..Tally::default() };
+    let mut tally = Tally { unused: mapping.unused(&records), ..Tally::default() };
     let mut skipped = BTreeMap::new();
     let bar = console.progress_bar(tests.len(), "records");
     let mut proven = BTreeSet::new();
     for test in &tests {
-        match plan
+        match mapping
             .judge(test, |arguments| executable.run(arguments, options.limit.max_cycles, None, sources))?
         {
             Outcome::Passed => {

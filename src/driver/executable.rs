@@ -1,17 +1,17 @@
 //! A kernel that is ready to run, and its traps as diagnostics.
 
+use super::Target;
+use super::program::Errors;
 use super::report::{Figures, Report, Size};
-use super::{Errors, Target};
 use crate::asm::{self, Place, Places, Program};
-use crate::backend;
 use crate::data::{Signature, TrapKind, Value};
 use crate::diagnostics::{Code, Diagnostic, FileId, Sources};
 use crate::ir::Module;
 use crate::ir::interpret::{self, Stopped};
 use crate::machine::Machine;
 use crate::native::{self, Native};
-use crate::protect;
 use crate::sim::{self, Cause, Failure, Fault};
+use crate::{backend, protect};
 
 pub enum Executable {
     Interpreted(Module),

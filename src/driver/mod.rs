@@ -16,6 +16,7 @@ pub use program::library_module;
 pub use report::{Figures, Report, Size};
 pub use target::{Target, shipped_machine, unknown_target};
 
+pub use self::program::Errors;
 use crate::diagnostics::{Code, Diagnostic};
 pub(crate) use crate::front::NoFiles;
 
@@ -24,29 +25,19 @@ pub const DEFAULT_MAX_CYCLES: u64 = 500_000_000;
 /// The stages recurse on nesting, which the language's limits keep within this.
 const STACK_BYTES: usize = 256 << 20;
 
-/// Diagnostics that ended some work; at least one is an error.
-#[derive(Debug)]
-pub struct Errors(pub Vec<Diagnostic>);
-
-impl Errors {
-    /// That of the first error.
-    pub fn code(&self) -> Code {
-        self.0.iter().find(|diagnostic| diagnostic.is_error()).map_or(Code::CompilerFault, |error| error.code)
-    }
-}
-
-impl From<Diagnostic> for Errors {
-    fn from(error: Diagnostic) -> Errors {
-        Errors(vec![error])
-    }
-}
-
 /// Does `work` on a thread with a stack deep enough for any program. An error is its panic.
 pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> thread::Result<T> {
     thread::scope(|scope| {
         let builder = thread::Builder::new().stack_size(STACK_BYTES);
         builder.spawn_scoped(scope, work).expect("the system refused a thread").join()
     })
+}
+
+/// Does `work` with so many such threads for its parallel parts, or with one for each core.
+pub fn in_parallel<T: Send>(threads: Option<usize>, work: impl FnOnce() -> T + Send) -> T {
+    let pool =
+        rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).stack_size(STACK_BYTES).build();
+    pool.expect("the system refused a thread").install(work)
 }
 
 /// What a panic is reported as.

@@ -2,12 +2,28 @@
 
 use std::collections::BTreeMap;
 
-use super::Errors;
 use crate::data::{Parameter, Signature, Type, Value};
 use crate::diagnostics::{Code, Diagnostic, FileId, Sources, listed, suggestion};
 use crate::front::{self, NoFiles, Program, Wanted};
 use crate::ir::Module;
 use crate::machine::is_identifier;
+
+/// Diagnostics that ended some work; at least one is an error.
+#[derive(Debug)]
+pub struct Errors(pub Vec<Diagnostic>);
+
+impl Errors {
+    /// That of the first error.
+    pub fn code(&self) -> Code {
+        self.0.iter().find(|diagnostic| diagnostic.is_error()).map_or(Code::CompilerFault, |error| error.code)
+    }
+}
+
+impl From<Diagnostic> for Errors {
+    fn from(error: Diagnostic) -> Errors {
+        Errors(vec![error])
+    }
+}
 
 /// Adds the module that a name such as `std::aes` stands for. Any other name gives `None`.
 pub fn library_module(name: &str, sources: &mut Sources) -> Option<Result<FileId, Diagnostic>> {

@@ -1,6 +1,6 @@
 //! The built-in functions, as the manual's table describes them.
 
-use super::{Kind, Symbol};
+use super::symbol::{Kind, Symbol};
 use crate::sema::builtin_names;
 
 const MANUAL: &str = include_str!("../../docs/language.md");

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::builtins::builtins;
-use super::meaning::Scope;
+use super::outline::Outline;
 use super::survey::{IMPORTED, Survey};
+use super::symbol::{Kind, Symbol};
 use super::tokens::Tokens;
-use super::{Kind, Outline, Symbol};
 use crate::diagnostics::{FileId, Sources};
 use crate::front::{ModuleLoader, library};
 use crate::sema::primitive_names;
@@ -34,11 +34,11 @@ pub(crate) fn complete(
         Some(Token::Let | Token::Fn | Token::Struct | Token::Const | Token::Type | Token::For) => Vec::new(),
         Some(Token::OpenBracket) if tokens.before(at - 1) == Some(Token::Hash) => words(ATTRIBUTES).collect(),
         before => {
-            let mut scope = Scope::new(&tokens, Survey::of_file(file, &tokens, sources, loader));
+            let mut survey = Survey::of_file(file, &tokens, sources, loader);
             match before {
-                Some(Token::Dot) => scope.parts_after(at - 1),
-                _ if start < at => by_name(scope.survey.members(&modules)),
-                _ => visible(&mut scope, &tokens),
+                Some(Token::Dot) => survey.parts_after(&tokens, at - 1),
+                _ if start < at => by_name(survey.members(&modules)),
+                _ => visible(&mut survey, &tokens, offset),
             }
         }
     };
@@ -61,11 +61,13 @@ fn importable(modules: &[&str], sources: &mut Sources, loader: &dyn ModuleLoader
     }
 }
 
-fn visible(scope: &mut Scope, tokens: &Tokens) -> Vec<Symbol> {
-    let mut symbols = scope.fields_of_literal(tokens.cursor);
-    let bindings = scope.bindings.iter().rev().filter(|binding| binding.visible.contains(&tokens.cursor));
-    symbols.extend(bindings.map(|binding| scope.survey.bound(binding, tokens)));
-    symbols.extend(by_name(scope.survey.members(&[])));
+fn visible(survey: &mut Survey, tokens: &Tokens, offset: u32) -> Vec<Symbol> {
+    let mut symbols = survey.fields_of_literal(tokens, tokens.cursor);
+    let mut bindings: Vec<_> =
+        survey.mentions.bindings.values().flatten().filter(|it| it.is_visible(offset)).collect();
+    bindings.sort_by_key(|binding| (binding.visible.start, binding.name.span));
+    symbols.extend(bindings.into_iter().rev().map(|binding| survey.bound(binding)));
+    symbols.extend(by_name(survey.members(&[])));
     symbols.extend(builtins());
     symbols.extend(primitive_names().map(|name| Symbol::new(name, Kind::Type, "")));
     symbols.extend(words(KEYWORDS));

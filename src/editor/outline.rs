@@ -1,6 +1,6 @@
 //! The items of a file, those with syntax errors included.
 
-use super::{Kind, Symbol};
+use super::symbol::{Kind, Symbol};
 use crate::diagnostics::{FileId, Span};
 use crate::syntax::ast::{Item, ItemKind, Name};
 use crate::syntax::parse_file;
@@ -88,7 +88,8 @@ fn entry(item: &Item, text: &str) -> Option<Entry> {
 /// The `///` lines over something that starts its line.
 pub(super) fn comments_above(text: &str, span: Span) -> String {
     let mut lines = text[..span.start as usize].rsplit('\n').map(str::trim);
-    if !matches!(lines.next(), Some("" | "pub")) {
+    let is_keyword = |word| ["pub", "let", "const", "type", "secret", "protect"].contains(&word);
+    if !lines.next().is_some_and(|start| start.split_whitespace().all(is_keyword)) {
         return String::new();
     }
     let mut comments: Vec<&str> =

@@ -2,15 +2,14 @@
 
 use rustc_hash::FxHashMap;
 
-use super::bindings::Binding;
-use super::outline::{Entry, LONGEST_VALUE, comments_above};
+use super::outline::{Entry, LONGEST_VALUE, Outline, comments_above};
+use super::symbol::{Kind, Symbol};
 use super::tokens::Tokens;
-use super::{Kind, Outline, Symbol};
 use crate::data::{Mode, Type};
-use crate::diagnostics::{FileId, Sources, Span};
+use crate::diagnostics::{FileId, Limit, Sources, Span};
 use crate::front::{self, ModuleLoader};
 use crate::sema::tree::Local;
-use crate::sema::{Definitions, Named, Origin};
+use crate::sema::{Binding, BindingKind, Definitions, Mentions, Origin};
 use crate::syntax::Token;
 
 /// What [`Survey::of_import`] calls the thing that it imports.
@@ -20,7 +19,8 @@ pub(super) const IMPORTED: &str = "imported";
 const MOST_INSTANCES: usize = 4;
 
 pub(super) struct Survey<'a> {
-    pub(super) definitions: Definitions,
+    definitions: Definitions,
+    pub(super) mentions: Mentions,
     sources: &'a Sources,
     /// The file as it is written.
     root: FileId,
@@ -78,36 +78,40 @@ impl<'a> Survey<'a> {
                 known.push(Variable { ty: local.ty.clone(), is_slice: local.mode.is_slice(), declaration });
             }
         }
-        Survey { definitions, sources, root, added, outlines: FxHashMap::default(), variables }
+        let mentions = Mentions::of(&definitions, added.file, sources.text(added.file));
+        Survey { definitions, mentions, sources, root, added, outlines: FxHashMap::default(), variables }
     }
 
     fn outline(&mut self, file: FileId) -> &Outline {
         self.outlines.entry(file).or_insert_with(|| Outline::of(file, self.sources.text(file)))
     }
 
-    /// The item that the checker saw named at `name`.
-    pub(super) fn entry(&mut self, mut name: Span) -> Option<&Entry> {
-        if name.file == self.added.file {
-            let shift = if name.start >= self.added.end { self.added.end - self.added.start } else { 0 };
-            name = Span { file: self.root, start: name.start - shift, end: name.end - shift };
+    /// A span of the copy, in the file as it is written.
+    fn written(&self, span: Span) -> Span {
+        let shift = if span.start >= self.added.end { self.added.end - self.added.start } else { 0 };
+        if span.file == self.added.file {
+            Span { file: self.root, start: span.start - shift, end: span.end - shift }
+        } else {
+            span
         }
-        self.outline(name.file).around(name).filter(|entry| entry.symbol.origin == Some(name))
     }
 
-    /// What `modules::name` stands for. Of a type and a value with one name, `is_type` chooses.
-    pub(super) fn find(&self, modules: &[&str], name: &str, is_type: bool) -> Option<Origin> {
-        let named = self.definitions.names_under(modules).into_iter().filter(|named| named.name == name);
-        named.max_by_key(|named| named.is_type == is_type).map(|named| named.origin)
+    /// The item or the field that the checker saw named at `name`.
+    fn entry(&mut self, name: Span) -> Option<&Entry> {
+        let name = self.written(name);
+        let item = self.outline(name.file).around(name)?;
+        item.fields.iter().chain([item]).find(|entry| entry.symbol.origin == Some(name))
+    }
+
+    /// What `modules::name` would stand for at an offset.
+    pub(super) fn find(&self, modules: &[&str], name: &str, offset: u32) -> Option<Origin> {
+        self.mentions.find(&self.definitions, modules, name, false, offset)
     }
 
     /// All that may follow `modules::`.
     pub(super) fn members(&mut self, modules: &[&str]) -> Vec<Symbol> {
-        let owned = |named: Named| (named.name.to_owned(), named.origin);
-        let members: Vec<_> = self.definitions.names_under(modules).into_iter().map(owned).collect();
-        members
-            .into_iter()
-            .filter_map(|(name, origin)| Some(Symbol { name, ..self.symbol(origin)? }))
-            .collect()
+        let members = self.definitions.names_under(modules).into_iter();
+        members.filter_map(|(name, origin)| Some(Symbol { name, ..self.symbol(origin)? })).collect()
     }
 
     pub(super) fn symbol(&mut self, origin: Origin) -> Option<Symbol> {
@@ -118,6 +122,12 @@ impl<'a> Survey<'a> {
                 let symbol = Symbol::new(&name, Kind::Module, format!("use {name};"));
                 let documentation = self.outline(file).documentation.clone();
                 Some(Symbol { origin: Some(Span::new(file, 0..0)), documentation, ..symbol })
+            }
+            Origin::Item(name)
+                if let Some(binding) =
+                    self.mentions.bindings.values().flatten().find(|it| it.name.span == name) =>
+            {
+                Some(self.bound(binding))
             }
             Origin::Item(name) => {
                 let mut symbol = self.entry(name)?.symbol.clone();
@@ -136,30 +146,101 @@ impl<'a> Survey<'a> {
         }
     }
 
-    pub(super) fn bound(&self, binding: &Binding, tokens: &Tokens) -> Symbol {
-        let (name, written) = (tokens.span(binding.name), tokens.extent(binding.declaration.clone()));
-        let declaration = match self.variables.get(&name.start) {
+    pub(super) fn bound(&self, Binding { name, kind, declaration, .. }: &Binding) -> Symbol {
+        let (kind, keyword) = match kind {
+            BindingKind::Variable => (Kind::Variable, ""),
+            BindingKind::Constant => (Kind::Constant, "const "),
+            BindingKind::Type => (Kind::Type, ""),
+        };
+        let shown = match self.variables.get(&name.span.start) {
             Some(known) => {
                 known.iter().map(|variable| variable.declaration.as_str()).collect::<Vec<_>>().join("\n")
             }
-            None => self.sources.snippet(written).to_owned(),
+            None => format!("{keyword}{}", self.sources.snippet(*declaration)),
         };
-        let documentation = comments_above(self.sources.text(self.root), written);
+        let documentation = comments_above(self.sources.text(declaration.file), *declaration);
         Symbol {
-            origin: Some(name),
+            origin: Some(self.written(name.span)),
             documentation,
-            ..Symbol::new(tokens.text(binding.name), binding.kind, declaration)
+            ..Symbol::new(&name.text, kind, shown)
         }
     }
 
-    /// A slice is given as an array, since both have the same parts.
-    pub(super) fn type_of_variable(&self, name: Span) -> Option<Type> {
-        let Variable { ty, is_slice, .. } = self.variables.get(&name.start)?.first()?;
-        Some(if *is_slice { Type::array(ty.clone(), 0) } else { ty.clone() })
+    /// The name in the definition of what is written at the token `at`.
+    fn definition(&self, tokens: &Tokens, at: usize) -> Option<Span> {
+        Some(self.find(&tokens.modules_before(at).0, tokens.text(at), tokens.span(at).start)?.span())
+    }
+
+    /// The fields of the struct whose literal holds the token `at`.
+    pub(super) fn fields_of_literal(&mut self, tokens: &Tokens, at: usize) -> Vec<Symbol> {
+        let brace = match tokens.before(at) {
+            Some(Token::OpenBrace) => Some(at - 1),
+            Some(Token::Comma) => tokens.parent(at - 1),
+            _ => None,
+        };
+        // The brace of a function's body may follow a struct's name too.
+        let is_inner = |&brace: &usize| {
+            tokens.token(brace) == Some(Token::OpenBrace)
+                && (tokens.parent(brace).is_some()
+                    || (0..brace).any(|at| tokens.token(at) == Some(Token::Equal)))
+        };
+        let name =
+            brace.filter(is_inner).and_then(|brace| self.definition(tokens, tokens.name_before(brace)?));
+        let entry = name.and_then(|name| self.entry(name));
+        entry.iter().flat_map(|entry| &entry.fields).map(|field| field.symbol.clone()).collect()
+    }
+
+    pub(super) fn parts_after(&mut self, tokens: &Tokens, dot: usize) -> Vec<Symbol> {
+        let parts = self.type_before(tokens, dot, 0).map(|ty| self.parts(&ty));
+        parts.into_iter().flatten().map(|(symbol, _)| symbol).collect()
+    }
+
+    /// The type of a variable, constant or call, with its fields and indices, that ends just before `end`.
+    fn type_before(&mut self, tokens: &Tokens, end: usize, depth: usize) -> Option<Type> {
+        let at = end.checked_sub(1).filter(|_| depth < Limit::Nesting.maximum())?;
+        match tokens.token(at)? {
+            Token::Name | Token::Number if tokens.before(at) == Some(Token::Dot) => {
+                let whole = self.type_before(tokens, at - 1, depth + 1)?;
+                self.parts(&whole)
+                    .into_iter()
+                    .find(|(part, _)| part.name == tokens.text(at))
+                    .map(|(_, ty)| ty)
+            }
+            Token::Name => {
+                let name = self.definition(tokens, at)?;
+                // A slice is given as an array, since both have the same parts.
+                match self
+                    .variables
+                    .get(&name.start)
+                    .filter(|_| name.file == self.added.file)
+                    .and_then(|known| known.first())
+                {
+                    Some(Variable { ty, is_slice, .. }) => {
+                        Some(if *is_slice { Type::array(ty.clone(), 0) } else { ty.clone() })
+                    }
+                    None => Some(self.definitions.constant(name)?.ty.clone()),
+                }
+            }
+            Token::CloseBracket => {
+                let open = tokens.partner(at)?;
+                let is_range = tokens.siblings(open + 1).any(|inner| {
+                    matches!(tokens.token(inner), Some(Token::DotDot | Token::DotDotEqual | Token::PlusColon))
+                });
+                match self.type_before(tokens, open, depth + 1)? {
+                    Type::Array(element, _) if !is_range => Some((*element).clone()),
+                    whole => Some(whole),
+                }
+            }
+            Token::CloseParenthesis => {
+                let callee = tokens.name_before(tokens.partner(at)?)?;
+                self.definitions.result_of(self.definition(tokens, callee)?).cloned()
+            }
+            _ => None,
+        }
     }
 
     /// What may follow a value of this type and a dot, with the type that it gives.
-    pub(super) fn parts(&mut self, ty: &Type) -> Vec<(Symbol, Type)> {
+    fn parts(&mut self, ty: &Type) -> Vec<(Symbol, Type)> {
         let field = |name: &str, shown: &str| Symbol::new(name, Kind::Field, format!("{name}: {shown}"));
         match ty {
             Type::Array(..) => vec![(Symbol::new("len", Kind::Function, "fn len() -> u32"), Type::Word(32))],

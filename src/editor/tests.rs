@@ -2,7 +2,7 @@
 
 use super::builtins::builtins;
 use super::completion::KEYWORDS;
-use super::{Outline, Symbol, complete, describe};
+use super::{Outline, References, Symbol, complete, describe};
 use crate::diagnostics::{FileId, Sources};
 use crate::driver::NoFiles;
 
@@ -104,6 +104,91 @@ fn completion_offers_what_can_stand_there() {
     let exported = offered("use std::sha1; fn f() { sha1::‸ }");
     assert!(exported.contains(&"hash".to_owned()) && !exported.contains(&"f".to_owned()));
     assert_eq!(offered("use std::sha1::{hash, ‸"), exported);
+}
+
+/// The text after the name at the cursor is renamed, or the reason against that.
+fn renamed(marked: &str, new: &str) -> Result<String, String> {
+    let (file, offset, mut sources) = open(marked);
+    let found = References::find(file, offset, &[], &mut sources, &NoFiles).ok_or("no definition")?;
+    let mut text = sources.text(file).to_owned();
+    found.renamed(new, &sources)?.iter().rev().for_each(|(span, new)| text.replace_range(span.bytes(), new));
+    Ok(text)
+}
+
+#[test]
+fn a_rename_changes_every_use_and_no_namesake() {
+    // `#` stands for the name before and after.
+    for case in [
+        "fn f(‸#: u8) -> u8 { let a = # + 1; a }",
+        "fn f(a: u8) -> u8 { let # = a; { let a = true; } [for a in 0..‸# => a][0] + # }",
+        "const ‸#: u8 = 1; fn f<T>(x: u8, t: [T; # as u32]) -> u8 { match x { # => #, 0..=# => 2, _ => 3 } }",
+        "struct # { a: u8 } const a: ‸# = # { a: 1 }; type B = [#; a.a as u32];",
+        "struct S { #: u8 } struct T { a: u8 } fn f(s: S, t: T) -> S { S { #: s.‸# + t.a } }",
+        "fn f<const ‸#: u32>(x: [u8; #]) -> u32 { f::<#>(x) + # } const a: u8 = 0;",
+        "use std::sha1::hash as ‸#; fn f(x: &[u8]) { #(x); }",
+    ] {
+        assert_eq!(
+            renamed(&case.replace('#', "a"), "新"),
+            Ok(case.replace('#', "新").replace('‸', "")),
+            "{case}"
+        );
+    }
+    let shorthand = |at: &str| {
+        format!("struct S {{ {at}a: u8 }} fn f(‸a: u8) -> S {{ S {{ a }} }}").replacen(
+            "(‸",
+            if at.is_empty() { "(‸" } else { "(" },
+            1,
+        )
+    };
+    assert!(renamed(&shorthand(""), "b").unwrap().ends_with("f(b: u8) -> S { S { a: b } }"));
+    assert!(renamed(&shorthand("‸"), "b").unwrap().ends_with("f(a: u8) -> S { S { b: a } }"));
+}
+
+#[test]
+fn a_rename_that_would_change_the_meaning_is_refused() {
+    for (marked, new, reason) in [
+        ("fn f(‸a: u8) {}", "fn", "not a name"),
+        ("fn f(‸a: u8) {}", "b c", "not a name"),
+        ("fn f(‸a: u8, b: u8) {}", "b", "already names"),
+        ("fn f(‸a: u8) -> u8 { let b = 1u8; a }", "b", "already names"),
+        ("fn f(b: u8) -> u8 { let ‸a = 1u8; b }", "b", "already names"),
+        ("fn ‸a() {} fn f(x: u8) { rotl(x, 1); }", "rotl", "already names"),
+        ("fn ‸a() {} fn b() {}", "b", "already names"),
+        ("struct S { ‸a: u8, b: u8 }", "b", "already names"),
+        ("struct S { ‸a: u8 } fn f<T>(t: T) { t.a; }", "b", "whose field"),
+        ("fn f(‸a: u8) { let x = a +; }", "b", "syntax error"),
+        ("use std::sha1; fn f(x: &[u8]) { sha1::‸hash(x); }", "b", "library"),
+        ("use std::‸sha1;", "b", "module"),
+    ] {
+        assert!(
+            renamed(marked, new).is_err_and(|error| error.contains(reason)),
+            "{marked}: {:?}",
+            renamed(marked, new)
+        );
+    }
+    assert!(renamed("fn f(b: u8) -> u8 { let ‸a = b; a }", "b").is_ok());
+}
+
+/// The editor and the checker must agree on what each name means.
+#[test]
+fn no_rename_changes_what_a_program_compiles_to() {
+    let text = include_str!("../../examples/speck.cdsl");
+    let instructions = |text: &str| {
+        let program = crate::generated::check(text, &mut Sources::default()).unwrap();
+        let modules = program.kernels().iter().chain(program.tests()).map(|entry| program.lower(entry));
+        let functions: Vec<_> = modules.flat_map(|module| module.functions).collect();
+        functions
+            .iter()
+            .flat_map(|function| &function.instructions)
+            .map(|it| (it.op.clone(), it.arguments.clone()))
+            .collect::<Vec<_>>()
+    };
+    let (expected, lexed) = (instructions(text), crate::syntax::lex(FileId::default(), text));
+    let places = lexed.lexemes.iter().map(|lexeme| text.split_at(lexeme.span.start as usize)).step_by(3);
+    let texts: std::collections::BTreeSet<String> =
+        places.flat_map(|(before, after)| renamed(&format!("{before}‸{after}"), "fresh")).collect();
+    assert!(texts.len() > 8, "{}", texts.len());
+    texts.iter().for_each(|text| assert!(instructions(text) == expected, "{text}"));
 }
 
 #[test]

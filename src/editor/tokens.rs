@@ -1,8 +1,6 @@
 //! The tokens of the item under the cursor, with their brackets paired as well as they can be.
 
-use std::ops::Range;
-
-use super::Outline;
+use super::outline::Outline;
 use crate::diagnostics::{FileId, Span};
 use crate::syntax::Token::{self, *};
 use crate::syntax::lex;
@@ -111,11 +109,6 @@ impl Tokens {
         self.nodes[at].span
     }
 
-    /// That of a range which is not empty.
-    pub(super) fn extent(&self, range: Range<usize>) -> Span {
-        self.span(range.start).to(self.span(range.end.min(self.len()) - 1))
-    }
-
     pub(super) fn parent(&self, at: usize) -> Option<usize> {
         self.nodes[at].parent
     }
@@ -124,21 +117,11 @@ impl Tokens {
         self.nodes[at].partner
     }
 
-    /// A token, with all of the group that it may open.
-    pub(super) fn group(&self, at: usize) -> Range<usize> {
-        at..self.nodes[at].last + 1
-    }
-
     /// The tokens from `at` to the end of the group around it, with each inner group shown by its opener.
     pub(super) fn siblings(&self, at: usize) -> impl Iterator<Item = usize> + Clone {
         let parent = self.nodes.get(at).map(|node| node.parent);
         std::iter::successors(Some(at), |&at| Some(self.nodes.get(at)?.last + 1))
             .take_while(move |&at| self.nodes.get(at).is_some_and(|node| Some(node.parent) == parent))
-    }
-
-    /// The first of these kinds among the siblings after `at`.
-    pub(super) fn next_of(&self, at: usize, kinds: &[Token]) -> Option<usize> {
-        self.siblings(at).skip(1).find(|&next| kinds.contains(&self.nodes[next].token))
     }
 
     pub(super) fn is_import(&self) -> bool {

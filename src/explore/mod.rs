@@ -5,9 +5,10 @@ mod chart;
 mod resources;
 mod tables;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::OnceLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
+
+use rayon::prelude::*;
 
 pub use axis::{Axis, combinations};
 
@@ -31,7 +32,7 @@ pub struct Variant {
     pub machine: Result<Machine, Diagnostic>,
 }
 
-pub struct Plan<'a> {
+pub struct Sweep<'a> {
     pub keys: Vec<String>,
     pub kernels: &'a [Kernel],
     pub variants: Vec<Variant>,
@@ -55,28 +56,20 @@ struct Row {
     beaten_by: Option<usize>,
 }
 
-impl Plan<'_> {
+impl Sweep<'_> {
     /// `progress` is called after each run.
-    pub fn run(self, threads: usize, progress: &(dyn Fn() + Sync), sources: &Sources) -> Exploration {
-        let runs: Vec<_> = (0..self.variants.len() * self.kernels.len()).map(|_| OnceLock::new()).collect();
-        let answers: Vec<_> = self.kernels.iter().map(|_| OnceLock::new()).collect();
-        let next = AtomicUsize::new(0);
-        let work = || {
-            let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            for number in numbers.take_while(|&number| number < runs.len()) {
-                let (variant, kernel) = (number / self.kernels.len(), number % self.kernels.len());
-                let measure = || {
-                    self.measure(&self.variants[variant], &self.kernels[kernel], &answers[kernel], sources)
-                };
-                runs[number].get_or_init(|| {
-                    driver::on_deep_stack(measure).unwrap_or_else(|_| Err(driver::own_fault()))
-                });
-                progress();
-            }
-        };
-        thread::scope(|scope| (0..threads.min(runs.len())).for_each(|_| _ = scope.spawn(work)));
-
-        let mut runs = runs.into_iter().filter_map(OnceLock::into_inner);
+    pub fn run(self, progress: &(dyn Fn() + Sync), sources: &Sources) -> Exploration {
+        let (count, answers) =
+            (self.kernels.len(), Vec::from_iter(self.kernels.iter().map(|_| OnceLock::new())));
+        let runs = (0..self.variants.len() * count).into_par_iter().with_max_len(1).map(|number| {
+            let (variant, kernel) = (&self.variants[number / count], number % count);
+            let measure =
+                AssertUnwindSafe(|| self.measure(variant, &self.kernels[kernel], &answers[kernel], sources));
+            let run = catch_unwind(measure).unwrap_or_else(|_| Err(driver::own_fault()));
+            progress();
+            run
+        });
+        let mut runs = runs.collect::<Vec<_>>().into_iter();
         let rows = self.variants.into_iter().map(|Variant { values, machine }| Row {
             values,
             resources: machine.as_ref().ok().map(Resources::of),

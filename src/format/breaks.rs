@@ -2,10 +2,10 @@
 
 use rustc_hash::FxHashMap;
 
-use super::pieces::{Gap, Kind, Layout, Role};
+use super::pieces::{Document, Gap, Kind, Role};
 use crate::syntax::Token;
 
-impl Layout<'_> {
+impl Document<'_> {
     pub(super) fn settle_breaks(&mut self) {
         (0..self.pieces.len()).for_each(|at| self.keep_or_join(at));
         for at in

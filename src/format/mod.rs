@@ -13,18 +13,15 @@ mod spacing;
 mod tests;
 mod wrap;
 
+use pieces::Document;
+
 use crate::diagnostics::{Diagnostic, FileId, Sources};
 use crate::driver::own_fault;
-use pieces::Layout;
-
-/// The columns that a line should fit in.
-const WIDTH: usize = 110;
-const INDENT: usize = 4;
 
 /// The new text for the file `name`, with the byte-order mark and the line ends that `saved` has.
 pub(crate) fn format(name: &str, saved: &str, sources: &mut Sources) -> Result<String, Vec<Diagnostic>> {
     let file = sources.add(name, saved);
-    let mut layout = Layout::read(file, sources.text(file))?;
+    let mut layout = Document::read(file, sources.text(file))?;
     layout.settle_breaks();
     let formatted = layout.print();
     if !is_same_program(&layout, sources.text(file), &formatted) {
@@ -39,8 +36,8 @@ pub(crate) fn format(name: &str, saved: &str, sources: &mut Sources) -> Result<S
 }
 
 /// Whether `formatted` parses to the same tokens and comments, and has all the other characters of `text`.
-fn is_same_program(layout: &Layout, text: &str, formatted: &str) -> bool {
+fn is_same_program(layout: &Document, text: &str, formatted: &str) -> bool {
     let is_kept = |character: &char| !character.is_whitespace() && !",\u{200e}\u{200f}".contains(*character);
     text.chars().filter(is_kept).eq(formatted.chars().filter(is_kept))
-        && Layout::read(FileId::default(), formatted).is_ok_and(|again| again.words().eq(layout.words()))
+        && Document::read(FileId::default(), formatted).is_ok_and(|again| again.words().eq(layout.words()))
 }

@@ -1,12 +1,16 @@
 //! A file as a list of tokens and comments, with its bracketed groups and the gaps that the author left.
 
-use super::INDENT;
 use super::marks::Marks;
 use crate::diagnostics::{Diagnostic, FileId, Span};
 use crate::syntax::ast::BinaryOperator;
 use crate::syntax::{Token, lex, parse_file};
 
-pub(super) struct Layout<'a> {
+/// The columns that a line should fit in.
+pub(super) const WIDTH: usize = 110;
+
+pub(super) const INDENT: usize = 4;
+
+pub(super) struct Document<'a> {
     pub(super) pieces: Vec<Piece<'a>>,
     /// In the order in which they open.
     pub(super) groups: Vec<Group>,
@@ -89,8 +93,8 @@ impl Kind {
     }
 }
 
-impl<'a> Layout<'a> {
-    pub(super) fn read(file: FileId, text: &'a str) -> Result<Layout<'a>, Vec<Diagnostic>> {
+impl<'a> Document<'a> {
+    pub(super) fn read(file: FileId, text: &'a str) -> Result<Document<'a>, Vec<Diagnostic>> {
         let mut errors = Vec::new();
         let marks = Marks::of(&parse_file(file, text, &mut errors));
         if !errors.is_empty() {
@@ -108,7 +112,7 @@ impl<'a> Layout<'a> {
         tokens.extend(comments);
         tokens.sort_by_key(|(span, _)| span.start);
 
-        let layout = Layout { pieces: Vec::with_capacity(tokens.len()), groups: Vec::new() };
+        let layout = Document { pieces: Vec::with_capacity(tokens.len()), groups: Vec::new() };
         let mut reader = Reader { text, marks, layout, open: Vec::new(), end: 0, element: None };
         tokens.into_iter().for_each(|(span, token)| reader.add(span, token));
         Ok(reader.layout)
@@ -145,7 +149,7 @@ impl<'a> Layout<'a> {
 struct Reader<'a> {
     text: &'a str,
     marks: Marks,
-    layout: Layout<'a>,
+    layout: Document<'a>,
     open: Vec<usize>,
     /// How far the text has been read.
     end: u32,
@@ -234,7 +238,7 @@ impl Reader<'_> {
     fn close(&mut self, end: u32) -> usize {
         let id = self.open.pop().expect("the brackets of a parsed file match");
         self.layout.groups[id].close = self.layout.pieces.len();
-        let Layout { pieces, groups } = &self.layout;
+        let Document { pieces, groups } = &self.layout;
         let code: Vec<usize> =
             self.layout.children(id).filter(|&at| pieces[at].role != Role::Comment).collect();
         let elements: Vec<usize> =
@@ -261,7 +265,7 @@ impl Reader<'_> {
     }
 
     fn unmarked_kind(&self, group: usize, elements: &[usize]) -> Kind {
-        let Layout { pieces, groups } = &self.layout;
+        let Document { pieces, groups } = &self.layout;
         let open = groups[group].open;
         let follows_name = self.layout.code_before(open).is_some_and(|before| match pieces[before].role {
             // After a statement's last name or generics, a parenthesis may start the next one.

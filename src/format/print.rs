@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::INDENT;
-use super::pieces::{Gap, Kind, Layout, Piece, Role};
+use super::pieces::{Document, Gap, INDENT, Kind, Piece, Role};
 use crate::syntax::Token;
 
 #[derive(Default)]
@@ -14,7 +13,7 @@ struct Line<'a> {
     trailing_comment: Option<&'a Piece<'a>>,
 }
 
-impl Layout<'_> {
+impl Document<'_> {
     pub(super) fn print(&mut self) -> String {
         // For each piece so far, the indentation of its line.
         let mut indents = Vec::with_capacity(self.pieces.len());

@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::pieces::{Kind, Layout, Role};
+use super::pieces::{Document, Kind, Role};
 use crate::syntax::Token::*;
 
-impl Layout<'_> {
+impl Document<'_> {
     /// Whether a space parts this piece from the one before it.
     pub(super) fn is_spaced(&self, at: usize) -> bool {
         let (left, right) = (&self.pieces[at - 1], &self.pieces[at]);

@@ -109,7 +109,7 @@ fn f() {
 fn long_lines_are_broken() {
     let (table, sum) = (["0x12345678"; 16].join(", "), ["first * second"; 12].join(" + "));
     let formatted = format(&format!("const T: [u32; 16] = [{table}]; fn f() -> u8 {{ g({sum}, {sum}) }}"));
-    assert!(formatted.lines().all(|line| line.len() <= super::WIDTH), "{formatted}");
+    assert!(formatted.lines().all(|line| line.len() <= super::pieces::WIDTH), "{formatted}");
     assert_eq!(formatted.lines().nth(1).unwrap().matches("0x").count(), 8);
 }
 

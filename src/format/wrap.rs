@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::pieces::{Gap, Kind, Layout, Role};
-use super::{INDENT, WIDTH};
+use super::pieces::{Document, Gap, INDENT, Kind, Role, WIDTH};
 use crate::syntax::Token;
 
 /// A line that is too long.
@@ -12,11 +11,11 @@ struct Line {
     indent: usize,
     /// The first piece that does not fit.
     overflow: usize,
-    /// See [`Layout::outermost`].
+    /// See [`Document::outermost`].
     outermost: Vec<usize>,
 }
 
-impl Layout<'_> {
+impl Document<'_> {
     /// Breaks the line that begins at `start` until it fits or cannot be broken, and gives its end.
     pub(super) fn wrap(&mut self, start: usize, indent: usize) -> usize {
         let mut end = self.line_end(start);

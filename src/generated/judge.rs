@@ -103,9 +103,12 @@ fn compare(
     };
     // With lanes in its types, the IR is only for reading.
     let optimised = (!built.is_protected).then_some(&built.ir);
-    optimised.map_or(Ok(()), ir::verify).map_err(|error| fault("the optimised IR is unsound", error))?;
+    // The text form must keep all that the interpreter needs.
+    let optimised =
+        optimised.map(|module| ir::reread(module, &backend::target_of(machine).formulas)).transpose();
+    let optimised = optimised.map_err(|error| fault("the IR's text does not read back", error))?;
     for (arguments, expected) in runs {
-        if let Some(optimised) = optimised {
+        if let Some(optimised) = &optimised {
             let given = interpreted(optimised, arguments, 100 * MOST_STEPS);
             let given = given.ok_or_else(|| fault("the optimised IR does not stop", listed(arguments)))?;
             agree("the optimised IR", arguments, expected, &given)?;

@@ -6,6 +6,12 @@ use super::Campaign;
 use super::trial::Bench;
 use crate::diagnostics::{Code, Diagnostic};
 
+#[derive(Clone, Copy)]
+pub enum Sampling {
+    Exhaustive,
+    Sampled { runs: u32, seed: u64 },
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Site {

@@ -6,10 +6,11 @@ use std::ops::Range;
 use fnv::FnvHasher;
 use rustc_hash::FxHashMap;
 
+use super::Site;
 use super::blame::Tracker;
 use super::cache::Cache;
 use super::classes::{ByteClasses, Class};
-use super::{Plan, Site};
+use super::fault::Sampling;
 use crate::asm::{Control, Instruction, Origins, Program};
 use crate::data::Value;
 use crate::diagnostics::Diagnostic;
@@ -115,11 +116,11 @@ impl<'c> Campaign<'c> {
     }
 
     /// A digest that the shards of one campaign share.
-    pub(super) fn name(&self, plan: Plan) -> String {
+    pub(super) fn name(&self, plan: Sampling) -> String {
         let mut digest = FnvHasher::default();
         (self.program.bundle_lines(self.machine), &self.start.memory, self.site.name()).hash(&mut digest);
         self.fault_space().hash(&mut digest);
-        if let Plan::Sampled { runs, seed } = plan {
+        if let Sampling::Sampled { runs, seed } = plan {
             (runs, seed).hash(&mut digest);
         }
         format!("{:016x}", digest.finish())

@@ -15,15 +15,13 @@ mod tally;
 mod tests;
 mod trial;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
-
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
+use rayon::prelude::*;
 
 use self::blame::Blame;
 use self::classes::Class;
-pub use self::fault::{Fault, Outcome, Site};
+pub use self::fault::{Fault, Outcome, Sampling, Site};
 pub use self::golden::{Campaign, MOST_CYCLES};
 pub use self::report::{Findings, Shard};
 use self::tally::Tally;
@@ -32,12 +30,6 @@ use crate::diagnostics::{Diagnostic, Sources};
 
 /// The trials that a thread takes at a time.
 const BATCH: usize = 256;
-
-#[derive(Clone, Copy)]
-pub enum Plan {
-    Exhaustive,
-    Sampled { runs: u32, seed: u64 },
-}
 
 /// The trials of a plan, in order of their cycles.
 enum Trials {
@@ -55,9 +47,8 @@ impl Campaign<'_> {
     /// Runs a shard's part of the plan. `progress` is told the trials just made, and how many there are in all.
     pub fn run(
         &self,
-        plan: Plan,
+        plan: Sampling,
         shard: Shard,
-        threads: usize,
         progress: &(dyn Fn(u64, u64) + Sync),
         sources: &Sources,
     ) -> Findings {
@@ -67,37 +58,29 @@ impl Campaign<'_> {
             Trials::Drawn(drawn) => drawn.len(),
         };
         let (first, step) = (shard.index as usize - 1, shard.count as usize);
-        let (own, next) = (total.saturating_sub(first).div_ceil(step), AtomicUsize::new(0));
+        let own = total.saturating_sub(first).div_ceil(step);
         // Batches are handed out in order, so each thread needs to follow the fault-free run only once.
-        let work = || {
-            let (mut bench, mut tally) = (Bench::new(self), Tally::default());
-            loop {
-                let start = next.fetch_add(BATCH, Ordering::Relaxed);
-                if start >= own {
-                    return tally;
-                }
-                let batch = start..own.min(start + BATCH);
+        let batches = (0..own).step_by(BATCH).map(|start| start..own.min(start + BATCH)).par_bridge();
+        let tallies = batches.fold(
+            || (Bench::new(self), Tally::default()),
+            |(mut bench, mut tally), batch| {
                 for number in batch.clone() {
                     let (class, bit, weight) = self.trial(&trials, first + number * step);
                     let fault = Fault { cycle: class.cycle, place: class.place, bit };
                     tally.add(bench.try_fault(fault), weight, class, fault);
                 }
                 progress(batch.len() as u64, own as u64);
-            }
-        };
+                (bench, tally)
+            },
+        );
         let mut tally = Tally::default();
         tally.counts.correct = if first == 0 { harmless } else { 0 };
-        thread::scope(|scope| {
-            let threads: Vec<_> = (0..threads.min(own.div_ceil(BATCH))).map(|_| scope.spawn(work)).collect();
-            for thread in threads {
-                tally.absorb(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            }
-        });
+        tallies.map(|(_, tally)| tally).collect::<Vec<_>>().into_iter().for_each(|other| tally.absorb(other));
         self.findings(plan, shard, own as u64, tally, sources)
     }
 
     /// Also gives the faults that need no trial, since nothing reads them.
-    fn trials(&self, plan: Plan) -> (Trials, u64) {
+    fn trials(&self, plan: Sampling) -> (Trials, u64) {
         let bits = u64::from(self.bits());
         let ends = self.classes.iter().scan(0, |end, class| {
             *end += u64::from(class.cycles) * bits;
@@ -105,7 +88,7 @@ impl Campaign<'_> {
         });
         let ends: Vec<u64> = ends.collect();
         let live = ends.last().copied().unwrap_or(0);
-        let Plan::Sampled { runs, seed } = plan else {
+        let Sampling::Sampled { runs, seed } = plan else {
             return (Trials::All(self.classes.len() * bits as usize), self.fault_space() - live);
         };
         let mut generator = ChaCha8Rng::seed_from_u64(seed);
@@ -131,7 +114,14 @@ impl Campaign<'_> {
         }
     }
 
-    fn findings(&self, plan: Plan, shard: Shard, trials: u64, tally: Tally, sources: &Sources) -> Findings {
+    fn findings(
+        &self,
+        plan: Sampling,
+        shard: Shard,
+        trials: u64,
+        tally: Tally,
+        sources: &Sources,
+    ) -> Findings {
         let mut findings = Findings::new(self.name(plan), self.site, plan, shard, tally.counts);
         (findings.fault_space, findings.cycles, findings.trials) =
             (self.fault_space(), self.cycles.into(), trials);

@@ -7,8 +7,9 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::fault::Sampling;
 use super::tally::Counts;
-use super::{Outcome, Plan, Site};
+use super::{Outcome, Site};
 use crate::diagnostics::{Diagnostic, counted};
 
 /// The version of the JSON.
@@ -86,9 +87,15 @@ fn add(culprits: &mut Vec<Culprit>, new: Culprit) {
 }
 
 impl Findings {
-    pub(super) fn new(campaign: String, site: Site, plan: Plan, shard: Shard, counts: Counts) -> Findings {
+    pub(super) fn new(
+        campaign: String,
+        site: Site,
+        plan: Sampling,
+        shard: Shard,
+        counts: Counts,
+    ) -> Findings {
         let (cycles, trials, fault_space, lines, variables, unprotected) = Default::default();
-        let exhaustive = matches!(plan, Plan::Exhaustive);
+        let exhaustive = matches!(plan, Sampling::Exhaustive);
         Findings {
             format: FORMAT,
             campaign,

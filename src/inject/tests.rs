@@ -66,12 +66,12 @@ impl Subject {
         Campaign::new((program, origins), &self.machine, &self.arguments, cycles as u32, site).unwrap()
     }
 
-    fn findings(&self, site: Site, plan: Plan, shard: Shard) -> Findings {
-        self.campaign(site).run(plan, shard, 2, &|_, _| {}, &self.sources)
+    fn findings(&self, site: Site, plan: Sampling, shard: Shard) -> Findings {
+        self.campaign(site).run(plan, shard, &|_, _| {}, &self.sources)
     }
 
     fn counts(&self, site: Site) -> Counts {
-        self.findings(site, Plan::Exhaustive, Shard::WHOLE).counts
+        self.findings(site, Sampling::Exhaustive, Shard::WHOLE).counts
     }
 }
 
@@ -196,7 +196,7 @@ fn a_mark_protects_what_comes_of_it_and_no_more() {
     }";
     let values = [("key", "1"), ("open", "2")];
     let subject = Subject::new(text, &values, Machine::for_test("crypto4", &[]), backend::Options::default());
-    let findings = subject.findings(Site::Registers, Plan::Exhaustive, Shard::WHOLE);
+    let findings = subject.findings(Site::Registers, Sampling::Exhaustive, Shard::WHOLE);
     assert!(findings.counts.detected > 0);
     let lines = findings.to_json()["lines"].as_array().unwrap().clone();
     let guilty = |number: u32| {
@@ -208,7 +208,7 @@ fn a_mark_protects_what_comes_of_it_and_no_more() {
 #[test]
 fn shards_add_up_to_the_whole() {
     let subject = Subject::small(SMALL);
-    for plan in [Plan::Exhaustive, Plan::Sampled { runs: 500, seed: 3 }] {
+    for plan in [Sampling::Exhaustive, Sampling::Sampled { runs: 500, seed: 3 }] {
         let shard = |index| subject.findings(Site::Registers, plan, Shard { index, count: 3 });
         let whole = subject.findings(Site::Registers, plan, Shard::WHOLE);
         assert_eq!(Findings::merge(vec![shard(3), shard(1), shard(2)]), Ok(whole));
@@ -220,7 +220,7 @@ fn shards_add_up_to_the_whole() {
 fn a_sample_brackets_the_exhaustive_share() {
     let subject = Subject::small(SMALL);
     let exact = subject.counts(Site::Registers);
-    let sample = subject.findings(Site::Registers, Plan::Sampled { runs: 4000, seed: 1 }, Shard::WHOLE);
+    let sample = subject.findings(Site::Registers, Sampling::Sampled { runs: 4000, seed: 1 }, Shard::WHOLE);
     assert_eq!(sample.counts.total(), 4000);
     let [low, high] = [0, 1].map(|end| sample.to_json()["intervals"]["sdc"][end].as_f64().unwrap());
     let share = exact.sdc as f64 / exact.total() as f64;

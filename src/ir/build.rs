@@ -2,7 +2,8 @@
 
 use dashu_int::UBig;
 
-use super::{BlockId, Comparison, Edge, Exit, Function, Gather, Op, Run, Type, Value};
+use super::types::Type;
+use super::{BlockId, Comparison, Edge, Exit, Function, Gather, Intrinsic, Op, Run, Value};
 use crate::data::bits;
 use crate::diagnostics::Span;
 
@@ -135,9 +136,36 @@ pub trait Builder {
         self.emit(Op::Store, &[pointer, value], Type::VOID);
     }
 
+    /// One whose result has the type of its only argument.
+    fn intrinsic(&mut self, intrinsic: Intrinsic, value: Value) -> Value {
+        let ty = self.ty(value);
+        self.emit(Op::Intrinsic(intrinsic), &[value], ty)
+    }
+
     /// Calls a function whose results have these types.
     fn call(&mut self, callee: super::FunctionId, arguments: &[Value], results: &[Type]) -> Vec<Value> {
         let call = self.emit(Op::Call(callee), arguments, Type::VOID);
         (0..).zip(results).map(|(position, &ty)| self.emit(Op::Result(position), &[call], ty)).collect()
+    }
+}
+
+/// Adds code to the end of a block.
+pub struct Appender<'a> {
+    pub function: &'a mut Function,
+    pub block: BlockId,
+    pub span: Span,
+}
+
+impl Builder for Appender<'_> {
+    fn function(&self) -> &Function {
+        self.function
+    }
+
+    fn function_mut(&mut self) -> &mut Function {
+        self.function
+    }
+
+    fn position(&self) -> (BlockId, Span) {
+        (self.block, self.span)
     }
 }

@@ -7,7 +7,8 @@ use std::sync::Arc;
 use dashu_int::ops::BitTest;
 use dashu_int::{IBig, UBig};
 
-use super::{Comparison, Matrix, Modular, Op, Table, Type};
+use super::types::Type;
+use super::{Comparison, Matrix, Modular, Op, Table};
 use crate::data::bits::{self, clamp, signed, truncate, unsigned};
 use crate::data::{Field, gf256_multiply};
 

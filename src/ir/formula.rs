@@ -7,7 +7,8 @@ use dashu_int::UBig;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Function, Op, Type, Value, evaluate};
+use super::types::Type;
+use super::{Function, Op, Value, evaluate};
 use crate::data::{self, Field, bits};
 
 /// Formulas are told apart by name, as the operations of a machine are.

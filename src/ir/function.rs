@@ -6,7 +6,8 @@ use dashu_int::UBig;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{FunctionId, Op, Type, handle};
+use super::types::Type;
+use super::{FunctionId, Op, handle};
 use crate::data::{self, TrapKind};
 use crate::diagnostics::Span;
 
@@ -33,8 +34,10 @@ pub struct Function {
     pub is_verdict: bool,
     /// Positions of the parameters marked `secret`.
     pub secret_parameters: Vec<usize>,
-    /// The variables that parameters stand for. Passes do not keep them.
-    pub names: Vec<(Value, String)>,
+    /// Positions of the parameters that are lengths of slices, and so below 2^31.
+    pub lengths: Vec<usize>,
+    /// The clusters of a SIMD machine run it together. A call lists the arguments of each in turn.
+    pub is_lockstep: bool,
     /// What `protect` asks for, if the function or anything in it is marked.
     pub protection: Option<Protection>,
 }
@@ -176,6 +179,10 @@ impl Function {
 
     pub fn parameters(&self) -> &[Value] {
         &self[Function::ENTRY].parameters
+    }
+
+    pub fn is_length(&self, value: Value) -> bool {
+        self.lengths.iter().any(|&position| self.parameters()[position] == value)
     }
 
     pub fn block_ids(&self) -> impl DoubleEndedIterator<Item = BlockId> + use<> {

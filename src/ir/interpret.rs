@@ -6,7 +6,8 @@ use dashu_int::UBig;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Data, DataId, Exit, Function, FunctionId, Instruction, Module, Op, SlotId, Value, evaluate};
+use super::module::{Data, Module};
+use super::{DataId, Exit, Function, FunctionId, Instruction, Op, SlotId, Value, evaluate};
 use crate::data::{self, Field, Mode, Signature, TrapKind, bits};
 use crate::diagnostics::Span;
 
@@ -184,8 +185,16 @@ impl Interpreter<'_> {
                 elements.for_each(|element| bits::write_le(value, element));
             }
             (Op::Call(callee), _) => {
-                let passed = arguments.iter().map(|&argument| argument.clone()).collect();
-                *returned = self.call(&self.code.functions[callee.index()], Some(*callee), passed)?;
+                // A function that clusters run in lockstep is given the arguments of each in turn.
+                let function = &self.code.functions[callee.index()];
+                let each = function.parameters().len();
+                for cluster in 0..arguments.len().checked_div(each).unwrap_or(1) {
+                    let passed = arguments[cluster * each..][..each]
+                        .iter()
+                        .map(|&argument| argument.clone())
+                        .collect();
+                    *returned = self.call(function, Some(*callee), passed)?;
+                }
             }
             (Op::Result(position), _) => return Ok(returned[*position as usize].clone()),
             (Op::TrapIf(_), &[condition]) if condition.is_zero() => {}

@@ -19,25 +19,23 @@
 
 mod address;
 mod build;
-mod counted;
 mod evaluate;
 mod flow;
 mod formula;
+mod frequency;
 mod function;
 mod gather;
 pub mod interpret;
+mod module;
 mod op;
+#[cfg(test)]
+mod parse;
 mod text;
+mod types;
 mod verify;
 
-use std::sync::Arc;
-
-use petgraph::graph::DiGraph;
-use petgraph::visit::{DfsPostOrder, Walker};
-
 pub use address::Address;
-pub use build::Builder;
-pub use counted::{Count, TightLoop};
+pub use build::{Appender, Builder};
 pub use evaluate::evaluate;
 pub use flow::{Flow, Loop};
 pub use formula::Formula;
@@ -46,11 +44,14 @@ pub use function::{
     Unrolling, Value,
 };
 pub use gather::{Gather, Run};
-pub use op::{Comparison, Elementary, FloatComparison, Matrix, Modular, Op, Table};
+pub use op::{Comparison, Elementary, FloatComparison, Intrinsic, Matrix, Modular, NativeId, Op, Table};
+
+#[cfg(test)]
+pub use parse::{parse, reread};
 pub use verify::verify;
 
-use crate::data::{self, Field};
-use crate::diagnostics::Span;
+pub use self::module::{Data, DataId, FunctionId, Module};
+pub use self::types::{FieldId, Scalar, Type};
 
 /// Defines a typed `u32` index.
 macro_rules! handle {
@@ -73,131 +74,3 @@ macro_rules! handle {
     };
 }
 pub(crate) use handle;
-
-handle!(FunctionId);
-handle!(DataId);
-handle!(FieldId);
-
-/// A kernel or a test, with all that it reaches.
-#[derive(Clone, Debug)]
-pub struct Module {
-    pub functions: Vec<Function>,
-    pub data: Vec<Data>,
-    pub fields: Vec<Arc<Field>>,
-    pub entry: FunctionId,
-    /// The entry as its caller sees it.
-    pub signature: data::Signature,
-    /// The expressions whose values go to variables, for reports.
-    pub assignments: Vec<(Span, String)>,
-}
-
-/// A constant in memory.
-#[derive(Clone, Debug)]
-pub struct Data {
-    pub name: String,
-    pub value: Arc<data::Value>,
-}
-
-impl Module {
-    pub fn function(&self, id: FunctionId) -> &Function {
-        &self.functions[id.index()]
-    }
-
-    /// The functions that the entry reaches, each after those that it calls.
-    pub fn callees_first(&self) -> Vec<FunctionId> {
-        let mut calls = DiGraph::<(), ()>::new();
-        self.functions.iter().for_each(|_| _ = calls.add_node(()));
-        for (caller, function) in (0u32..).zip(&self.functions) {
-            calls.extend_with_edges(function.callees().map(|callee| (caller, callee.0)));
-        }
-        DfsPostOrder::new(&calls, self.entry.0.into()).iter(&calls).map(|node| node.index().into()).collect()
-    }
-}
-
-/// The type of a value: `lanes` copies of a scalar, more than one only under `protect`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Type {
-    pub scalar: Scalar,
-    pub lanes: u8,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Scalar {
-    /// The type of an instruction that gives no value.
-    Void,
-    Word(u32),
-    Pointer,
-    F32,
-    F64,
-    Complex,
-    Field {
-        id: FieldId,
-        bits: u32,
-    },
-}
-
-impl Type {
-    pub const VOID: Type = Type::single(Scalar::Void);
-    pub const BOOL: Type = Type::word(1);
-    /// The type of lengths and byte offsets.
-    pub const INDEX: Type = Type::word(32);
-    pub const POINTER: Type = Type::single(Scalar::Pointer);
-    pub const F32: Type = Type::single(Scalar::F32);
-    pub const F64: Type = Type::single(Scalar::F64);
-    pub const COMPLEX: Type = Type::single(Scalar::Complex);
-
-    pub const fn single(scalar: Scalar) -> Type {
-        Type { scalar, lanes: 1 }
-    }
-
-    pub const fn word(bits: u32) -> Type {
-        Type::single(Scalar::Word(bits))
-    }
-
-    /// The type that holds a scalar of the language, whose field is added to `fields` if it is new.
-    pub fn of(ty: &data::Type, fields: &mut Vec<Arc<Field>>) -> Option<Type> {
-        Some(match ty {
-            data::Type::F32 => Type::F32,
-            data::Type::F64 => Type::F64,
-            data::Type::Complex => Type::COMPLEX,
-            data::Type::Field(field) => {
-                let index = fields.iter().position(|known| known == field).unwrap_or_else(|| {
-                    fields.push(field.clone());
-                    fields.len() - 1
-                });
-                Type::single(Scalar::Field { id: index.into(), bits: field.bits() })
-            }
-            _ => Type::word(ty.bits()?),
-        })
-    }
-
-    /// The width of one lane.
-    pub fn bits(self) -> u32 {
-        match self.scalar {
-            Scalar::Void => 0,
-            Scalar::Word(bits) | Scalar::Field { bits, .. } => bits,
-            Scalar::Pointer | Scalar::F32 => 32,
-            Scalar::F64 | Scalar::Complex => 64,
-        }
-    }
-
-    /// Bytes in memory.
-    pub fn size(self) -> u32 {
-        data::Type::scalar_size(self.bits())
-    }
-
-    pub fn is_word(self) -> bool {
-        matches!(self.scalar, Scalar::Word(_))
-    }
-
-    pub fn is_float(self) -> bool {
-        matches!(self.scalar, Scalar::F32 | Scalar::F64 | Scalar::Complex)
-    }
-
-    pub fn field(self) -> Option<FieldId> {
-        match self.scalar {
-            Scalar::Field { id, .. } => Some(id),
-            _ => None,
-        }
-    }
-}

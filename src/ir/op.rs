@@ -53,7 +53,7 @@ pub enum Op {
     LeadingZeros,
     /// To a word of twice the width.
     MultiplyWide,
-    /// To a word of twice the width.
+    /// To a word of twice the width, or after expansion to the low half of that.
     CarrylessMultiply,
     /// The exact result of two words, reduced by a modulus that is not zero.
     Modular(Modular, UBig),
@@ -110,8 +110,9 @@ pub enum Op {
     /// A custom instruction of the target machine. Its arguments have the types of the formula's inputs.
     Formula(Arc<Formula>),
 
-    /// An operation of the target machine, by its number in the back end's catalog.
-    Native(u32),
+    /// An operation of the target machine, which the back end's catalog describes.
+    Native(NativeId),
+    Intrinsic(Intrinsic),
 
     /// `(pointer, 32-bit count of bytes)`.
     Offset,
@@ -129,6 +130,34 @@ pub enum Op {
     Result(u32),
     /// `(condition)`.
     TrapIf(TrapKind),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct NativeId(pub u32);
+
+/// The operations that only code for a C compiler has. No pass sees through one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Intrinsic {
+    /// Its argument, a count of elements. So no part of an offset can wrap round, and C may compute the whole in `size_t`.
+    Index,
+    /// Its argument, of which the C compiler then knows nothing.
+    Hide,
+    /// The same, and no two of them are taken for one.
+    Opaque,
+    /// The bits of a float as a word, or the reverse.
+    Reinterpret,
+    /// `(table, length, index)`: one word of a table, all of which is read.
+    Scan,
+    /// Between a word and its bytes in memory, the least significant first.
+    LittleEndian,
+    /// Its argument, declassified.
+    Reveal,
+    /// Whether two lanes disagree. All NaNs agree.
+    Differ,
+    /// A vector of its arguments.
+    Pack,
+    /// `(vector, constant lane)`.
+    Lane,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -4,17 +4,18 @@
 //! - edges, calls and returns pass what their targets take, and no edge passes a pointer;
 //! - nothing leads back to the entry block, and a call's results follow it at once.
 
-use super::{BlockId, Exit, Flow, Function, Instruction, Module, Op, Scalar, Type, Value};
+use super::module::Module;
+use super::types::{Scalar, Type};
+use super::{BlockId, Exit, Flow, Function, FunctionId, Instruction, Op, Value};
 use crate::data::bits;
 
-/// The first broken rule, which is a fault of the compiler.
-pub fn verify(module: &Module) -> Result<(), String> {
-    module.callees_first().into_iter().map(|id| module.function(id)).try_for_each(|function| {
-        verify_function(module, function).map_err(|rule| format!("in `{}`: {rule}", function.name))
-    })
+/// The first rule that a function breaks, which is a fault of the compiler.
+pub fn verify(module: &Module, id: FunctionId) -> Result<(), String> {
+    let function = module.function(id);
+    broken_rule(module, function).map_err(|rule| format!("in `{}`: {rule}", function.name))
 }
 
-fn verify_function(module: &Module, function: &Function) -> Result<(), String> {
+fn broken_rule(module: &Module, function: &Function) -> Result<(), String> {
     let flow = Flow::of(function);
     let mut homes: Vec<Option<BlockId>> = vec![None; function.instructions.len()];
     let types = |values: &[Value]| values.iter().map(|&value| function[value].ty).collect::<Vec<_>>();
@@ -103,7 +104,7 @@ fn is_well_typed(
         (Op::SignExtend, &[a]) => a.is_word() && ty.is_word() && ty.bits() > a.bits(),
         (Op::CountOnes | Op::LeadingZeros, &[a]) => a.is_word() && ty == Type::INDEX,
         (Op::MultiplyWide | Op::CarrylessMultiply, &[a, b]) => {
-            a == b && a.is_word() && ty == Type::word(2 * a.bits())
+            a == b && a.is_word() && (ty == Type::word(2 * a.bits()) || ty == a && *op != Op::MultiplyWide)
         }
         (Op::Sbox(table), &[a]) => {
             a.is_word()
@@ -129,23 +130,29 @@ fn is_well_typed(
         (Op::FloatToFloat, &[a]) => is_real(a) && is_real(ty),
         (Op::WordToFloat { .. }, &[a]) => a.is_word() && is_real(ty),
         (Op::FloatToWord { .. }, &[a]) => is_real(a) && ty.is_word(),
-        (Op::MakeComplex, [Type::F32, Type::F32])
+        (Op::MakeComplex, [Type::F32, Type::F32] | [Type::INDEX, Type::INDEX])
         | (Op::Conjugate | Op::TimesJ, [Type::COMPLEX])
         | (Op::Scale | Op::Unscale, [Type::COMPLEX, Type::F32]) => ty == Type::COMPLEX,
         (Op::RealPart | Op::ImaginaryPart, [Type::COMPLEX]) => ty == Type::F32 || ty == Type::word(32),
         (Op::Offset, [Type::POINTER, Type::INDEX]) => ty == Type::POINTER,
-        (Op::Load, [Type::POINTER]) => is_scalar(ty),
+        (Op::Load, [Type::POINTER]) => is_scalar(ty) || ty == Type::POINTER,
         (Op::Store, &[Type::POINTER, value]) | (Op::Fill, &[Type::POINTER, value, Type::INDEX]) => {
             is_scalar(value) && ty == Type::VOID
         }
         (Op::Copy(_), [Type::POINTER, Type::POINTER, Type::INDEX]) | (Op::TrapIf(_), [Type::BOOL]) => {
             ty == Type::VOID
         }
+        (Op::Native(_) | Op::Intrinsic(_), _) => true,
         (Op::Protect, _) => ty == Type::VOID,
         (Op::Call(callee), _) => {
             let callee = module.function(*callee);
+            let taken: Vec<Type> = callee.parameters().iter().map(|&value| callee[value].ty).collect();
             ty == Type::VOID
-                && callee.parameters().iter().map(|&value| callee[value].ty).eq(given.iter().copied())
+                && if callee.is_lockstep {
+                    given.chunks(taken.len()).all(|each| each == taken)
+                } else {
+                    given == taken
+                }
         }
         (Op::Result(position), [_]) => matches!(function[arguments[0]].op,
             Op::Call(callee) if module.function(callee).results.get(*position as usize) == Some(&ty)),

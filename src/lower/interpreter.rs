@@ -1,7 +1,6 @@
 //! Evaluates constants, by lowering them and running the reference interpreter.
 
-use super::Unit;
-use super::lowerer::Lowerer;
+use super::lowerer::{Lowerer, Unit};
 use crate::data::{Signature, Value};
 use crate::diagnostics::{Code, Diagnostic, Limit, Span};
 use crate::ir::interpret::{self, Stopped};

@@ -166,7 +166,7 @@ impl<'a> Lowerer<'a> {
             (bounds.end, inclusive) = (self.binary_constant(Op::Add, end, 1u8), false);
         }
         match (inclusive || range.is_reversed_after_step, range.descends) {
-            (false, false) => self.upward(bounds, outline, trip),
+            (false, false) if !self.may_wrap_by_constant(bounds) => self.upward(bounds, outline, trip),
             (false, true) if range.step.is_none() => self.downward(bounds, outline, trip),
             _ => {
                 let is_inhabited = self.ordered(start, bounds.end, bounds.signed, inclusive);
@@ -197,13 +197,17 @@ impl<'a> Lowerer<'a> {
         self.function().constant(end).is_some_and(|end| (end ^ sign) + room <= bits::ones(width))
     }
 
+    /// Such a loop is better tested on what is left, which keeps its counter an induction.
+    fn may_wrap_by_constant(&self, bounds: Bounds) -> bool {
+        self.function()
+            .constant(bounds.step)
+            .is_some_and(|step| !step.is_one() && !self.has_room(bounds, step.clone()))
+    }
+
     /// `start..end`, in steps.
     fn upward(&mut self, bounds: Bounds, outline: Outline, trip: Trip<'_, 'a>) {
         let Bounds { start, end, signed, step, .. } = bounds;
-        let never_wraps = self
-            .function()
-            .constant(step)
-            .is_some_and(|step| step.is_one() || self.has_room(bounds, step.clone()));
+        let never_wraps = self.function().constant(step).is_some();
         self.counted(outline, start, |this, counter| {
             let is_inside = this.ordered(counter, end, signed, false);
             this.proceed_if(is_inside, outline.exit);
@@ -261,9 +265,10 @@ impl<'a> Lowerer<'a> {
             } else {
                 this.distance(counter, end, step)
             };
-            let fits = this.compare(Comparison::LessOrEqual, step, remaining);
+            let (fits, next) =
+                (this.compare(Comparison::LessOrEqual, step, remaining), this.stepped(onward, counter, step));
             this.proceed_if(fits, outline.exit);
-            this.stepped(onward, counter, step)
+            next
         });
     }
 

@@ -1,16 +1,67 @@
 //! The state of one function while it is lowered: its parameters, its variables and its current block.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
-use super::Unit;
 use super::control::OpenLoop;
 use super::places::Location;
-use crate::data::{self, Mode, TrapKind};
+use crate::data::{self, Field, Mode, TrapKind};
 use crate::diagnostics::Span;
 use crate::ir::{
-    self, BlockId, Builder, Checkpoint, Edge, Exit, Function, Inlining, Op, Protection, Type, Value,
+    self, BlockId, Builder, Checkpoint, Data, DataId, Edge, Exit, Function, FunctionId, Inlining, Op,
+    Protection, Type, Value,
 };
-use crate::sema::tree::{Expr, Inline, Instance, Local, LocalId, Protect, ProtectCheck};
+use crate::sema::tree::{Expr, Inline, Instance, InstanceId, Local, LocalId, Protect, ProtectCheck};
+
+/// What the functions of one module share.
+#[derive(Default)]
+pub(super) struct Unit {
+    pub(super) functions: Vec<ir::Function>,
+    pub(super) data: Vec<Data>,
+    pub(super) fields: Vec<Arc<Field>>,
+    pub(super) assignments: Vec<(Span, String)>,
+    /// The instance of each function, those that are still to be lowered too.
+    pub(super) sources: Vec<InstanceId>,
+    pub(super) function_ids: FxHashMap<InstanceId, FunctionId>,
+    /// By the address of the value, which `data` keeps alive, so that a large table is not hashed at each use.
+    pub(super) data_ids: FxHashMap<usize, DataId>,
+    pub(super) data_names: FxHashMap<String, u32>,
+    pub(super) tables: FxHashMap<Arc<data::Value>, Arc<ir::Table>>,
+}
+
+impl Unit {
+    pub(super) fn function(&mut self, instance: InstanceId) -> FunctionId {
+        *self.function_ids.entry(instance).or_insert_with(|| {
+            self.sources.push(instance);
+            (self.sources.len() - 1).into()
+        })
+    }
+
+    /// Lowers every function that has been asked for.
+    pub(super) fn complete(&mut self, instances: &[Instance]) {
+        while let Some(&InstanceId(next)) = self.sources.get(self.functions.len()) {
+            let function = Lowerer::instance(self, instances, &instances[next]);
+            self.functions.push(function);
+        }
+    }
+
+    pub(super) fn table(&mut self, value: &Arc<data::Value>) -> Arc<ir::Table> {
+        self.tables
+            .entry(value.clone())
+            .or_insert_with(|| Arc::new(super::builtins::look_up_table(value)))
+            .clone()
+    }
+
+    pub(super) fn data(&mut self, value: &Arc<data::Value>, name: &str) -> DataId {
+        *self.data_ids.entry(Arc::as_ptr(value).addr()).or_insert_with(|| {
+            let uses = self.data_names.entry(name.to_owned()).and_modify(|uses| *uses += 1).or_insert(1);
+            let name = if *uses == 1 { name.to_owned() } else { format!("{name}.{uses}") };
+            self.data.push(Data { name, value: value.clone() });
+            (self.data.len() - 1).into()
+        })
+    }
+}
 
 pub(super) struct Lowerer<'a> {
     pub(super) unit: &'a mut Unit,
@@ -87,12 +138,13 @@ impl<'a> Lowerer<'a> {
     fn parameter(&mut self, id: LocalId) {
         let (local, position) = (&self.locals[id.0], self.function.parameters().len());
         self.function.secret_parameters.extend(local.secret.map(|_| position));
+        self.function.lengths.extend(local.mode.is_slice().then_some(position + 1));
         if let Some(protect) = &local.protect {
             self.protection(protect).parameters.push(position);
         }
         let scalar = Type::of(&local.ty, &mut self.unit.fields).filter(|_| local.mode == Mode::Value);
         let passed = self.add_parameter(scalar.unwrap_or(Type::POINTER));
-        self.function.names.push((passed, local.name.clone()));
+        self.name(passed, local);
         let home = match local.mode {
             Mode::Value => return self.bind(id, passed),
             Mode::Reference { .. } => Location::Memory(passed),
@@ -105,7 +157,7 @@ impl<'a> Lowerer<'a> {
     pub(super) fn bind(&mut self, id: LocalId, operand: Value) {
         let local = &self.locals[id.0];
         if self.function[operand].op == Op::Parameter {
-            self.function.names.push((operand, local.name.clone()));
+            self.name(operand, local);
         }
         if local.is_written() {
             let slot = self.variable_slot(id);
@@ -122,8 +174,15 @@ impl<'a> Lowerer<'a> {
             self.protection(protect).slots.push(slot);
         }
         let pointer = self.emit(Op::Slot(slot), &[], Type::POINTER);
+        self.name(pointer, local);
         self.homes.insert(id, Location::Memory(pointer));
         pointer
+    }
+
+    /// A value that holds a variable stands where that is declared.
+    fn name(&mut self, value: Value, local: &Local) {
+        self.function[value].span = local.span;
+        self.unit.assignments.push((local.span, local.name.clone()));
     }
 
     pub(super) fn temporary(&mut self, ty: &data::Type) -> Value {

@@ -1,48 +1,32 @@
 //! Removes branches: short arms run both ways and a select picks (if-conversion), and an edge that
 //! decides the next branch goes straight to its outcome.
 
-use super::Costs;
-use crate::diagnostics::Span;
-use crate::ir::{Block, BlockId, Builder, Edge, Exit, Flow, Function, Op, Type, Value};
+use super::target::Target;
+use crate::ir::{Appender, Block, BlockId, Builder, Edge, Exit, Flow, Function, Op, Type, Value};
 
 /// How many instructions before a branch are searched for an access.
 const RECENT: usize = 64;
 
 const DEEPEST_MATCH: u32 = 6;
 
-pub fn remove_branches(function: &mut Function, costs: &Costs) -> bool {
+pub fn remove_branches(function: &mut Function, target: &Target) -> bool {
     let flow = Flow::of(function);
     let mut entries: Vec<usize> = function.block_ids().map(|block| flow.predecessors(block).len()).collect();
     let mut changed = false;
     // Inner choices come later in the order, and must go first.
     for &block in flow.order.iter().rev() {
-        changed |= convert(function, block, &mut entries, costs);
+        changed |= convert(function, &flow, block, &mut entries, target);
     }
     changed || thread(function, &flow)
 }
 
-/// Adds code to the end of a block.
-pub struct Appender<'a> {
-    pub function: &'a mut Function,
-    pub block: BlockId,
-    pub span: Span,
-}
-
-impl Builder for Appender<'_> {
-    fn function(&self) -> &Function {
-        self.function
-    }
-
-    fn function_mut(&mut self) -> &mut Function {
-        self.function
-    }
-
-    fn position(&self) -> (BlockId, Span) {
-        (self.block, self.span)
-    }
-}
-
-fn convert(function: &mut Function, block: BlockId, entries: &mut [usize], costs: &Costs) -> bool {
+fn convert(
+    function: &mut Function,
+    flow: &Flow,
+    block: BlockId,
+    entries: &mut [usize],
+    target: &Target,
+) -> bool {
     let Exit::Branch(condition, edges) = function[block].exit.clone() else { return false };
     // Each way, control may pass one block of its own before the two meet.
     let arms = edges.map(|edge| match &function[edge.target] {
@@ -60,13 +44,15 @@ fn convert(function: &mut Function, block: BlockId, entries: &mut [usize], costs
     let is_harmless = |value: Value| {
         can_speculate(function, value)
             || twins.is_some_and(|twins| twins.contains(&value))
-            || repeats_access(function, block, value)
+            || repeats_access(function, flow, block, value)
     };
     let choices = taken.arguments.iter().zip(&other.arguments).filter(|(a, b)| a != b);
     let cost = choices
-        .map(|(&a, _)| costs.words(function.bits(a)))
-        .chain(speculated().map(|value| costs.of(function, value)));
-    if taken.target != other.target || cost.sum::<u64>() > costs.speculation || !speculated().all(is_harmless)
+        .map(|(&a, _)| target.words(function.bits(a)))
+        .chain(speculated().map(|value| target.cost(function, value)));
+    if taken.target != other.target
+        || cost.sum::<u64>() > target.speculation
+        || !speculated().all(is_harmless)
     {
         return false;
     }
@@ -112,9 +98,10 @@ fn can_speculate(function: &Function, value: Value) -> bool {
         || is_safe_load(function, value)
 }
 
-/// Whether `value` loads or stores where `block` has just done so, which shows that the place exists.
-fn repeats_access(function: &Function, block: BlockId, value: Value) -> bool {
-    let mut recent = function[block].body.iter().rev().take(RECENT);
+/// Whether `value` loads or stores where the way to `block` has just done so, which shows that the place exists.
+fn repeats_access(function: &Function, flow: &Flow, block: BlockId, value: Value) -> bool {
+    let way = std::iter::successors(Some(block), |&below| flow.dominator(below)).take(RECENT);
+    let mut recent = way.flat_map(|block| function[block].body.iter().rev()).take(RECENT);
     function.access(value).is_some_and(|place| recent.any(|&earlier| function.access(earlier) == Some(place)))
 }
 

@@ -2,9 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Costs, OPERATION_LIMIT};
+use super::target::Target;
 use crate::diagnostics::{Diagnostic, Limit};
 use crate::ir::{BlockId, Edge, Exit, Function, FunctionId, Inlining, Op, Value};
+
+const OPERATION_LIMIT: usize = Limit::Operations.maximum();
 
 /// A callee that costs no more than this is about as cheap as its call.
 const TRIVIAL: u64 = 24;
@@ -18,20 +20,30 @@ pub struct Summary {
     pub call_depth: u32,
 }
 
+impl Summary {
+    /// Those of the function's callees are complete.
+    pub fn complete(summaries: &mut [Summary], id: FunctionId, function: &Function, target: &Target) {
+        let depths =
+            function.callees().map(|callee| summaries.get(callee.index()).map_or(0, |it| it.call_depth) + 1);
+        summaries[id.index()].call_depth = depths.max().unwrap_or(0);
+        summaries[id.index()].cost = target.function_cost(function);
+    }
+}
+
 pub fn inline(
     caller: &mut Function,
     functions: &[Function],
     summaries: &[Summary],
-    costs: &Costs,
-) -> Result<(), Diagnostic> {
-    let mut cost = costs.of_function(caller);
-    let mut replacements = FxHashMap::default();
+    target: &Target,
+) -> Result<bool, Diagnostic> {
+    let mut cost = target.function_cost(caller);
+    let (mut replacements, blocks) = (FxHashMap::default(), caller.blocks.len());
     for mut block in caller.block_ids() {
         let mut body = std::mem::take(&mut caller[block].body).into_iter().peekable();
         while let Some(value) = body.next() {
             let chosen = match caller[value].op {
                 Op::Call(id) => Some(id).filter(|id| {
-                    is_wanted(caller, cost, &functions[id.index()], summaries[id.index()], costs)
+                    is_wanted(caller, cost, &functions[id.index()], summaries[id.index()], target)
                 }),
                 _ => None,
             };
@@ -54,7 +66,7 @@ pub fn inline(
         }
     }
     caller.replace_uses(&replacements);
-    Ok(())
+    Ok(caller.blocks.len() > blocks)
 }
 
 fn is_wanted(
@@ -62,17 +74,17 @@ fn is_wanted(
     caller_cost: u64,
     callee: &Function,
     summary: Summary,
-    costs: &Costs,
+    target: &Target,
 ) -> bool {
     match callee.inlining {
-        _ if summary.call_depth >= costs.call_depth => true,
+        _ if summary.call_depth >= target.call_depth => true,
         _ if caller.is_test => false,
         Inlining::Always => true,
         Inlining::Never => false,
         Inlining::Automatic => {
             let growth = summary.cost.saturating_sub(TRIVIAL) * summary.call_sites.saturating_sub(1);
-            growth <= costs.expansion
-                && (growth == 0 || caller_cost + summary.cost <= 4 * costs.expansion + TRIVIAL)
+            growth <= target.expansion
+                && (growth == 0 || caller_cost + summary.cost <= 4 * target.expansion + TRIVIAL)
                 && caller.instructions.len() < OPERATION_LIMIT / 2
         }
     }

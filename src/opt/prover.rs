@@ -8,6 +8,7 @@ use dashu_int::UBig;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::loops::nest::{Carried, Evolution};
 use super::simplify::possible_bits;
 use crate::data::bits;
 use crate::ir::{BlockId, Comparison, Exit, Flow, Function, Op, Run, Value};
@@ -69,7 +70,6 @@ pub struct Prover<'a> {
     function: &'a Function,
     flow: &'a Flow,
     possible: Vec<UBig>,
-    homes: Vec<Option<BlockId>>,
     /// The checks of each block, with their positions.
     checks: Vec<Vec<(usize, Value)>>,
     /// What holds of a loop's parameter on every trip.
@@ -87,13 +87,13 @@ impl<'a> Prover<'a> {
                 .filter(|(_, value)| matches!(function[**value].op, Op::TrapIf(_)));
             checks.map(|(position, &check)| (position, function[check].arguments[0])).collect()
         });
-        let (possible, homes, checks) = (possible_bits(function, flow), function.homes(), checks.collect());
+        let (possible, checks) = (possible_bits(function, flow), checks.collect());
         let mut prover =
-            Prover { function, flow, possible, homes, checks, invariants: FxHashMap::default(), steps: 0 };
-        for counted in &flow.loops {
-            for (position, &parameter) in function[counted.header].parameters.iter().enumerate() {
-                let invariants = prover.find_invariants(counted, position).unwrap_or_default();
-                prover.invariants.insert(parameter, invariants);
+            Prover { function, flow, possible, checks, invariants: FxHashMap::default(), steps: 0 };
+        for evolution in flow.loops.iter().filter_map(|shape| Evolution::of(function, flow, shape)) {
+            for &carried in &evolution.carried {
+                let invariants = prover.find_invariants(&evolution, carried).unwrap_or_default();
+                prover.invariants.insert(carried.parameter, invariants);
             }
         }
         prover
@@ -327,25 +327,15 @@ impl<'a> Prover<'a> {
     }
 
     /// Bounds on a loop's parameter that hold on entry, and that each trip keeps.
-    fn find_invariants(&mut self, counted: &crate::ir::Loop, position: usize) -> Option<Vec<Form>> {
-        let (function, header) = (self.function, counted.header);
-        let parameter =
-            Some(function[header].parameters[position]).filter(|&parameter| self.is_small(parameter))?;
-        let passed_from = |block: BlockId| {
-            function[block]
-                .exit
-                .edges()
-                .iter()
-                .find(|edge| edge.target == header)
-                .map(|edge| edge.arguments[position])
+    fn find_invariants(&mut self, evolution: &Evolution, carried: Carried) -> Option<Vec<Form>> {
+        let (function, header, entrance) = (self.function, evolution.shape.header, evolution.entrance);
+        let (Carried { parameter, start, next: Some(next) }, &[latch]) =
+            (carried, &evolution.shape.latches[..])
+        else {
+            return None;
         };
-        let (entrance, &[latch]) = (self.flow.entrance(counted)?, &counted.latches[..]) else { return None };
-        let (start, next) = (passed_from(entrance)?, passed_from(latch)?);
         let steps = matches!(function.parts(next), (Op::Add | Op::Subtract, [from, _]) if *from == parameter);
-        if !steps
-            || function[latch].exit.edges().iter().all(|edge| edge.target == header)
-                && function[latch].exit.edges().len() > 1
-        {
+        if !steps || !self.is_small(parameter) {
             return None;
         }
         let [on_entry, on_return] = [entrance, latch].map(|block| {
@@ -356,15 +346,13 @@ impl<'a> Prover<'a> {
         });
 
         // The bounds worth trying are the start, and whatever fixed value the loop compares its counter with.
-        let compared = on_return
-            .iter()
-            .map(|&(condition, _)| &function[condition].arguments)
-            .filter(|sides| sides.contains(&parameter) || sides.contains(&next));
-        let is_fixed = |bound: &Value| {
-            self.is_small(*bound)
-                && self.homes[bound.index()]
-                    .is_none_or(|home| home != header && self.flow.dominates(home, header))
-        };
+        let is_counter = |side: &Value| [parameter, next].contains(side);
+        let sides = on_return.iter().map(|&(condition, _)| &function[condition].arguments);
+        // A test of what is left, `step <= end - counter`, compares it with `end`.
+        let differences = sides.clone().flatten().filter(|&&side| function[side].op == Op::Subtract);
+        let compared = sides.chain(differences.map(|&side| &function[side].arguments));
+        let compared = compared.filter(|sides| sides.iter().any(is_counter));
+        let is_fixed = |&bound: &Value| self.is_small(bound) && !evolution.defines(bound);
         let bounds: Vec<Value> = compared.flatten().copied().chain([start]).filter(is_fixed).collect();
         let entry_facts = self.facts(&on_entry);
         let (this, first) = (Form::atom((parameter, 0)), self.form(start, &entry_facts, FORM_DEPTH));

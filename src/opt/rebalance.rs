@@ -8,10 +8,10 @@ use std::collections::BinaryHeap;
 
 use smallvec::SmallVec;
 
-use super::Costs;
+use super::target::Target;
 use crate::ir::{BlockId, Function, Modular, Op, Value};
 
-pub fn rebalance(function: &mut Function, costs: &Costs) {
+pub fn rebalance(function: &mut Function, target: &Target) {
     let (uses, homes) = (function.use_counts(), function.homes());
     let mut is_inner = vec![false; function.instructions.len()];
     for value in function.placed().filter(|&value| is_link(function, value)) {
@@ -22,7 +22,7 @@ pub fn rebalance(function: &mut Function, costs: &Costs) {
         }
     }
     let arrivals = vec![Arrival::default(); function.instructions.len()];
-    let mut pass = Rebalancing { function, costs, is_inner, arrivals };
+    let mut pass = Rebalancing { function, target, is_inner, arrivals };
     for block in pass.function.block_ids() {
         pass.block(block);
     }
@@ -43,7 +43,7 @@ struct Arrival {
 
 struct Rebalancing<'a> {
     function: &'a mut Function,
-    costs: &'a Costs,
+    target: &'a Target,
     is_inner: Vec<bool>,
     arrivals: Vec<Arrival>,
 }
@@ -78,7 +78,7 @@ impl Rebalancing<'_> {
         }
         let mut waiting: BinaryHeap<_> =
             operands.into_iter().map(|value| Reverse((self.cycle(value), value))).collect();
-        let arity = if self.function[root].op == Op::Xor { self.costs.logic_inputs } else { 2 };
+        let arity = if self.function[root].op == Op::Xor { self.target.logic_inputs } else { 2 };
         // An odd group goes first, so that all later ones are full.
         let mut group = (waiting.len() - 2) % (arity - 1) + 2;
         while let Some(Reverse((_, mut joined))) = waiting.pop().filter(|_| !links.is_empty()) {
@@ -87,7 +87,7 @@ impl Rebalancing<'_> {
                 self.function[link].arguments =
                     if in_order { [joined, next] } else { [next, joined] }[..].into();
                 self.function[block].body.push(link);
-                self.arrivals[link.index()] = arrival(self.function, &self.arrivals, self.costs, link);
+                self.arrivals[link.index()] = arrival(self.function, &self.arrivals, self.target, link);
                 joined = link;
             }
             waiting.push(Reverse((self.cycle(joined), joined)));
@@ -96,7 +96,7 @@ impl Rebalancing<'_> {
     }
 
     fn place(&mut self, block: BlockId, value: Value) {
-        self.arrivals[value.index()] = arrival(self.function, &self.arrivals, self.costs, value);
+        self.arrivals[value.index()] = arrival(self.function, &self.arrivals, self.target, value);
         self.function[block].body.push(value);
     }
 
@@ -105,7 +105,7 @@ impl Rebalancing<'_> {
     }
 }
 
-fn arrival(function: &Function, arrivals: &[Arrival], costs: &Costs, value: Value) -> Arrival {
+fn arrival(function: &Function, arrivals: &[Arrival], target: &Target, value: Value) -> Arrival {
     let (op, arguments) = function.parts(value);
     let after =
         |values: &[Value]| 1 + values.iter().map(|value| arrivals[value.index()].cycle).max().unwrap_or(0);
@@ -130,7 +130,7 @@ fn arrival(function: &Function, arrivals: &[Arrival], costs: &Costs, value: Valu
         inputs
     };
     let choices = [arguments, &arguments[..1], &arguments[1..], &[]].map(inputs_through);
-    let fitting = choices.into_iter().filter(|inputs| inputs.len() <= costs.logic_inputs);
+    let fitting = choices.into_iter().filter(|inputs| inputs.len() <= target.logic_inputs);
     let inputs = fitting.min_by_key(|inputs| after(inputs)).unwrap_or_default();
     Arrival { cycle: after(&inputs), inputs }
 }

@@ -4,6 +4,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::prune::prune;
 use super::simplify::{Globals, Simplifier};
 use crate::ir::{BlockId, Builder, Edge, Exit, Flow, Function, Instruction, Type, Value};
 
@@ -44,8 +45,13 @@ impl<F: FnMut(&mut Simplifier, Value, &[Value]) -> Option<Value>> Translation fo
     }
 }
 
-pub fn simplify(function: &Function, globals: &Globals) -> Function {
-    rewrite(function, globals, &mut |_: &mut Simplifier, _: Value, _: &[Value]| None)
+/// Folds and shares what can be, and removes what is left unused. Says whether the function shrank.
+pub fn tidy(function: &mut Function, globals: &Globals) -> bool {
+    let size = |function: &Function| (function.placed().count(), function.blocks.len());
+    let before = size(function);
+    *function = rewrite(function, globals, &mut |_: &mut Simplifier, _: Value, _: &[Value]| None);
+    prune(function);
+    size(function) < before
 }
 
 pub fn rewrite(old: &Function, globals: &Globals, translation: &mut impl Translation) -> Function {
@@ -56,7 +62,7 @@ pub fn rewrite(old: &Function, globals: &Globals, translation: &mut impl Transla
         blocks: Vec::new(),
         instructions: Vec::with_capacity(old.instructions.len()),
         secret_parameters: old.secret_parameters.clone(),
-        names: Vec::new(),
+        lengths: old.lengths.clone(),
         protection: old.protection.clone(),
         ..*old
     };

@@ -99,7 +99,7 @@ impl Scheme {
 
 /// The protection of one kernel. Where its marks differ, the strongest holds for all.
 #[derive(Clone, Debug)]
-pub struct Plan {
+pub struct Redundancy {
     pub scheme: Scheme,
     pub lanes: u8,
     /// `None` leaves them to the compiler.
@@ -108,7 +108,7 @@ pub struct Plan {
     pub is_whole: bool,
 }
 
-impl Plan {
+impl Redundancy {
     /// Whether the lanes meet only where they branch or vote, and nowhere to compare data.
     pub fn checks_only_control(&self) -> bool {
         self.is_whole && self.checkpoints.is_none()
@@ -116,7 +116,7 @@ impl Plan {
 }
 
 /// Marks the values that are to be protected, in a module that is not optimised yet. `None` if there are none.
-pub fn prepare(module: &mut Module, options: Options) -> Result<Option<Plan>, Diagnostic> {
+pub fn prepare(module: &mut Module, options: Options) -> Result<Option<Redundancy>, Diagnostic> {
     if !options.cover(module) {
         module.functions.iter_mut().for_each(|function| function.protection = None);
         return options.refuse_in_vain(&format!("`{}`", module.signature.name)).map(|()| None);
@@ -145,5 +145,5 @@ pub fn prepare(module: &mut Module, options: Options) -> Result<Option<Plan>, Di
         }
         Scheme::Eddi => (DEFAULT_LANES, Some(vec![Checkpoint::Branch, Checkpoint::Store])),
     };
-    Ok(Some(Plan { scheme, lanes, checkpoints, is_whole }))
+    Ok(Some(Redundancy { scheme, lanes, checkpoints, is_whole }))
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Plan;
+use super::Redundancy;
 use crate::ir::{Exit, Function, FunctionId, Module, Op, Protection, SlotId, Type, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -52,13 +52,14 @@ fn closure(mut pending: Vec<Item>, edges: &[&FxHashMap<Item, Vec<Item>>]) -> FxH
 
 impl Reach {
     /// Takes the marks out of the module.
-    pub fn of(module: &mut Module, plan: &Plan) -> Reach {
-        let (order, mut reach) = (module.callees_first(), Reach::spread(module, plan, FxHashSet::default()));
+    pub fn of(module: &mut Module, redundancy: &Redundancy) -> Reach {
+        let (order, mut reach) =
+            (module.callees_first(), Reach::spread(module, redundancy, FxHashSet::default()));
         // Marks on constants are lost when those are folded, which must not leave the kernel with no protection.
         let is_reached =
             |&id: &FunctionId| module.function(id).placed().any(|value| reach.has_lanes(id, value));
         if !order.iter().any(is_reached) {
-            reach = Reach::spread(module, plan, [module.entry].into_iter().collect());
+            reach = Reach::spread(module, redundancy, [module.entry].into_iter().collect());
         }
         for id in order {
             let Function { blocks, instructions, .. } = &mut module.functions[id.index()];
@@ -70,9 +71,9 @@ impl Reach {
     }
 
     /// From the marks, and from all the values of the `whole` functions.
-    fn spread(module: &Module, plan: &Plan, mut whole: FxHashSet<FunctionId>) -> Reach {
+    fn spread(module: &Module, redundancy: &Redundancy, mut whole: FxHashSet<FunctionId>) -> Reach {
         let mut graph = Graph::default();
-        for id in module.callees_first().into_iter().rev().filter(|_| !plan.is_whole) {
+        for id in module.callees_first().into_iter().rev().filter(|_| !redundancy.is_whole) {
             let function = module.function(id);
             let is_whole = whole.contains(&id) || function.protection.is_some();
             whole.extend(function.callees().filter(|_| is_whole));
@@ -83,7 +84,7 @@ impl Reach {
         let loads =
             graph.loads.into_iter().filter(|(value, from)| protected.contains(value) && given.contains(from));
         let copied = closure(loads.map(|(_, from)| from).chain(graph.constants).collect(), &[&graph.aliases]);
-        Reach { is_whole: plan.is_whole, protected, copied }
+        Reach { is_whole: redundancy.is_whole, protected, copied }
     }
 
     pub fn has_lanes(&self, id: FunctionId, value: Value) -> bool {
@@ -101,7 +102,7 @@ impl Reach {
     }
 
     /// Puts the lanes into the types of the module, which no pass can work on afterwards.
-    pub fn write_types(&self, module: &mut Module, plan: &Plan) {
+    pub fn write_types(&self, module: &mut Module, redundancy: &Redundancy) {
         let has = |item| self.is_whole || self.protected.contains(&item);
         for (id, function) in (0..).map(FunctionId).zip(&mut module.functions) {
             let values = (0..).zip(&mut function.instructions);
@@ -110,11 +111,14 @@ impl Reach {
             let results =
                 (0..).zip(&mut function.results).map(|(position, ty)| (Item::Result(id, position), ty));
             for (_, ty) in values.chain(results).filter(|(item, ty)| has(*item) && **ty != Type::VOID) {
-                ty.lanes = plan.lanes;
+                ty.lanes = redundancy.lanes;
             }
             let slots = (0..function.slots.len()).map(SlotId::from).filter(|&slot| has(Item::Slot(id, slot)));
-            function.protection =
-                Some(Protection { slots: slots.collect(), lanes: Some(plan.lanes), ..Protection::default() });
+            function.protection = Some(Protection {
+                slots: slots.collect(),
+                lanes: Some(redundancy.lanes),
+                ..Protection::default()
+            });
         }
     }
 }

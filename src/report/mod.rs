@@ -21,6 +21,7 @@ use self::lines::Line;
 use self::registers::FileUse;
 use self::source_loops::SourceLoops;
 use self::steps::{Step, Work};
+use self::verdict::percentage;
 use crate::backend::{Built, LowerBound};
 use crate::diagnostics::Sources;
 use crate::driver::Figures;
@@ -111,12 +112,5 @@ impl<'a> Profile<'a> {
     /// As in `12%`, of the run's cycles.
     fn share(&self, cycles: f64) -> String {
         percentage(cycles / self.figures.cycles as f64)
-    }
-}
-
-fn percentage(fraction: f64) -> String {
-    match 100.0 * fraction {
-        percent if percent > 0.0 && percent < 1.0 => "<1%".to_owned(),
-        percent => format!("{percent:.0}%"),
     }
 }

@@ -2,12 +2,19 @@
 
 use std::collections::BTreeMap;
 
+use super::Profile;
 use super::lines::Account;
 use super::steps::Work;
-use super::{Profile, percentage};
 use crate::backend::Cause;
 use crate::diagnostics::{grouped, listed};
 use crate::machine::{FileId, UnitId};
+
+pub(super) fn percentage(fraction: f64) -> String {
+    match 100.0 * fraction {
+        percent if percent > 0.0 && percent < 1.0 => "<1%".to_owned(),
+        percent => format!("{percent:.0}%"),
+    }
+}
 
 /// A smaller part of the run's cycles is not worth advice.
 const NOTABLE: f64 = 0.1;

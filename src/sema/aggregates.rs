@@ -165,6 +165,7 @@ impl Literal {
         let mut parts = all(self.fields.into_iter().map(|(name, draft)| {
             let position = positions.get(name.text.as_str()).copied();
             let position = position.ok_or_else(|| checker.report(checker.unknown_field(&ty, &name)))?;
+            checker.definitions.used_fields.entry(name.span).or_default().push(record.clone());
             is_given[position] = true;
             Ok((position, checker.settle(draft, &record.members[position].ty)?))
         }))?;

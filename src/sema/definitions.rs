@@ -10,7 +10,7 @@ use super::modules::{Module, ModuleId};
 use super::scope::{Frame, Namespace, Scope};
 use super::tree::{Instance, InstanceId};
 use super::{Checked, Checker, Entry};
-use crate::data::{Field, Type, Value};
+use crate::data::{Field, Record, Type, Value};
 use crate::diagnostics::{Code, Diagnostic, Limit, Span};
 use crate::syntax::ast::{Alias, Constant, Function, GenericParameter, Name, Struct, Test};
 
@@ -27,6 +27,8 @@ pub(crate) struct Definitions {
     pub(super) structs: FxHashMap<String, Key>,
     /// Each valid field, with the first name that it was given.
     pub(super) fields: FxHashMap<Arc<Field>, String>,
+    /// The structs whose field each name was found to be.
+    pub(super) used_fields: FxHashMap<Span, Vec<Arc<Record>>>,
     outcomes: Outcomes,
     generic_instances: usize,
 }
@@ -120,7 +122,7 @@ impl Syntax {
 impl Checker<'_> {
     /// Checks every definition that needs no arguments. The library's are left until they are used.
     pub(super) fn check_everything(&mut self) {
-        for definition in std::mem::take(&mut self.definitions.items) {
+        for definition in self.definitions.items.clone() {
             let is_root = definition.home == Home::Module(ModuleId::ROOT);
             if matches!(definition.home, Home::Module(id) if !is_root && self.definitions.modules[id.0].is_library())
             {

@@ -23,6 +23,7 @@ mod indexing;
 mod literals;
 mod loops;
 mod markers;
+mod mentions;
 mod modules;
 mod operators;
 mod overlap;
@@ -38,15 +39,16 @@ mod verdicts;
 
 use rustc_hash::FxHashSet;
 
+use definitions::Active;
 pub(crate) use definitions::Definitions;
+pub(crate) use mentions::{Binding, BindingKind, Mention, Mentions};
 pub(crate) use modules::{ModuleLoader, ModuleText, library};
-pub(crate) use survey::{Named, Origin, builtin_names, primitive_names};
+use scope::Frame;
+pub(crate) use survey::{Origin, builtin_names, primitive_names};
 
 use crate::data::{Type, Value};
 use crate::diagnostics::{Code, Diagnostic, FileId, Sources, Span};
 use crate::syntax::parse_expression;
-use definitions::Active;
-use scope::Frame;
 
 /// A kernel or a test.
 #[derive(Clone, Debug)]

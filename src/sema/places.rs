@@ -117,6 +117,7 @@ impl Checker<'_> {
             (Type::Record(record), text)
                 if let Some(position) = record.members.iter().position(|member| member.name == text) =>
             {
+                self.definitions.used_fields.entry(name.span).or_default().push(record.clone());
                 Ok(base.part(position, span))
             }
             _ => self.fail(self.unknown_field(&base.ty, name)),

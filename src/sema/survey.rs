@@ -1,26 +1,27 @@
 //! What the checker learnt of a program, sound or not, for an editor to ask.
 
 use super::definitions::Definitions;
-use super::modules::ModuleId;
+use super::modules::{Module, ModuleId};
 use super::scope::{Meaning, Namespace};
 use super::tree::Local;
 use super::types::PRIMITIVE_NAMES;
 use crate::data::{Record, Type};
 use crate::diagnostics::{FileId, Span};
 
-/// A name that a module defines or imports.
-pub(crate) struct Named<'a> {
-    pub(crate) name: &'a str,
-    /// Whether it stands among the types and modules.
-    pub(crate) is_type: bool,
-    pub(crate) origin: Origin,
-}
-
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Origin {
     Module(FileId),
-    /// The name in an item's definition.
+    /// The name in the definition of an item, a field or a variable.
     Item(Span),
+}
+
+impl Origin {
+    pub(crate) fn span(self) -> Span {
+        match self {
+            Origin::Module(file) => Span::new(file, 0..0),
+            Origin::Item(name) => name,
+        }
+    }
 }
 
 /// The built-in functions and constants.
@@ -34,27 +35,56 @@ pub(crate) fn primitive_names() -> impl Iterator<Item = &'static str> {
 }
 
 impl Definitions {
-    /// What the root module may write after `path::`; for no path, all its own names.
-    pub(crate) fn names_under(&self, path: &[&str]) -> Vec<Named<'_>> {
-        let module = path.iter().try_fold(&self.modules[ModuleId::ROOT.0], |module, name| {
+    fn module_at(&self, from: ModuleId, path: &[&str]) -> Option<&Module> {
+        path.iter().try_fold(&self.modules[from.0], |module, name| {
             match module.get(Namespace::Type, name)?.meaning {
                 Meaning::Module(inner) => Some(&self.modules[inner.0]),
                 _ => None,
             }
-        });
-        let Some(module) = module else { return Vec::new() };
-        let named = |(namespace, name)| {
-            let member = module.get(namespace, name).filter(|member| member.public || path.is_empty())?;
-            let origin = match &member.meaning {
-                Meaning::Module(inner) => Origin::Module(self.modules[inner.0].file),
-                Meaning::Definition(definition) => Origin::Item(definition.syntax.name().span),
-                _ => Origin::Item(member.span),
-            };
-            Some(Named { name, is_type: namespace == Namespace::Type, origin })
+        })
+    }
+
+    /// What `path::name` means in a module.
+    pub(super) fn member(
+        &self,
+        from: ModuleId,
+        path: &[&str],
+        namespace: Namespace,
+        name: &str,
+    ) -> Option<Origin> {
+        let member = self
+            .module_at(from, path)?
+            .get(namespace, name)
+            .filter(|member| member.public || path.is_empty())?;
+        Some(match &member.meaning {
+            Meaning::Module(inner) => Origin::Module(self.modules[inner.0].file),
+            Meaning::Definition(definition) => Origin::Item(definition.syntax.name().span),
+            _ => Origin::Item(member.span),
+        })
+    }
+
+    /// What the path of a `use` means.
+    pub(super) fn imported(&self, path: &[&str]) -> Option<Origin> {
+        let (module, rest) = path.split_at_checked(if path[0] == "std" { 2 } else { 1 })?;
+        let id = self.modules.iter().rposition(|known| known.name == module.join("::"))?;
+        let Some((name, inner)) = rest.split_last() else {
+            return Some(Origin::Module(self.modules[id].file));
         };
-        let names =
-            Namespace::BOTH.map(|namespace| module.names(namespace).map(move |name| (namespace, name)));
-        names.into_iter().flatten().filter_map(named).collect()
+        Namespace::BOTH.into_iter().find_map(|namespace| self.member(ModuleId(id), inner, namespace, name))
+    }
+
+    /// What the root module may write after `path::`; for no path, all its own names.
+    pub(crate) fn names_under(&self, path: &[&str]) -> Vec<(String, Origin)> {
+        let names = Namespace::BOTH.into_iter().flat_map(|namespace| {
+            let names = self
+                .module_at(ModuleId::ROOT, path)
+                .into_iter()
+                .flat_map(move |module| module.names(namespace));
+            names.filter_map(move |name| {
+                Some((name.to_owned(), self.member(ModuleId::ROOT, path, namespace, name)?))
+            })
+        });
+        names.collect()
     }
 
     /// Every variable and parameter; one of a generic function comes once for each instance.

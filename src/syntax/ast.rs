@@ -143,6 +143,14 @@ pub(crate) enum AliasDefinition {
     },
 }
 
+impl AliasDefinition {
+    pub(crate) fn span(&self) -> Span {
+        match self {
+            AliasDefinition::Type(Type { span, .. }) | AliasDefinition::Field { span, .. } => *span,
+        }
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct Test {
     pub(crate) name: Name,

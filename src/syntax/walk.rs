@@ -168,6 +168,13 @@ impl<'a> Children<'a> {
             }
             ExprKind::Match { scrutinee, arms } => {
                 self.exprs([&**scrutinee].into_iter().chain(arms.iter().map(|arm| &arm.body)));
+                for case in arms.iter().flat_map(|arm| &arm.cases) {
+                    match &case.kind {
+                        CaseKind::Value(value) => self.exprs([value]),
+                        CaseKind::Range { start, end, .. } => self.exprs(start.iter().chain(end)),
+                        CaseKind::Wildcard => {}
+                    }
+                }
             }
             ExprKind::Loop(repeated) => {
                 if let Some(Unroll::By(factor)) = &repeated.unroll {

@@ -99,7 +99,8 @@ fn columns_count_utf_16_units() {
     assert_eq!(editor.ask("definition", "a.cdsl", 1, 9)["range"], range(0, 15, 16));
     assert_eq!(editor.ask("hover", "a.cdsl", 1, 9)["contents"]["value"], "```cdsl\n甲: u8\n```");
     assert_eq!(editor.ask("hover", "a.cdsl", 99, 99), Value::Null);
-    assert_eq!(editor.request("textDocument/rename", json!({}))["error"]["code"], -32601);
+    assert_eq!(editor.request("textDocument/codeLens", json!({}))["error"]["code"], -32601);
+    assert_eq!(editor.request("textDocument/rename", json!({}))["error"]["code"], -32602);
     editor.quit();
 }
 
@@ -114,6 +115,25 @@ fn an_open_module_stands_in_for_its_file_until_it_is_closed() {
     assert_eq!(editor.diagnostics(&main), json!([]));
     editor.notify("textDocument/didClose", json!({ "textDocument": { "uri": editor.uri(&module) } }));
     assert_eq!(editor.diagnostics(&main)[0]["code"], "E0303");
+    editor.quit();
+}
+
+#[test]
+fn references_and_renames_reach_the_files_that_import_a_module() {
+    let user = "use helpers::twice;\npub fn f() -> u8 { twice(1) }\n";
+    let mut editor = Editor::start(&[("user.cdsl", user), ("other.cdsl", "fn twice() {}")], modern());
+    editor.open("helpers.cdsl", "pub fn twice(x: u8) -> u8 { x + x }");
+    let (own, user) = (editor.uri("helpers.cdsl"), editor.uri("user.cdsl"));
+    let mut params = json!({ "textDocument": { "uri": own }, "position": { "line": 0, "character": 8 } });
+    (params["context"], params["newName"]) = (json!({ "includeDeclaration": false }), json!("double"));
+    let (definition, uses) = (range(0, 7, 12), [range(0, 13, 18), range(1, 19, 24)]);
+    let found = editor.request("textDocument/references", params.clone());
+    assert_eq!(found["result"], json!(uses.each_ref().map(|range| json!({ "uri": user, "range": range }))));
+    let edit = |range: &Value| json!({ "range": range, "newText": "double" });
+    let changes = json!({ own: [edit(&definition)], user: uses.each_ref().map(edit) });
+    assert_eq!(editor.request("textDocument/rename", params.clone())["result"]["changes"], changes);
+    params["newName"] = json!("x y");
+    assert_eq!(editor.request("textDocument/rename", params)["error"]["message"], "`x y` is not a name");
     editor.quit();
 }
 
@@ -166,7 +186,7 @@ fn an_editor_is_sent_only_what_it_understands() {
         let with_code = |code: &str| found.as_array().unwrap().iter().find(|it| it["code"] == code).cloned();
         let completions = editor.ask("completion", "a.cdsl", 3, 8);
         let asked =
-            json!({ "textDocument": { "uri": editor.uri("a.cdsl") }, "context": { "diagnostics": found } });
+            json!({ "textDocument": { "uri": editor.uri("a.cdsl") }, "range": range(0, 0, 0), "context": { "diagnostics": found } });
         json!({
             "mismatch": with_code("E0301"),
             "twice": with_code("E0202"),

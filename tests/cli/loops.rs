@@ -46,6 +46,57 @@ fn a_spread_loop_is_right_for_every_trip_count() {
 }
 
 #[test]
+fn the_spelling_of_a_loop_hardly_changes_its_cycles() {
+    let cycles = |body: &&str| {
+        let source = format!("pub fn f(a: &[f32; 519], x: &mut [f32; 512]) {{ {body} }}");
+        let run = |target| {
+            cdsl::build(&source, "f", target)
+                .unwrap()
+                .run(&[("a", "random:519"), ("x", "random:512")])
+                .unwrap()
+        };
+        assert_eq!(run("dsp4").bytes("x"), run("interp").bytes("x"), "{body}");
+        run("dsp4").cycles().unwrap()
+    };
+    let scale = [
+        "for i in 0..512 { x[i] = a[i] * 3.0; }",
+        "for i in 0..=511 { x[i] = a[i] * 3.0; }",
+        "for i in (0..x.len()).rev() { x[i] = a[i] * 3.0; }",
+        "for i in 1..=512 { x[512 - i] = a[512 - i] * 3.0; }",
+        "for i in (0..512).step_by(2) { x[i] = a[i] * 3.0; x[i + 1] = a[i + 1] * 3.0; }",
+        "let mut i: u32 = 512; while i > 0 { i -= 1; x[i] = a[i] * 3.0; }",
+        "let mut i: u32 = 0; loop { x[i] = a[i] * 3.0; i += 1; if i == 512 { break; } }",
+        "let mut i: u32 = 0; for v in a[..512] { x[i] = v * 3.0; i += 1; }",
+    ];
+    let window = [
+        "for n in 0..512 { let mut s = 0.0f32; for k in 0..8 { s += a[n + k]; } x[n] = s; }",
+        "for n in 0..512 { let mut s = 0.0f32; for k in n..n + 8 { s += a[k]; } x[n] = s; }",
+        "for n in 0..512 { let mut s = 0.0f32; for k in n..=n + 7 { s += a[k]; } x[n] = s; }",
+        "for n in 0..512 { let mut s = 0.0f32; for v in a[n +: 8] { s += v; } x[n] = s; }",
+    ];
+    for group in [&scale[..], &window] {
+        let counts: Vec<u64> = group.iter().map(cycles).collect();
+        assert!(5 * counts.iter().max().unwrap() <= 6 * counts.iter().min().unwrap(), "{counts:?}");
+    }
+}
+
+#[test]
+fn the_ir_is_shown_after_a_pass_and_the_passes_are_timed() {
+    let folder =
+        crate::Folder::with(&[("f.cdsl", "pub fn f(mut a: u32) -> u32 { for _ in 0..2 { a *= a; } a }")]);
+    let shown = folder.run("build f.cdsl --print-after unroll --time-passes");
+    assert_eq!(shown.output, folder.run("build f.cdsl").output);
+    assert!(shown.errors.contains("// after unroll\nentry fn f") && !shown.errors.contains("// after tidy"));
+    assert!(
+        ["tidy ", "expand ", "schedule "]
+            .iter()
+            .all(|pass| shown.errors.lines().any(|line| line.starts_with(pass)))
+    );
+    assert!(folder.run("build f.cdsl --emit c --print-after all").errors.contains("// after expand"));
+    assert_eq!(folder.run("build f.cdsl --print-after unrol").status, 2);
+}
+
+#[test]
 fn an_outer_loop_is_spread_although_it_reads_many_places_of_one_array() {
     let source = "pub fn f(a: &[[f32; 16]; 16], b: &[[f32; 16]; 16], x: &mut [[f32; 16]; 16]) {
         for i in 0..16 { for j in 0..16 {

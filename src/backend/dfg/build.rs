@@ -130,10 +130,10 @@ impl Builder<'_> {
     }
 
     fn new_value(&mut self, name: Temp, files: FileSet, maker: Option<NodeIndex>) -> Temp {
-        let recipe = self.routine.recipes.get(&name).copied();
+        let constant = self.routine.constants.get(&name).copied();
         self.dfg.values.push(Value {
             name,
-            recipe,
+            constant,
             is_pair: self.routine.pairs.contains(&name),
             files,
             clusters: self.routine.clusters.get(&name).copied(),

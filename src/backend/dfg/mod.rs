@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 pub use graphviz::Graphs;
 
-use super::code::{Node, Recipe, Temp};
+use super::code::{Node, Rematerialisation, Temp};
 use super::variables::Variable;
 use crate::machine::{ClusterSet, FileSet};
 
@@ -32,7 +32,7 @@ pub struct Dfg {
 pub struct Value {
     /// The routine's temp whose bits it has.
     pub name: Temp,
-    pub recipe: Option<Recipe>,
+    pub constant: Option<Rematerialisation>,
     pub is_pair: bool,
     /// The files that suit its definition and all its uses.
     pub files: FileSet,

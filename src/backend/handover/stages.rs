@@ -1,17 +1,17 @@
 //! The code of the stages. It needs no lanes of its own: a fault in a copy spoils only the lanes that it is for, and a
 //! comparison writes nothing.
 
+use super::regions::{Handover, Region};
 use super::walk::Walk;
-use super::{Handover, Region};
 use crate::asm::Lanes;
 use crate::backend::catalog::Catalog;
-use crate::backend::spread;
+use crate::backend::target;
 use crate::data::{self, Mode, Parameter, Signature, TrapKind};
 use crate::diagnostics::Span;
 use crate::ir::{
-    BlockId, Builder, Comparison, Edge, Exit, Function, FunctionId, Module, Op, Type, Unrolling, Value,
+    Appender, BlockId, Builder, Comparison, Edge, Exit, Function, FunctionId, Module, Op, Type, Unrolling,
+    Value,
 };
-use crate::opt::Appender;
 
 /// The pieces that a trip of a loop takes, on the narrowest machine and on the widest.
 const STRETCHES: [u32; 2] = [8, 16];
@@ -74,8 +74,11 @@ impl Handover {
         let code = &mut Appender { function: &mut function, block: entry, span };
         match stage {
             Stage::Copy => {
-                let stretch =
-                    if spread::lanes(machine) > 1 { fast.stretch.min(SPREAD_STRETCH) } else { fast.stretch };
+                let stretch = if target::lockstep_clusters(machine) > 1 {
+                    fast.stretch.min(SPREAD_STRETCH)
+                } else {
+                    fast.stretch
+                };
                 copy(code, regions, Walk { stretch, visit: &duplicate, ..fast });
             }
             // One wrong lane does no harm, so the last is left out. A second look clears a fault in the first.

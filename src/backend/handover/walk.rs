@@ -2,9 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::Region;
-use crate::ir::{Builder, Comparison, Edge, Exit, Op, Type, Unrolling, Value};
-use crate::opt::Appender;
+use super::regions::Region;
+use crate::ir::{Appender, Builder, Comparison, Edge, Exit, Op, Type, Unrolling, Value};
 
 /// What is done with one piece, given its address in each bank and its type. It may give a word, which is zero if
 /// all is well.

@@ -22,7 +22,7 @@ impl Copier<'_, '_> {
                 continue;
             }
             self.span = *exit_span;
-            let guarded = match self.plan.scheme {
+            let guarded = match self.redundancy.scheme {
                 Scheme::Eddi => {
                     sides.iter().for_each(|&side| _ = self.lanes_of(side, true));
                     edges

@@ -17,14 +17,14 @@ const MAJORITY: u8 = 0b1110_1000;
 
 impl Copier<'_, '_> {
     pub fn checks_at(&self, checkpoint: Checkpoint) -> bool {
-        self.plan
+        self.redundancy
             .checkpoints
             .as_ref()
             .map_or(checkpoint == Checkpoint::Branch, |listed| listed.contains(&checkpoint))
     }
 
     pub fn repairs(&self) -> bool {
-        self.plan.lanes > 2
+        self.redundancy.lanes > 2
     }
 
     /// The word in each lane that is written out, after a checkpoint if it `is_checked`.
@@ -54,11 +54,11 @@ impl Copier<'_, '_> {
     /// One of the program's own checks. If the second lane fails it where the first did not, that is a fault.
     pub fn copy_check(&mut self, comparison: Comparison, site: u32, sides: &[Word]) {
         let is_checked = self.checks_at(Checkpoint::Branch);
-        let is_before = is_checked && (self.repairs() || self.plan.scheme == Scheme::Eddi);
+        let is_before = is_checked && (self.repairs() || self.redundancy.scheme == Scheme::Eddi);
         let sides = [0, 1].map(|side| self.lanes_of(sides[side], is_before));
         let in_lane = |lane: usize| sides.each_ref().map(|lanes| lanes[lane % lanes.len()]);
         self.nodes.push(check(Action::Check(comparison, site, Guards::Accesses), in_lane(0), self.span));
-        if is_checked && self.plan.scheme == Scheme::Lanes {
+        if is_checked && self.redundancy.scheme == Scheme::Lanes {
             let confirmation = self.fault_if(comparison, in_lane(1), Guards::Accesses);
             self.nodes.push(confirmation);
         }

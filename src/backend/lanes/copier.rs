@@ -6,17 +6,17 @@ use smallvec::{SmallVec, smallvec};
 use super::widths::{Interfaces, Widths};
 use crate::asm::Lanes;
 use crate::backend::catalog::Opcode;
-use crate::backend::code::{Access, Action, Addressing, Exit, Node, Recipe, Routine, Temp, Word};
+use crate::backend::code::{Access, Action, Addressing, Exit, Node, Rematerialisation, Routine, Temp, Word};
 use crate::backend::select::Selected;
 use crate::diagnostics::Span;
 use crate::ir::{Checkpoint, Value};
 use crate::machine::{self, Meaning};
-use crate::protect::Plan;
+use crate::protect::Redundancy;
 
 pub struct Copier<'c, 'm> {
     pub routine: &'c mut Routine,
     pub selected: &'c mut Selected<'m>,
-    pub plan: &'c Plan,
+    pub redundancy: &'c Redundancy,
     pub widths: &'c Widths,
     banks: Lanes,
     is_copied: &'c dyn Fn(Value) -> bool,
@@ -39,20 +39,20 @@ impl<'c, 'm> Copier<'c, 'm> {
     pub fn new(
         routine: &'c mut Routine,
         selected: &'c mut Selected<'m>,
-        plan: &'c Plan,
+        redundancy: &'c Redundancy,
         banks: Lanes,
         widths: &'c Widths,
         is_copied: &'c dyn Fn(Value) -> bool,
     ) -> Self {
         let (written, originals) =
-            (if banks.offset_at.is_some() { 1 } else { plan.lanes.into() }, routine.temps);
+            (if banks.offset_at.is_some() { 1 } else { redundancy.lanes.into() }, routine.temps);
         routine.temps *= written;
         let bank_address = banks.offset_at.map(|_| routine.new_temp());
         let (nodes, votes, span, moved, followers) = Default::default();
         Copier {
             routine,
             selected,
-            plan,
+            redundancy,
             widths,
             banks,
             is_copied,
@@ -129,11 +129,13 @@ impl<'c, 'm> Copier<'c, 'm> {
                 let clusters = machine.cluster_ids().skip(lane as usize).step_by(count);
                 self.routine.clusters.extend(are_parted.then(|| (copy, clusters.collect())));
                 self.routine.pairs.extend(self.routine.pairs.contains(&temp).then_some(copy));
-                let recipe = self.routine.recipes.get(&temp).map(|&recipe| match recipe {
-                    Recipe::Load(address) => Recipe::Load(address.wrapping_add(lane * self.banks.stride)),
-                    Recipe::Immediate(_) => recipe,
+                let constant = self.routine.constants.get(&temp).map(|&constant| match constant {
+                    Rematerialisation::Load(address) => {
+                        Rematerialisation::Load(address.wrapping_add(lane * self.banks.stride))
+                    }
+                    Rematerialisation::Immediate(_) => constant,
                 });
-                self.routine.recipes.extend(recipe.map(|recipe| (copy, recipe)));
+                self.routine.constants.extend(constant.map(|constant| (copy, constant)));
             }
         }
     }
@@ -175,7 +177,7 @@ impl<'c, 'm> Copier<'c, 'm> {
         let is_checked = access.place.is_some()
             && self.checks_at(if is_store { Checkpoint::Store } else { Checkpoint::Load });
         // A lane that is outvoted goes on running, so its addresses must not stray.
-        let repairs_address = self.repairs() && (is_checked || self.plan.checkpoints.is_none());
+        let repairs_address = self.repairs() && (is_checked || self.redundancy.checkpoints.is_none());
         let sources = node.sources.iter().enumerate().map(|(position, &word)| {
             let is_address = !is_store || position > 0;
             self.lanes_of(word, is_store && (is_checked || !is_copied) || is_address && repairs_address)
@@ -233,13 +235,15 @@ impl<'c, 'm> Copier<'c, 'm> {
     fn move_base(&mut self, base: Temp, offset: u32) -> Temp {
         *self.moved.entry((base, offset)).or_insert_with(|| {
             let (moved, add) = (self.routine.new_temp(), Meaning::Add(machine::Span::Words(1)));
-            let (meaning, sources) = match (self.routine.recipes.get(&base).copied(), self.bank_address) {
-                (Some(Recipe::Immediate(start)), Some(bank)) => {
+            let (meaning, sources) = match (self.routine.constants.get(&base).copied(), self.bank_address) {
+                (Some(Rematerialisation::Immediate(start)), Some(bank)) => {
                     (add, smallvec![Word::Temp(bank), Word::Immediate(start)])
                 }
                 (_, Some(bank)) => (add, smallvec![Word::Temp(base), Word::Temp(bank)]),
-                (Some(Recipe::Immediate(start)), None) => {
-                    self.routine.recipes.insert(moved, Recipe::Immediate(start.wrapping_add(offset)));
+                (Some(Rematerialisation::Immediate(start)), None) => {
+                    self.routine
+                        .constants
+                        .insert(moved, Rematerialisation::Immediate(start.wrapping_add(offset)));
                     (Meaning::Move, smallvec![Word::Immediate(start.wrapping_add(offset))])
                 }
                 (_, None) => (add, smallvec![Word::Temp(base), Word::Immediate(offset)]),
@@ -275,7 +279,7 @@ impl<'c, 'm> Copier<'c, 'm> {
                     planned: None,
                 },
             );
-            self.routine.recipes.insert(temp, Recipe::Load(address));
+            self.routine.constants.insert(temp, Rematerialisation::Load(address));
         }
     }
 }

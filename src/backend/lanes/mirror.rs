@@ -8,7 +8,7 @@ use crate::backend::Built;
 use crate::backend::catalog::Catalog;
 use crate::data::TrapKind;
 use crate::machine::{ClusterId, FileId, Machine, Meaning};
-use crate::protect::Plan;
+use crate::protect::Redundancy;
 
 /// With this many registers and read ports, those of the bank's address can be spared.
 const FEWEST_REGISTERS: u32 = 16;
@@ -20,9 +20,9 @@ pub struct Mirror<'m> {
 
 impl<'m> Mirror<'m> {
     /// The halves never exchange a value, so they serve only where no checkpoint compares two.
-    pub fn of(machine: &'m Machine, plan: &Plan) -> Option<Self> {
+    pub fn of(machine: &'m Machine, redundancy: &Redundancy) -> Option<Self> {
         let count = machine.clusters.len();
-        let suits = plan.lanes == 2 && plan.checks_only_control();
+        let suits = redundancy.lanes == 2 && redundancy.checks_only_control();
         let is_uniform = machine.operation_ids().all(|id| machine.runs_everywhere(id));
         let has_room = machine.bundle_instructions.is_none_or(|most| most >= 4)
             && machine[FileId::DATA].registers.min(machine[FileId::DATA].read_ports) >= FEWEST_REGISTERS

@@ -20,22 +20,22 @@ use self::widths::Widths;
 use super::select::Selected;
 use crate::asm::Lanes;
 use crate::ir::Module;
-use crate::protect::{Plan, Reach, Scheme};
+use crate::protect::{Reach, Redundancy, Scheme};
 
 /// Gives the selected code of `legal` its lanes, and says how their memory is laid out.
 pub fn replicate(
     selected: &mut Selected,
     legal: &Module,
     reach: &Reach,
-    plan: &Plan,
+    redundancy: &Redundancy,
     is_mirrored: bool,
 ) -> Lanes {
-    let share = selected.catalog.machine.memory_bytes / u32::from(plan.lanes);
-    let banks = match plan.scheme {
+    let share = selected.catalog.machine.memory_bytes / u32::from(redundancy.lanes);
+    let banks = match redundancy.scheme {
         Scheme::Eddi => Lanes::ONE,
         // With banks a power of two apart, one flipped bit would take an address to its twin.
         Scheme::Lanes => Lanes {
-            count: plan.lanes,
+            count: redundancy.lanes,
             stride: (share / 8 * 7) & !31,
             offset_at: is_mirrored
                 .then(|| selected.memory.reserve(selected.catalog.machine.word_bytes().into())),
@@ -45,8 +45,9 @@ pub fn replicate(
     let mut interfaces = FxHashMap::default();
     for (id, mut routine) in std::mem::take(&mut selected.routines) {
         let is_copied = |root| banks.count > 1 && reach.is_copied(legal, id, root);
-        let widths = Widths::of(&routine, plan.is_whole, |value| reach.has_lanes(id, value), &interfaces);
-        Copier::new(&mut routine, selected, plan, banks, &widths, &is_copied).run(&interfaces);
+        let widths =
+            Widths::of(&routine, redundancy.is_whole, |value| reach.has_lanes(id, value), &interfaces);
+        Copier::new(&mut routine, selected, redundancy, banks, &widths, &is_copied).run(&interfaces);
         routine.remove_unused();
         interfaces.insert(id, widths.interface);
         selected.routines.push((id, routine));

@@ -58,7 +58,7 @@ impl Widths {
                 block.nodes.iter().map(|node| node.temps().chain(node.results.iter().copied()).collect());
             let branch: Vec<Temp> = block.exit.operands().iter().filter_map(|word| word.temp()).collect();
             for group in groups.chain([branch]) {
-                let is_constant = |temp: &&Temp| routine.recipes.contains_key(temp);
+                let is_constant = |temp: &&Temp| routine.constants.contains_key(temp);
                 if group.iter().any(|temp| wide[temp.index()] && !is_constant(&temp)) {
                     wide.extend(group.iter().filter(is_constant).map(|temp| temp.index()));
                 }

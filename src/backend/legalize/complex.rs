@@ -4,10 +4,11 @@
 
 use smallvec::SmallVec;
 
-use super::expander::Expander;
+use super::units::OnMachine;
 use crate::backend::catalog::{Catalog, Native};
 use crate::ir::{Builder, Function, Op, Type, Value};
 use crate::machine::{ComplexOperation, Meaning};
+use crate::opt::expand::Expander;
 
 /// A tree of IR operations. Its leaves, from left to right, are the instruction's sources.
 enum Pattern {
@@ -78,17 +79,17 @@ pub fn select_forms(function: &mut Function, catalog: &mut Catalog) {
         })
     });
     for (root, operation, leaves) in forms.collect::<Vec<_>>() {
-        function[root].op = Op::Native(catalog.natives.add(Native { opcode: operation.into(), reads: None }));
+        function[root].op = catalog.native(Native { opcode: operation.into(), reads: None });
         function[root].arguments = leaves;
     }
 }
 
-impl Expander<'_, '_, '_, '_> {
+impl Expander<'_, '_, OnMachine<'_, '_>> {
     /// The operations that are no row of the table, but a few such instructions.
     pub fn on_pairs(&mut self, op: &Op, arguments: &[Value]) -> Option<Value> {
         // Adding to minus zero changes nothing, not even the sign of a zero.
         let minus_zero = u64::from((-0f32).to_bits()) * 0x1_0000_0001;
-        let minus_zero = self.shared.catalog.has_pairs.then(|| self.constant(Type::COMPLEX, minus_zero))?;
+        let minus_zero = self.has().pairs.then(|| self.constant(Type::COMPLEX, minus_zero))?;
         match (op, arguments) {
             (Op::Negate, &[a]) => self.form(sum(true, false, false), &[minus_zero, a]),
             (Op::TimesJ, &[a]) => self.form(sum(false, true, false), &[minus_zero, a]),
@@ -112,8 +113,7 @@ impl Expander<'_, '_, '_, '_> {
 
     fn form(&mut self, form: ComplexOperation, operands: &[Value]) -> Option<Value> {
         let opcode = self.opcode(Meaning::Complex(form), None)?;
-        let native = self.shared.catalog.natives.add(Native { opcode, reads: None });
-        Some(self.new.emit(Op::Native(native), operands, Type::COMPLEX))
+        Some(self.native(opcode, None, operands, Type::COMPLEX))
     }
 
     pub fn select_pair(&mut self, condition: Value, if_true: Value, if_false: Value) -> Value {

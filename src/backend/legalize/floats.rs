@@ -1,18 +1,14 @@
 //! `f32` and `complex` arithmetic on the bits of their values. A `complex` that no pair of registers
 //! holds is a 64-bit word, and its operations become real ones.
 
-use dashu_int::UBig;
-
-use super::expander::Expander;
-use crate::data::bits;
-use crate::ir::{Builder, Comparison, FloatComparison, Op, Type, Value};
+use super::units::OnMachine;
+use crate::ir::{Builder, FloatComparison, Op, Type, Value};
 use crate::machine::{FloatOperation, Meaning};
+use crate::opt::expand::{Expander, Format};
 
 const SIGN: u32 = 1 << 31;
-const FRACTION_BITS: u32 = 23;
-const BIAS: u32 = 127;
 
-impl Expander<'_, '_, '_, '_> {
+impl Expander<'_, '_, OnMachine<'_, '_>> {
     /// `None` if the machine lacks the unit. `operand` is the type that the first argument had.
     pub fn in_floats(&mut self, op: &Op, arguments: &[Value], operand: Type, ty: Type) -> Option<Value> {
         if operand == Type::F64 || ty == Type::F64 {
@@ -27,7 +23,10 @@ impl Expander<'_, '_, '_, '_> {
             (Op::Negate, &[a]) => return Some(self.binary_constant(Op::Xor, a, SIGN)),
             (Op::Absolute, &[a]) => return Some(self.binary_constant(Op::And, a, !SIGN)),
             (Op::WordToFloat { signed }, &[a]) => return self.word_to_float(a, *signed),
-            (Op::FloatToWord { signed }, &[a]) => return self.float_to_word(a, *signed, ty.bits()),
+            (&Op::FloatToWord { signed }, &[a]) if ty.bits() != 32 => {
+                return Some(self.truncated(a, signed, ty.bits()));
+            }
+            (&Op::FloatToWord { signed }, _) => FloatOperation::ToInteger { signed },
             (Op::FloatDivide, &[a, b]) => return self.quotient(a, b),
             (Op::Add, _) => FloatOperation::Add,
             (Op::Subtract, _) => FloatOperation::Sub,
@@ -45,13 +44,13 @@ impl Expander<'_, '_, '_, '_> {
 
     pub fn real(&mut self, operation: FloatOperation, operands: &[Value]) -> Option<Value> {
         let Some(opcode) = self.opcode(Meaning::Float(operation), None) else {
-            if self.shared.floating_point.is_none() {
-                self.shared.lacking = Some(Meaning::Float(operation));
+            if self.shared.own.impossible.is_none() {
+                self.shared.own.lacking = Some(Meaning::Float(operation));
             }
             return None;
         };
         let is_test = matches!(operation, FloatOperation::Eq | FloatOperation::Lt | FloatOperation::Le);
-        Some(self.native(opcode, Some(u32::MAX), operands, if is_test { 1 } else { 32 }))
+        Some(self.native(opcode, Some(u32::MAX), operands, Type::word(if is_test { 1 } else { 32 })))
     }
 
     pub fn quotient(&mut self, a: Value, b: Value) -> Option<Value> {
@@ -65,7 +64,7 @@ impl Expander<'_, '_, '_, '_> {
     pub fn exact_reciprocal(&mut self, divisor: Value) -> Option<Value> {
         let divisor = self.function().small_constant(divisor)?;
         let reciprocal = 1.0 / f32::from_bits(divisor);
-        let is_exact = divisor.trailing_zeros() >= FRACTION_BITS && reciprocal.is_normal();
+        let is_exact = divisor.trailing_zeros() >= Format::SINGLE.fraction && reciprocal.is_normal();
         is_exact.then(|| self.index(reciprocal.to_bits()))
     }
 
@@ -79,7 +78,7 @@ impl Expander<'_, '_, '_, '_> {
     }
 
     pub fn complex_of(&mut self, re: Value, im: Value) -> Value {
-        if self.shared.catalog.has_pairs {
+        if self.has().pairs {
             self.new.emit(Op::MakeComplex, &[re, im], Type::COMPLEX)
         } else {
             self.join(&[re, im])
@@ -133,57 +132,10 @@ impl Expander<'_, '_, '_, '_> {
         }
         let sign = if signed { self.sign_mask(word) } else { self.zero(width) };
         let magnitude = self.negate_if(word, sign);
-        // Convert the top 32 bits, the last of them set if any below it is, so that it rounds as the whole would.
-        let zeros = self.leading_zeros(magnitude);
-        let raised = self.binary(Op::ShiftLeft, magnitude, zeros);
-        let (top, rest, none) = (
-            self.extract(raised, width - 32, 32),
-            self.extract(raised, 0, width - 32),
-            self.zero(width - 32),
-        );
-        let is_inexact = self.compare(Comparison::NotEqual, rest, none);
-        let sticky = self.resize(is_inexact, 32);
-        let top = self.binary(Op::Or, top, sticky);
-        let mut float = self.real(FloatOperation::FromInteger { signed: false }, &[top])?;
-        // Then scale by 2^(width - 32 - zeros), which is exact or overflows. Past 2^127 it overflows anyway.
-        let (most, greatest) = (self.index(width - 32 + BIAS), self.index(2 * BIAS));
-        let exponent = self.binary(Op::Subtract, most, zeros);
-        let is_small = self.compare(Comparison::Less, exponent, greatest);
-        let exponent = self.select(is_small, exponent, greatest);
-        let scale = self.shifted(exponent, FRACTION_BITS.into(), 32);
-        float = self.real(FloatOperation::Mul, &[float, scale])?;
+        let (top, scale) = self.normalised(magnitude, 32, Format::SINGLE);
+        let float = self.real(FloatOperation::FromInteger { signed: false }, &[top])?;
+        let float = self.real(FloatOperation::Mul, &[float, scale])?;
         let (unsigned, is_negative) = (self.extract(float, 0, 31), self.extract(sign, 0, 1));
         Some(self.join(&[unsigned, is_negative]))
-    }
-
-    fn float_to_word(&mut self, float: Value, signed: bool, width: u32) -> Option<Value> {
-        if width == 32 {
-            return self.real(FloatOperation::ToInteger { signed }, &[float]);
-        }
-        let (exponent, is_negative) = (self.extract(float, FRACTION_BITS, 8), self.extract(float, 31, 1));
-        let (exponent, fraction, one) = (
-            self.resize(exponent, 32),
-            self.extract(float, 0, FRACTION_BITS),
-            self.constant(Type::BOOL, 1u8),
-        );
-        // The significand times 2^(exponent - bias). Below 1 the count wraps round, and so leaves zero.
-        let significand = self.assemble(&[fraction, one], width + FRACTION_BITS);
-        let count = self.binary_constant(Op::Subtract, exponent, BIAS);
-        let raised = self.binary(Op::ShiftLeft, significand, count);
-        let magnitude = self.extract(raised, FRACTION_BITS, width);
-
-        let limit = self.index((BIAS + width - u32::from(signed)).min(2 * BIAS + 1));
-        let overflows = self.compare(Comparison::LessOrEqual, limit, exponent);
-        let sign = self.spread(is_negative, width);
-        let (within, beyond) = if signed {
-            (self.negate_if(magnitude, sign), self.binary_constant(Op::Xor, sign, bits::ones(width - 1)))
-        } else {
-            let positive = self.not(sign);
-            (self.binary(Op::And, magnitude, positive), positive)
-        };
-        let (word, zero) =
-            (self.select(overflows, beyond, within), self.constant(Type::word(width), UBig::ZERO));
-        let is_number = self.real(FloatOperation::Eq, &[float, float])?;
-        Some(self.select(is_number, word, zero))
     }
 }

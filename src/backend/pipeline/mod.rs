@@ -67,7 +67,11 @@ impl Names {
         let sources = node.sources.iter().map(|&word| self.word(word)).collect();
         let results = node.results.iter().map(|&result| {
             let new = self.fresh(result, routine);
-            routine.recipes.get(&result).copied().inspect(|&recipe| _ = routine.recipes.insert(new, recipe));
+            routine
+                .constants
+                .get(&result)
+                .copied()
+                .inspect(|&constant| _ = routine.constants.insert(new, constant));
             new
         });
         Node { sources, results: results.collect(), ..node.clone() }
@@ -135,9 +139,9 @@ fn turn_once(
         is_ramp: false,
     });
 
-    // The last part keeps the old names, which the code after the loop reads. As parameters they have no recipes.
+    // The last part keeps the old names, which the code after the loop reads. As parameters they have no constants.
     let is_known: FxHashSet<&Temp> = known.iter().collect();
-    routine.recipes.retain(|temp, _| !is_known.contains(temp));
+    routine.constants.retain(|temp, _| !is_known.contains(temp));
     routine.blocks.push(Block {
         parameters: known.clone(),
         nodes: part(false).cloned().collect(),

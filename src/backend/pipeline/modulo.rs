@@ -25,7 +25,7 @@ pub fn schedule(routine: &Routine, id: BlockId, catalog: &Catalog) -> Option<(u3
         || back
             .arguments
             .iter()
-            .any(|word| word.temp().is_none_or(|temp| routine.recipes.contains_key(&temp)))
+            .any(|word| word.temp().is_none_or(|temp| routine.constants.contains_key(&temp)))
     {
         return None;
     }
@@ -88,12 +88,10 @@ fn carried(dfg: &Dfg, passed: &FxHashMap<Temp, Temp>, machine: &Machine) -> Vec<
         for &(to, (later, later_size), stride, _) in
             accesses.iter().filter(|other| other.1.0.root == address.root && (writes || other.3))
         {
-            let meets = |&trips: &u32| {
-                stride.is_none_or(|stride| {
-                    let constant = later.constant.wrapping_add(stride.wrapping_mul(trips));
-                    address.may_overlap(size, &crate::ir::Address { constant, ..later }, later_size)
-                })
-            };
+            let distance = later.constant.wrapping_sub(address.constant);
+            let apart = stride.filter(|_| later.base == address.base);
+            let apart = apart.map(|stride| crate::opt::trips_apart(distance, stride, [size, later_size]));
+            let meets = |&trips: &u32| apart.as_ref().is_none_or(|apart| apart.contains(&trips.into()));
             carried.extend((1..MOST_STAGES).find(meets).map(|trips| Carried {
                 from,
                 to,

@@ -1,6 +1,7 @@
 //! The values that enter and leave a block: giving their variables homes, and delivering to them.
 
 use petgraph::graph::NodeIndex;
+use rustc_hash::FxHashMap;
 
 use super::banks::{Bank, span};
 use super::engine::{Engine, Urgency};
@@ -13,11 +14,25 @@ use crate::backend::code::{Temp, Word};
 use crate::backend::variables::Variable;
 use crate::machine::Group;
 
+/// The variables of the block at hand.
+#[derive(Default)]
+pub struct BlockVariables {
+    /// The homes that it has chosen, and the same by register.
+    homes: FxHashMap<Variable, Location>,
+    occupants: FxHashMap<Register, Vec<Variable>>,
+    /// The value that each holds when the block starts, if the block reads it.
+    inputs: FxHashMap<Variable, Temp>,
+    /// Those of them whose homes are in memory, by address. A call's result and argument may share a home.
+    stored_inputs: FxHashMap<u32, Temp>,
+    /// The value that each is given.
+    outputs: FxHashMap<Variable, Temp>,
+}
+
 impl Engine<'_> {
     pub fn enter_block(&mut self) {
         for (temp, value) in (0..).map(Temp).zip(&self.dfg.values) {
-            self.inputs.extend(value.input.map(|variable| (variable, temp)));
-            self.outputs.extend(value.outputs.iter().map(|&variable| (variable, temp)));
+            self.variables.inputs.extend(value.input.map(|variable| (variable, temp)));
+            self.variables.outputs.extend(value.outputs.iter().map(|&variable| (variable, temp)));
         }
         for &(variable, _) in &self.task.boundary.outputs {
             if let Some(Location::Register(home)) = self.home(variable) {
@@ -28,7 +43,7 @@ impl Engine<'_> {
             }
         }
         for &(variable, _) in &self.task.boundary.inputs {
-            match (self.home(variable), self.inputs.get(&variable)) {
+            match (self.home(variable), self.variables.inputs.get(&variable)) {
                 (Some(home), Some(&temp)) => self.arrive(temp, home),
                 // It only passes through.
                 (Some(Location::Register(home)), None) => {
@@ -40,7 +55,7 @@ impl Engine<'_> {
     }
 
     pub fn home(&self, variable: Variable) -> Option<Location> {
-        self.task.homes.of(variable).or_else(|| self.bindings.get(&variable).copied())
+        self.task.homes.of(variable).or_else(|| self.variables.homes.get(&variable).copied())
     }
 
     pub fn is_homeless(&self, temp: Temp) -> bool {
@@ -55,16 +70,17 @@ impl Engine<'_> {
 
     fn can_house(&self, variable: Variable, register: Register) -> bool {
         let (homes, wanted) = (self.task.homes, self.task.homes.span(variable, register));
-        let mut tenants = wanted.clone().filter_map(|part| self.tenants.get(&part)).flatten();
+        let mut occupants = wanted.clone().filter_map(|part| self.variables.occupants.get(&part)).flatten();
         !wanted.clone().any(|part| self.registers[part].is_settled)
             && homes.fits(variable, register)
-            && !tenants.any(|&other| homes.overlap(variable, other))
+            && !occupants.any(|&other| homes.overlap(variable, other))
     }
 
     /// Gives an input its home just as it is first read, in a file that still has a port after `also`.
     pub fn house_input(&mut self, (temp, files): Need, group: Option<Group>, also: &[Register]) {
         let Some(variable) = self.dfg.value(temp).input.filter(|_| self.is_homeless(temp)) else { return };
         let maker = self
+            .variables
             .outputs
             .get(&variable)
             .and_then(|&next| self.dfg.graph[self.dfg.value(next).maker?].opcode());
@@ -99,7 +115,7 @@ impl Engine<'_> {
     /// Makes the register that a result was written to the home of a variable that it goes to, if it can be.
     pub fn adopt(&mut self, temp: Temp, register: Register) {
         for &variable in &self.dfg.value(temp).outputs {
-            let is_unread = self.inputs.contains_key(&variable);
+            let is_unread = self.variables.inputs.contains_key(&variable);
             let may_be_home = self.task.banks.home_numbers(Bank::of(register)).contains(&register.number);
             if self.home(variable).is_none()
                 && !is_unread
@@ -127,9 +143,9 @@ impl Engine<'_> {
                 .for_each(|register| self.registers.await_delivery(register));
         }
         for part in register.into_iter().flat_map(|register| self.task.homes.span(variable, register)) {
-            self.tenants.entry(part).or_default().push(variable);
+            self.variables.occupants.entry(part).or_default().push(variable);
         }
-        self.bindings.insert(variable, home);
+        self.variables.homes.insert(variable, home);
         self.schedule.bindings.push((variable, home));
         home
     }
@@ -137,7 +153,7 @@ impl Engine<'_> {
     fn arrive(&mut self, temp: Temp, home: Location) {
         match home {
             Location::Memory(address) => {
-                self.stored_inputs.insert(address, temp);
+                self.variables.stored_inputs.insert(address, temp);
                 self.registers.save(temp, Some(Saved { address, ready: 0, is_spill: false }))
             }
             Location::Register(register) => {
@@ -151,7 +167,7 @@ impl Engine<'_> {
 
     pub fn deliver(&mut self, node: NodeIndex, variable: Variable, urgency: Urgency) -> bool {
         let (word, files) = (self.dfg.graph[node].sources[0], self.machine.all_files());
-        let old = self.inputs.get(&variable).copied();
+        let old = self.variables.inputs.get(&variable).copied();
         // Choosing a home here would be blind, so leave that to a reader as long as there may be one.
         let undecided = word
             .temp()
@@ -231,13 +247,13 @@ impl Engine<'_> {
         let is_moved =
             self.registers[home].holder.is_some_and(|holder| self.fetch(holder, &banks, kept, Urgency::Near));
         // A bank with room may still be out of its reach.
-        let is_worth_waiting = !self.is_stuck && banks.iter().any(|&bank| self.has_room(bank));
+        let is_worth_waiting = !self.stall.is_stuck && banks.iter().any(|&bank| self.has_room(bank));
         is_moved || !is_worth_waiting && self.spill(home, &[])
     }
 
     /// Whether a home in memory can be overwritten, which it cannot while it has the only copy of a value.
     fn vacate_memory(&mut self, address: u32, urgency: Urgency) -> bool {
-        let old = self.stored_inputs.get(&address).copied();
+        let old = self.variables.stored_inputs.get(&address).copied();
         let Some(old) =
             old.filter(|&old| self.registers[old].memory.is_some_and(|saved| saved.address == address))
         else {

@@ -4,18 +4,16 @@
 //! from another value, and it goes first once it is stuck, so every block comes to an end. Nodes far ahead
 //! of it leave a quarter of each file free, which keeps loads from flooding the registers.
 
-use std::collections::BTreeSet;
-
 use petgraph::graph::NodeIndex;
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::banks::Banks;
 use super::bookings::Bookings;
+use super::boundary::BlockVariables;
 use super::goal::Cutoff;
 use super::homes::Homes;
+use super::ready::ReadyList;
 use super::registers::Registers;
-use super::strategy::{Strategy, reader_positions};
+use super::strategy::Strategy;
 use crate::asm::Register;
 use crate::asm::assignment::{Annotated, Location};
 use crate::backend::catalog::Catalog;
@@ -25,12 +23,6 @@ use crate::backend::pages::Pages;
 use crate::backend::variables::{Boundary, Variable};
 use crate::diagnostics::Span;
 use crate::machine::{FileId, Machine};
-
-/// The nodes that are offered each bundle. The rest of a long ready list would only be refused.
-const MOST_OFFERS: usize = 48;
-
-/// The cycles before its release from which a node is offered.
-const GATHERING: u32 = 3;
 
 /// What stays the same however a block is scheduled.
 #[derive(Clone, Copy)]
@@ -80,55 +72,29 @@ pub struct Engine<'e> {
     pub bookings: Bookings<'e>,
     pub registers: Registers<'e>,
     pub schedule: Schedule,
-    pub bindings: FxHashMap<Variable, Location>,
-    /// The same bindings, by register.
-    pub tenants: FxHashMap<Register, Vec<Variable>>,
-    /// The value that each variable holds when the block starts, if the block reads it.
-    pub inputs: FxHashMap<Variable, Temp>,
-    /// Those of them whose homes are in memory, by address. A call's result and argument may share a home.
-    pub stored_inputs: FxHashMap<u32, Temp>,
-    /// The value that each variable is given.
-    pub outputs: FxHashMap<Variable, Temp>,
-    /// Whether the focus has had to make room, or to wait while others only moved values about.
+    pub variables: BlockVariables,
+    pub ready: ReadyList<'e>,
+    pub stall: Stall,
+    /// For each unit, the nodes of this round of offers that found it busy wherever their operands are.
+    pub queues: Vec<u32>,
+}
+
+/// What keeps the focus from issuing.
+#[derive(Default)]
+pub struct Stall {
+    /// Whether it has had to make room, or to wait while others only moved values about.
     pub is_pressed: bool,
     /// Whether no node has issued for much longer than any operation takes.
     pub is_stuck: bool,
     /// The value that is on its way to a store unit, for the focus to have its register.
     pub begun_spill: Option<Temp>,
-    pub nodes: Vec<Progress>,
-    /// For each value, the positions of its readers.
-    pub readers: Vec<SmallVec<[u32; 4]>>,
-    /// For each unit, the nodes of this round of offers that found it busy wherever their operands are.
-    pub queues: Vec<u32>,
-    /// By rank.
-    ready: BTreeSet<(u32, NodeIndex)>,
-    pub focus: usize,
-    admitted: usize,
-    cutoff: Option<Cutoff<'e>>,
-}
-
-#[derive(Clone, Default)]
-pub struct Progress {
-    /// In the strategy's order.
-    pub position: usize,
-    waiting: usize,
-    pub earliest: u32,
-    pub is_issued: bool,
 }
 
 /// The block's bundles, or `None` if they would miss the cutoff. It is `None` too if the engine stopped making
 /// progress, which is a fault of the compiler.
 pub fn run(task: Task, strategy: &Strategy, cutoff: Option<Cutoff>) -> Option<Schedule> {
     let (machine, dfg) = (task.catalog.machine, task.dfg);
-    let mut nodes = vec![Progress::default(); dfg.order.len()];
-    for (position, &node) in strategy.order.iter().enumerate() {
-        nodes[node.index()] = Progress {
-            position,
-            waiting: dfg.predecessors(node).count(),
-            earliest: strategy.assignment.release(node),
-            is_issued: false,
-        };
-    }
+    let limit = cutoff.as_ref().map_or(usize::MAX, |cutoff| cutoff.limit as usize);
     let mut engine = Engine {
         task,
         machine,
@@ -137,94 +103,66 @@ pub fn run(task: Task, strategy: &Strategy, cutoff: Option<Cutoff>) -> Option<Sc
         bookings: Bookings::new(machine, task.banks),
         registers: Registers::new(task.banks, dfg),
         schedule: Schedule::default(),
-        bindings: FxHashMap::default(),
-        tenants: FxHashMap::default(),
-        inputs: FxHashMap::default(),
-        stored_inputs: FxHashMap::default(),
-        outputs: FxHashMap::default(),
-        is_pressed: false,
-        is_stuck: false,
-        begun_spill: None,
-        nodes,
-        readers: reader_positions(dfg, strategy),
+        variables: BlockVariables::default(),
+        ready: ReadyList::new(dfg, strategy, cutoff),
+        stall: Stall::default(),
         queues: vec![0; machine.units.len()],
-        ready: BTreeSet::new(),
-        focus: 0,
-        admitted: 0,
-        cutoff,
     };
     engine.enter_block();
     let (patience, mut idle) = (64 * (engine.bookings.horizon() + 1), 0);
-    while engine.focus < dfg.order.len() {
-        if idle > patience || engine.is_too_late() {
+    while engine.ready.focus().is_some() {
+        if idle > patience || engine.ready.is_too_late(engine.bookings.cycle) {
             return None;
         }
-        engine.is_stuck = idle > patience / 16;
+        engine.stall.is_stuck = idle > patience / 16;
         idle = if engine.fill_bundle() { 0 } else { idle + 1 };
     }
-    let limit = engine.cutoff.as_ref().map_or(usize::MAX, |cutoff| cutoff.limit as usize);
     Some(engine.finish()).filter(|schedule| schedule.bundles.len() < limit)
 }
 
 impl Engine<'_> {
-    fn is_too_late(&self) -> bool {
-        let focus =
-            Some(self.strategy.order[self.focus]).filter(|&node| self.dfg.graph[node].opcode().is_some());
-        let alap = focus.map(|node| self.dfg.alap[node.index()]);
-        self.cutoff.as_ref().is_some_and(|cutoff| cutoff.is_missed(self.bookings.cycle, alap))
-    }
-
     /// Whether any node issued.
     fn fill_bundle(&mut self) -> bool {
         self.schedule.bundles.push(Annotated::default());
         self.schedule.spans.push(Vec::new());
         // A spill and an operand may be taking turns in one register. The spill finishes alone.
-        if let Some(temp) = self.begun_spill.take().filter(|_| self.is_stuck) {
+        if let Some(temp) = self.stall.begun_spill.take().filter(|_| self.stall.is_stuck) {
             self.spill_to_memory(temp);
             self.bookings.advance();
             return false;
         }
-        self.admit();
-        let mut issued = self.is_pressed && self.offer_focus();
+        let mut issued = self.stall.is_pressed && self.offer_focus();
         // Steps 3 to 6. A node that issues may free a register, or let a successor into the same bundle.
-        let mut offers: Vec<NodeIndex> = self.offers().collect();
+        let mut offers: Vec<NodeIndex> = self.ready.offers(self.bookings.cycle).collect();
         while !offers.is_empty() {
             self.queues.fill(0);
             let count = offers.iter().filter(|&&node| self.offer(node)).count();
             issued |= count > 0;
             offers.clear();
             if count > 0 && !self.bookings.is_full() {
-                offers.extend(self.offers());
+                offers.extend(self.ready.offers(self.bookings.cycle));
             }
         }
         while self.offer_focus() {
             issued = true;
         }
-        self.is_pressed |=
+        self.stall.is_pressed |=
             !issued && self.schedule.bundles.last().is_some_and(|last| !last.computations.is_empty());
         self.bookings.advance();
         issued
     }
 
-    fn offers(&self) -> impl Iterator<Item = NodeIndex> {
-        // Ahead of its release, a node may need time to gather its operands.
-        let is_due =
-            |&node: &NodeIndex| self.strategy.assignment.release(node) <= self.bookings.cycle + GATHERING;
-        self.ready.iter().map(|&(_, node)| node).filter(is_due).take(MOST_OFFERS)
-    }
-
     fn offer_focus(&mut self) -> bool {
-        self.strategy.order.get(self.focus).is_some_and(|&node| self.offer(node))
+        self.ready.focus().is_some_and(|node| self.offer(node))
     }
 
     fn offer(&mut self, node: NodeIndex) -> bool {
-        let distance = self.nodes[node.index()].position.wrapping_sub(self.focus);
+        let Some(distance) = self.ready.distance(node) else { return false };
         let near = (2 * self.machine.slots).min(self.machine[FileId::DATA].registers / 4) as usize
             * self.machine.clusters.len();
         let urgency = match distance {
-            _ if self.nodes[node.index()].is_issued => return false,
             0 => Urgency::Focus,
-            _ if distance < near && !self.is_pressed => Urgency::Near,
+            _ if distance < near && !self.stall.is_pressed => Urgency::Near,
             _ => Urgency::Far,
         };
         let issued = match self.dfg.graph[node].action {
@@ -236,38 +174,10 @@ impl Engine<'_> {
             }
         };
         if issued {
-            self.retire(node);
+            self.ready.retire(node, self.bookings.cycle);
+            self.stall.is_pressed &= distance > 0;
         }
         issued
-    }
-
-    /// Step 8: the successors of a node that has issued may now be ready.
-    fn retire(&mut self, node: NodeIndex) {
-        self.nodes[node.index()].is_issued = true;
-        self.cutoff.iter_mut().for_each(|cutoff| cutoff.retire(node));
-        self.ready.remove(&(self.strategy.ranks[node.index()], node));
-        for (after, latency) in self.dfg.successors(node) {
-            let progress = &mut self.nodes[after.index()];
-            progress.waiting -= 1;
-            progress.earliest = progress.earliest.max(self.bookings.cycle + latency);
-            if progress.waiting == 0 && progress.position < self.admitted {
-                self.ready.insert((self.strategy.ranks[after.index()], after));
-            }
-        }
-        while self.strategy.order.get(self.focus).is_some_and(|node| self.nodes[node.index()].is_issued) {
-            (self.focus, self.is_pressed) = (self.focus + 1, false);
-        }
-        self.admit();
-    }
-
-    fn admit(&mut self) {
-        while self.admitted < self.strategy.order.len().min(self.focus + self.dfg.window) {
-            let node = self.strategy.order[self.admitted];
-            self.ready.extend(
-                (self.nodes[node.index()].waiting == 0).then_some((self.strategy.ranks[node.index()], node)),
-            );
-            self.admitted += 1;
-        }
     }
 
     fn finish(mut self) -> Schedule {

@@ -9,7 +9,7 @@ use super::operands::{Need, Reads, needs};
 use crate::asm::assignment::{Computation, Location, Name, Names};
 use crate::asm::{Address, Condition, Control, Instruction, Register, Registers, Source};
 use crate::backend::catalog::Opcode;
-use crate::backend::code::{Action, Addressing, Node, Recipe, Temp, Word, words_in};
+use crate::backend::code::{Action, Addressing, Node, Rematerialisation, Temp, Word, words_in};
 use crate::machine::{ClusterId, FileSet, Group, Meaning};
 
 /// What a register for a new value must allow.
@@ -32,7 +32,7 @@ impl Engine<'_> {
         }
         let needs = needs(&node.sources, &node.source_files(machine));
         let anywhere = &machine[opcode.operation].groups;
-        let must_wait = self.nodes[index.index()].earliest > self.bookings.cycle
+        let must_wait = self.ready.earliest(index) > self.bookings.cycle
             || !anywhere.iter().any(|&group| self.bookings.can_issue(opcode.operation, group));
         // Where every cluster reads every file, the operands need the same help whichever is chosen.
         if must_wait && !machine.files.iter().any(|file| file.is_local) {
@@ -92,7 +92,7 @@ impl Engine<'_> {
         let (operation, is_idle) = (&self.machine[opcode.operation], |&group: &Group| {
             self.bookings.can_issue(opcode.operation, group)
         });
-        if nearest.iter().any(is_idle) || self.is_pressed {
+        if nearest.iter().any(is_idle) || self.stall.is_pressed {
             return None;
         }
         let idle = self
@@ -344,9 +344,8 @@ impl Engine<'_> {
         let group = clusters.min_by_key(|&group| self.distance(&needs, group)).expect("there is a cluster");
         let is_early =
             matches!(node.action, Action::Branch(_)) && self.bookings.cycle + 1 < self.bookings.drained;
-        let may_issue = !is_early
-            && !self.bookings.has_control
-            && self.nodes[index.index()].earliest <= self.bookings.cycle;
+        let may_issue =
+            !is_early && !self.bookings.has_control && self.ready.earliest(index) <= self.bookings.cycle;
         let Some(reads) = may_issue.then(|| self.reads(&needs, group)).flatten() else {
             self.gather_operands(&needs, group, urgency);
             return false;
@@ -374,7 +373,7 @@ impl Engine<'_> {
     }
 
     fn name(&self, temp: Temp) -> Name {
-        name(self.dfg.value(temp).name, self.dfg.value(temp).recipe)
+        name(self.dfg.value(temp).name, self.dfg.value(temp).constant)
     }
 
     /// The source that `words` make, given the copy of each value that is read. Adds the names that it reads.
@@ -406,10 +405,10 @@ impl Engine<'_> {
 }
 
 /// What the checker calls a routine's temp.
-pub fn name(temp: Temp, recipe: Option<Recipe>) -> Name {
-    match recipe {
-        Some(Recipe::Immediate(value)) => Name::Immediate(value),
-        Some(Recipe::Load(address)) => Name::Constant(address),
+pub fn name(temp: Temp, constant: Option<Rematerialisation>) -> Name {
+    match constant {
+        Some(Rematerialisation::Immediate(value)) => Name::Immediate(value),
+        Some(Rematerialisation::Load(address)) => Name::Constant(address),
         None => Name::Value(temp.0),
     }
 }

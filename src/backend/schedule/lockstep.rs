@@ -1,7 +1,7 @@
 //! Routines that every cluster runs together: scheduled for one cluster, and then repeated in the others
 //! on the same register numbers, which makes each instruction a SIMD one.
 
-use super::Scheduled;
+use super::scheduled::Scheduled;
 use crate::asm::Register;
 use crate::asm::assignment::{Computation, Location, Name};
 use crate::backend::Options;
@@ -39,7 +39,7 @@ fn repeat_in_all_clusters(scheduled: &mut Scheduled, machine: &Machine) {
         block.parameters = each(&lanes, &block.parameters, |lane, temp| Temp(lane.first_temp + temp.0));
         for edge in block.exit.edges_mut() {
             edge.arguments = each(&lanes, &edge.arguments, |lane, &word| match word {
-                Word::Temp(temp) if !scheduled.routine.recipes.contains_key(&temp) => {
+                Word::Temp(temp) if !scheduled.routine.constants.contains_key(&temp) => {
                     Word::Temp(Temp(lane.first_temp + temp.0))
                 }
                 constant => constant,

@@ -14,7 +14,9 @@ mod issue;
 mod lockstep;
 mod operands;
 mod portfolio;
+mod ready;
 mod registers;
+mod scheduled;
 mod strategy;
 mod table;
 mod transfers;
@@ -24,32 +26,17 @@ use std::collections::BTreeSet;
 use rustc_hash::FxHashMap;
 
 use self::banks::Banks;
-pub use self::engine::Schedule;
 use self::homes::Homes;
-use self::portfolio::{Attempt, Portfolio};
-use super::Options;
+use self::portfolio::{Candidate, Portfolio};
+pub use self::scheduled::Scheduled;
+use self::scheduled::name;
 use super::code::{Exit, Routine, Word};
 use super::dfg::Dfg;
-use super::pipeline;
 use super::select::Selected;
 use super::variables::{Passed, Point, Variables};
-use crate::asm::Register;
-use crate::asm::assignment::{self, Location, Name};
+use super::{Options, pipeline};
+use crate::asm::assignment::{self, Location};
 use crate::ir::{BlockId, FunctionId};
-
-pub struct Scheduled {
-    pub id: FunctionId,
-    pub routine: Routine,
-    /// For each block.
-    pub graphs: Vec<Dfg>,
-    pub schedules: Vec<Schedule>,
-    on_entry: Vec<Vec<(Location, Name)>>,
-    parameters: Vec<Option<Location>>,
-    /// Each with whether it is a pair.
-    results: Vec<(Location, bool)>,
-    /// The registers that it, or what it calls, may change.
-    overwritten: BTreeSet<Register>,
-}
 
 /// Schedules the routines in order; `None` if one that is spread has too few registers. An error is a fault
 /// of the compiler.
@@ -109,7 +96,7 @@ fn schedule_routine<'d>(
     let graphs: Vec<Dfg> =
         graphs.map(|(block, boundary)| Dfg::new(&routine, block, boundary, &selected.catalog)).collect();
     let portfolio = Portfolio { selected, banks, flow: &flow, graphs: &graphs, options };
-    let Attempt { mut homes, schedules, memory } =
+    let Candidate { mut homes, schedules, memory } =
         portfolio.schedule(&homes).ok_or_else(|| format!("`{}` could not be scheduled", routine.name))?;
     selected.memory.skip(memory);
     overwritten.extend(schedules.iter().flat_map(|schedule| &schedule.touched));
@@ -155,50 +142,4 @@ fn schedule_routine<'d>(
         schedules,
         overwritten,
     })
-}
-
-fn name(routine: &Routine, word: Word) -> Name {
-    match word {
-        Word::Temp(temp) => issue::name(temp, routine.recipes.get(&temp).copied()),
-        Word::Imaginary(temp) => name(routine, Word::Temp(temp)).imaginary(),
-        Word::Immediate(value) => Name::Immediate(value),
-    }
-}
-
-impl Scheduled {
-    /// What the checker of the register assignment is to confirm.
-    pub fn claims(&self, numbers: &FxHashMap<FunctionId, usize>) -> assignment::Routine {
-        // Each word gets the name of a second half too, which is asked for only if it is a pair.
-        let names = |words: &[Word]| {
-            words
-                .iter()
-                .map(|&word| name(&self.routine, word))
-                .flat_map(|name| [name, name.imaginary()])
-                .collect()
-        };
-        let blocks = self.routine.blocks.iter().zip(&self.schedules).zip(&self.on_entry);
-        let blocks = blocks.map(|((block, schedule), on_entry)| assignment::Block {
-            parameters: block
-                .parameters
-                .iter()
-                .flat_map(|temp| [Name::Value(temp.0), Name::Imaginary(temp.0)])
-                .collect(),
-            on_entry: on_entry.clone(),
-            bundles: schedule.bundles.clone(),
-            exit: match &block.exit {
-                Exit::Call(callee, arguments, next) => assignment::Exit::Call {
-                    callee: numbers[callee],
-                    arguments: names(arguments),
-                    next: next.index(),
-                },
-                Exit::Return(words) => assignment::Exit::Return(names(words)),
-                exit => assignment::Exit::Edges(
-                    exit.edges().iter().map(|edge| (edge.target.index(), names(&edge.arguments))).collect(),
-                ),
-            },
-        });
-        let results =
-            self.results.iter().flat_map(|&(home, is_pair)| [Some(home), is_pair.then(|| home.imaginary())]);
-        assignment::Routine { blocks: blocks.collect(), results: results.collect() }
-    }
 }

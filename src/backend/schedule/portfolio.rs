@@ -3,21 +3,16 @@
 use std::cmp::Reverse;
 
 use super::banks::Banks;
-use super::baselines;
-use super::best;
 use super::engine::{self, Schedule, Task};
 use super::goal::{Cutoff, Goal};
 use super::homes::Homes;
 use super::strategy::Strategy;
+use super::{baselines, best};
 use crate::backend::dfg::Dfg;
 use crate::backend::select::Selected;
 use crate::backend::variables::Point;
 use crate::backend::{Options, Scheduler};
 use crate::ir::{BlockId, Flow};
-
-/// The trips that an outermost loop, and each loop within it, is taken to make when cycles are traded.
-const TRIPS: [u64; 2] = [32, 4];
-const DEEPEST: u32 = 12;
 
 pub struct Portfolio<'p> {
     pub selected: &'p Selected<'p>,
@@ -27,7 +22,7 @@ pub struct Portfolio<'p> {
     pub options: &'p Options,
 }
 
-pub struct Attempt<'a> {
+pub struct Candidate<'a> {
     pub homes: Homes<'a>,
     /// For each block.
     pub schedules: Vec<Schedule>,
@@ -35,7 +30,7 @@ pub struct Attempt<'a> {
     pub memory: u32,
 }
 
-/// What a contest between attempts starts from.
+/// What a contest between candidates starts from.
 struct Contest<'c, 'a> {
     portfolio: &'c Portfolio<'c>,
     homes: &'c Homes<'a>,
@@ -47,15 +42,16 @@ struct Contest<'c, 'a> {
 
 impl Portfolio<'_> {
     /// `None` if the engine stopped making progress, which is a fault of the compiler.
-    pub fn schedule<'a>(&self, homes: &Homes<'a>) -> Option<Attempt<'a>> {
+    pub fn schedule<'a>(&self, homes: &Homes<'a>) -> Option<Candidate<'a>> {
         let mut order = self.flow.order.clone();
         order.sort_by_key(|&block| Reverse(self.flow.depth(block)));
-        let (scheduler, attempt) = (self.options.scheduler, self.start(homes));
-        let goals = (0..self.graphs.len()).map(|block| Goal::of(self.task(&attempt, block.into()))).collect();
+        let (scheduler, candidate) = (self.options.scheduler, self.start(homes));
+        let goals =
+            (0..self.graphs.len()).map(|block| Goal::of(self.task(&candidate, block.into()))).collect();
         let contest = Contest { portfolio: self, homes, goals, overflows: false };
         let winner = match scheduler {
             Scheduler::Best => contest.hold(&order),
-            _ => contest.extend(attempt, &order, scheduler, u64::MAX),
+            _ => contest.extend(candidate, &order, scheduler, u64::MAX),
         }?;
         // Work that follows its operands can crowd one cluster, but sends do not always pay. So both are tried.
         Some(match self.selected.catalog.has_transfers() {
@@ -64,9 +60,9 @@ impl Portfolio<'_> {
         })
     }
 
-    fn start<'a>(&self, homes: &Homes<'a>) -> Attempt<'a> {
+    fn start<'a>(&self, homes: &Homes<'a>) -> Candidate<'a> {
         let schedules = self.graphs.iter().map(|_| Schedule::default()).collect();
-        Attempt { homes: homes.clone(), schedules, memory: 0 }
+        Candidate { homes: homes.clone(), schedules, memory: 0 }
     }
 
     /// `best` has no one strategy.
@@ -82,21 +78,21 @@ impl Portfolio<'_> {
         Some(strategy(task, self.options.spill))
     }
 
-    fn task<'t>(&'t self, attempt: &'t Attempt, block: BlockId) -> Task<'t> {
+    fn task<'t>(&'t self, candidate: &'t Candidate, block: BlockId) -> Task<'t> {
         Task {
             catalog: &self.selected.catalog,
             pages: &self.selected.pages,
             banks: self.banks,
-            homes: &attempt.homes,
+            homes: &candidate.homes,
             dfg: &self.graphs[block.index()],
-            boundary: &attempt.homes.variables.blocks[block.index()],
-            free_memory: (self.selected.memory.end() as u32).wrapping_add(attempt.memory),
+            boundary: &candidate.homes.variables.blocks[block.index()],
+            free_memory: (self.selected.memory.end() as u32).wrapping_add(candidate.memory),
         }
     }
 }
 
 impl<'a> Contest<'_, 'a> {
-    fn hold(&self, order: &[BlockId]) -> Option<Attempt<'a>> {
+    fn hold(&self, order: &[BlockId]) -> Option<Candidate<'a>> {
         let (portfolio, start) = (self.portfolio, || self.portfolio.start(self.homes));
         let (loops, rest) = order.split_at(order.partition_point(|&block| portfolio.flow.depth(block) > 0));
         let own = self.search_loops(loops).and_then(|own| self.extend(own, rest, Scheduler::Best, u64::MAX));
@@ -104,7 +100,7 @@ impl<'a> Contest<'_, 'a> {
         let mut winner = own.map(|own| (Scheduler::Best, own));
         for rival in Scheduler::ALL.into_iter().filter(|&rival| rival != Scheduler::Best) {
             let waste = winner.as_ref().map_or(u64::MAX, |(_, winner)| self.total_waste(winner, order));
-            winner = self.extend(start(), order, rival, waste).map(|attempt| (rival, attempt)).or(winner);
+            winner = self.extend(start(), order, rival, waste).map(|candidate| (rival, candidate)).or(winner);
         }
         let (author, mut winner) = winner?;
         let others = Scheduler::ALL.into_iter().filter(|&other| other != author && order.len() > 1);
@@ -113,7 +109,7 @@ impl<'a> Contest<'_, 'a> {
     }
 
     /// Has the chosen scheduler, or under `best` each of them, try to beat an earlier contest's winner.
-    fn challenge(&self, mut winner: Attempt<'a>, order: &[BlockId]) -> Attempt<'a> {
+    fn challenge(&self, mut winner: Candidate<'a>, order: &[BlockId]) -> Candidate<'a> {
         let chosen = self.portfolio.options.scheduler;
         for rival in Scheduler::ALL.into_iter().filter(|&rival| chosen == Scheduler::Best || chosen == rival)
         {
@@ -125,7 +121,7 @@ impl<'a> Contest<'_, 'a> {
     }
 
     /// The first block chooses its homes freely, so the one that has lost most gets a turn at going first.
-    fn search_loops(&self, blocks: &[BlockId]) -> Option<Attempt<'a>> {
+    fn search_loops(&self, blocks: &[BlockId]) -> Option<Candidate<'a>> {
         let (start, mut order) = (|| self.portfolio.start(self.homes), blocks.to_vec());
         let mut best = self.extend(start(), &order, Scheduler::Best, u64::MAX)?;
         for leaders in (1..blocks.len()).take(self.portfolio.options.effort.0.into()) {
@@ -142,23 +138,23 @@ impl<'a> Contest<'_, 'a> {
     /// Schedules more blocks, unless they would waste `allowance` or more.
     fn extend(
         &self,
-        mut attempt: Attempt<'a>,
+        mut candidate: Candidate<'a>,
         blocks: &[BlockId],
         scheduler: Scheduler,
         mut allowance: u64,
-    ) -> Option<Attempt<'a>> {
+    ) -> Option<Candidate<'a>> {
         for &block in blocks {
             let spare = u32::try_from(allowance.div_ceil(self.weight(block))).unwrap_or(u32::MAX);
             let limit = self.goals[block.index()].shortest.saturating_add(spare);
-            let schedule = self.run(&attempt, block, scheduler, limit)?;
-            attempt.keep(block, schedule);
-            allowance = allowance.saturating_sub(self.waste(&attempt, block));
+            let schedule = self.run(&candidate, block, scheduler, limit)?;
+            candidate.keep(block, schedule);
+            allowance = allowance.saturating_sub(self.waste(&candidate, block));
         }
-        Some(attempt)
+        Some(candidate)
     }
 
     /// Lets another scheduler try a block with the winner's homes.
-    fn retry(&self, winner: &mut Attempt, block: BlockId, scheduler: Scheduler) {
+    fn retry(&self, winner: &mut Candidate, block: BlockId, scheduler: Scheduler) {
         let old = &winner.schedules[block.index()];
         if let Some(mut new) = self.run(winner, block, scheduler, old.bundles.len() as u32) {
             // The homes that the old schedule chose still stand.
@@ -169,9 +165,15 @@ impl<'a> Contest<'_, 'a> {
     }
 
     /// A schedule of fewer than `limit` cycles.
-    fn run(&self, attempt: &Attempt, block: BlockId, scheduler: Scheduler, limit: u32) -> Option<Schedule> {
+    fn run(
+        &self,
+        candidate: &Candidate,
+        block: BlockId,
+        scheduler: Scheduler,
+        limit: u32,
+    ) -> Option<Schedule> {
         let (portfolio, goal) = (self.portfolio, &self.goals[block.index()]);
-        let task = Some(portfolio.task(attempt, block)).filter(|_| goal.shortest < limit)?;
+        let task = Some(portfolio.task(candidate, block)).filter(|_| goal.shortest < limit)?;
         match portfolio.strategy(task, scheduler) {
             Some(strategy) => engine::run(
                 task,
@@ -189,22 +191,21 @@ impl<'a> Contest<'_, 'a> {
     }
 
     fn weight(&self, block: BlockId) -> u64 {
-        let inner = self.portfolio.flow.depth(block).min(DEEPEST).checked_sub(1);
-        inner.map_or(1, |inner| TRIPS[0] * TRIPS[1].pow(inner))
+        self.portfolio.flow.frequency(block) as u64
     }
 
     /// The cycles that a block takes over its goal, in all its expected runs.
-    fn waste(&self, attempt: &Attempt, block: BlockId) -> u64 {
-        let cycles = attempt.schedules[block.index()].bundles.len() as u32;
+    fn waste(&self, candidate: &Candidate, block: BlockId) -> u64 {
+        let cycles = candidate.schedules[block.index()].bundles.len() as u32;
         self.weight(block) * u64::from(cycles.saturating_sub(self.goals[block.index()].shortest))
     }
 
-    fn total_waste(&self, attempt: &Attempt, blocks: &[BlockId]) -> u64 {
-        blocks.iter().map(|&block| self.waste(attempt, block)).sum()
+    fn total_waste(&self, candidate: &Candidate, blocks: &[BlockId]) -> u64 {
+        blocks.iter().map(|&block| self.waste(candidate, block)).sum()
     }
 }
 
-impl Attempt<'_> {
+impl Candidate<'_> {
     fn keep(&mut self, block: BlockId, schedule: Schedule) {
         self.memory = self.memory.saturating_add(schedule.memory);
         schedule.bindings.iter().for_each(|&(variable, home)| self.homes.bind(variable, home));

@@ -112,18 +112,6 @@ fn positions(order: &[NodeIndex]) -> Vec<u32> {
     positions
 }
 
-/// For each value, where its readers stand in the strategy's order, if the spill policy needs to know.
-pub fn reader_positions(dfg: &Dfg, strategy: &Strategy) -> Vec<SmallVec<[u32; 4]>> {
-    if strategy.spill != SpillPolicy::Furthest {
-        return Vec::new();
-    }
-    let mut readers = vec![SmallVec::new(); dfg.values.len()];
-    for (position, &node) in (0..).zip(&strategy.order) {
-        dfg.graph[node].temps().for_each(|temp| readers[temp.index()].push(position));
-    }
-    readers
-}
-
 impl Task<'_> {
     /// Where a node can run; nowhere, unless it is an operation.
     pub fn groups(&self, node: NodeIndex) -> SmallVec<[Group; 4]> {
@@ -159,7 +147,7 @@ impl Engine<'_> {
             })
         };
         let assignment = &self.strategy.assignment;
-        assignment.group(node).filter(|_| !assignment.is_loose && !self.is_pressed).filter(has_register)
+        assignment.group(node).filter(|_| !assignment.is_loose && !self.stall.is_pressed).filter(has_register)
     }
 
     /// Step 5, and its rivals: the best group comes first.
@@ -225,18 +213,9 @@ impl Engine<'_> {
                 -i64::from(cell.holder.map_or(0, |holder| self.registers[holder].pending))
             }
             SpillPolicy::Furthest => {
-                cell.holder.and_then(|holder| self.next_use(holder)).unwrap_or(u32::MAX).into()
+                cell.holder.and_then(|holder| self.ready.next_use(holder)).unwrap_or(u32::MAX).into()
             }
         }
-    }
-
-    fn next_use(&self, temp: Temp) -> Option<u32> {
-        let readers = &self.readers[temp.index()];
-        let coming = &readers[readers.partition_point(|&position| (position as usize) < self.focus)..];
-        coming
-            .iter()
-            .copied()
-            .find(|&position| !self.nodes[self.strategy.order[position as usize].index()].is_issued)
     }
 }
 

@@ -10,7 +10,7 @@ use super::issue::Arrival;
 use super::operands::needs;
 use super::registers::Saved;
 use crate::asm::{Address, Instruction, Register, Source};
-use crate::backend::code::{Recipe, Temp, Word};
+use crate::backend::code::{Rematerialisation, Temp, Word};
 use crate::machine::{ClusterId, FileId, Group, Meaning, OperationId};
 
 /// An instruction that would bring a word to some bank, with its register still to be chosen.
@@ -58,7 +58,9 @@ impl Engine<'_> {
             |source: Source| try_route(catalog.required(Meaning::Move), bank.cluster, Some(source), None);
         let temp = match word {
             Word::Immediate(value) => return moved(Source::Immediate(value)),
-            Word::Temp(temp) if let Some(Recipe::Immediate(value)) = self.dfg.value(temp).recipe => {
+            Word::Temp(temp)
+                if let Some(Rematerialisation::Immediate(value)) = self.dfg.value(temp).constant =>
+            {
                 return moved(Source::Immediate(value));
             }
             Word::Temp(temp) | Word::Imaginary(temp) => temp,
@@ -80,8 +82,8 @@ impl Engine<'_> {
     }
 
     fn address_of(&self, temp: Temp) -> Option<u32> {
-        match (self.dfg.value(temp).recipe, self.registers[temp].memory) {
-            (Some(Recipe::Load(address)), _) => Some(address),
+        match (self.dfg.value(temp).constant, self.registers[temp].memory) {
+            (Some(Rematerialisation::Load(address)), _) => Some(address),
             (_, saved) => saved.filter(|saved| saved.ready <= self.bookings.cycle).map(|saved| saved.address),
         }
     }
@@ -114,9 +116,9 @@ impl Engine<'_> {
             load.result.files.contains(bank.file)
                 && load.groups.iter().any(|group| group.contains(bank.cluster))
         };
-        let is_in_memory = self.registers[temp].memory.is_some() || self.dfg.value(temp).recipe.is_some();
+        let is_in_memory = self.registers[temp].memory.is_some() || self.dfg.value(temp).constant.is_some();
         let copies = &self.registers[temp].registers;
-        if matches!(self.dfg.value(temp).recipe, Some(Recipe::Immediate(_)))
+        if matches!(self.dfg.value(temp).constant, Some(Rematerialisation::Immediate(_)))
             || is_in_memory && banks.iter().any(can_load)
         {
             return None;
@@ -172,7 +174,7 @@ impl Engine<'_> {
     pub fn is_expendable(&self, register: Register, kept: &[Register]) -> bool {
         self.registers[register].holder.is_none_or(|holder| {
             let value = &self.registers[holder];
-            self.dfg.value(holder).recipe.is_some()
+            self.dfg.value(holder).constant.is_some()
                 || value.memory.is_some()
                 || value
                     .registers
@@ -202,7 +204,7 @@ impl Engine<'_> {
     /// Saves the value that the policy gives up first, so that its register can be overwritten. The `reads`
     /// are the last to go, and go only if they are `read_first`. Whether a register is expendable that was not.
     pub fn make_room(&mut self, banks: &[Bank], is_pair: bool, reads: &[Register], read_first: bool) -> bool {
-        self.is_pressed |= !banks.is_empty();
+        self.stall.is_pressed |= !banks.is_empty();
         let registers = banks.iter().flat_map(|&bank| self.task.banks.registers(bank));
         let is_read = |register: Register| {
             span(register, is_pair).any(|part| reads.contains(&self.registers.copy_in(part)))
@@ -234,7 +236,7 @@ impl Engine<'_> {
         // The caller has found no register, so one that seems expendable leans on a copy that it cannot count on.
         let leaning = |victim: Register| {
             let is_unsaved = |holder: Temp| {
-                self.dfg.value(holder).recipe.is_none() && self.registers[holder].memory.is_none()
+                self.dfg.value(holder).constant.is_none() && self.registers[holder].memory.is_none()
             };
             span(victim, is_pair).find(|&part| {
                 self.registers[part].ready <= self.bookings.cycle
@@ -264,13 +266,13 @@ impl Engine<'_> {
         let address =
             self.registers.free_slots[usize::from(is_pair)].pop().unwrap_or_else(|| self.new_memory(is_pair));
         // The way to a store unit may itself be full, of values that are nearer to it. They go first.
-        self.begun_spill = Some(temp);
+        self.stall.begun_spill = Some(temp);
         let is_stored = self.store(Word::Temp(temp), address, Urgency::Focus);
         if is_stored {
             self.registers
                 .save(temp, Some(Saved { address, ready: self.bookings.cycle + 1, is_spill: true }));
             self.schedule.spills += 1;
-            self.begun_spill = None;
+            self.stall.begun_spill = None;
         } else {
             self.registers.free_slots[usize::from(is_pair)].push(address);
         }

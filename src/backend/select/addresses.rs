@@ -105,7 +105,7 @@ impl Selector<'_, '_> {
             sources.extend(register);
             if register.is_some() { Addressing::Offset(constant) } else { Addressing::Absolute(constant) }
         };
-        let stride = self.tight_loop.as_ref().and_then(|tight| tight.stride(address.base));
+        let stride = self.strides.get(&address.base).copied();
         self.push(
             Action::Access(operation.into(), Access { addressing, place: Some(place), stride }),
             &sources,

@@ -5,7 +5,9 @@ use smallvec::{SmallVec, smallvec};
 
 use super::selector::WideConstants;
 use crate::backend::catalog::Catalog;
-use crate::backend::code::{Access, Action, Addressing, Exit, Node, Recipe, Routine, Temp, Word, words_in};
+use crate::backend::code::{
+    Access, Action, Addressing, Exit, Node, Rematerialisation, Routine, Temp, Word, words_in,
+};
 use crate::backend::memory::Memory;
 use crate::diagnostics::Span;
 use crate::ir::BlockId;
@@ -22,9 +24,11 @@ pub fn place(
     let mut wide: Vec<_> = wide_constants.iter().filter(|(temp, _)| uses[temp.index()] > 0).collect();
     wide.sort();
     for (&temp, value) in wide {
-        routine.recipes.insert(
+        routine.constants.insert(
             temp,
-            Recipe::Load(memory.constant_word(value, catalog.bytes(routine.pairs.contains(&temp)))),
+            Rematerialisation::Load(
+                memory.constant_word(value, catalog.bytes(routine.pairs.contains(&temp))),
+            ),
         );
     }
     let mut placing = Placing {
@@ -65,7 +69,7 @@ pub fn place(
 struct Placing<'p> {
     routine: &'p mut Routine,
     catalog: &'p Catalog<'p>,
-    made: FxHashMap<(BlockId, Recipe, bool), Temp>,
+    made: FxHashMap<(BlockId, Rematerialisation, bool), Temp>,
     /// Where the constants of the block at hand are made.
     home: BlockId,
     block: BlockId,
@@ -101,32 +105,32 @@ impl Placing<'_> {
     }
 
     fn in_register(&mut self, word: Word, span: Span) -> Word {
-        let recipe = match word {
-            Word::Immediate(value) => Recipe::Immediate(value),
-            Word::Temp(temp) if let Some(&recipe) = self.routine.recipes.get(&temp) => recipe,
+        let constant = match word {
+            Word::Immediate(value) => Rematerialisation::Immediate(value),
+            Word::Temp(temp) if let Some(&constant) = self.routine.constants.get(&temp) => constant,
             _ => return word,
         };
         let is_pair = word.temp().is_some_and(|temp| self.routine.pairs.contains(&temp));
         let words = 1 + u32::from(is_pair);
-        let home = if words <= self.room || self.made.contains_key(&(self.home, recipe, is_pair)) {
+        let home = if words <= self.room || self.made.contains_key(&(self.home, constant, is_pair)) {
             self.home
         } else {
             self.block
         };
-        Word::Temp(*self.made.entry((home, recipe, is_pair)).or_insert_with(|| {
+        Word::Temp(*self.made.entry((home, constant, is_pair)).or_insert_with(|| {
             self.room = self.room.saturating_sub(words);
             let temp = self.routine.new_temp_or_pair(is_pair);
-            let (action, sources) = match recipe {
-                Recipe::Immediate(_) => {
+            let (action, sources) = match constant {
+                Rematerialisation::Immediate(_) => {
                     (Action::Compute(self.catalog.required(Meaning::Move).into()), smallvec![word])
                 }
-                Recipe::Load(address) => {
+                Rematerialisation::Load(address) => {
                     let access =
                         Access { addressing: Addressing::Absolute(address), place: None, stride: None };
                     (Action::Access(self.catalog.load(is_pair).into(), access), smallvec![])
                 }
             };
-            self.routine.recipes.insert(temp, recipe);
+            self.routine.constants.insert(temp, constant);
             self.routine.blocks[home.index()].nodes.push(Node {
                 action,
                 sources,

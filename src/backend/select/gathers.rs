@@ -14,7 +14,7 @@ use crate::machine::{Meaning, ShiftKind, Span};
 pub type Limb = (Value, u32);
 
 /// A gather taken apart.
-pub struct Layout {
+pub struct BitSources {
     /// A register's worth.
     pub runs: Vec<Run<Limb>>,
     /// In order of first use.
@@ -23,32 +23,32 @@ pub struct Layout {
     pub fixed: UBig,
 }
 
-impl Layout {
-    pub fn of(function: &Function, value: Value, word: u32) -> Layout {
+impl BitSources {
+    pub fn of(function: &Function, value: Value, word: u32) -> BitSources {
         let (Op::Gather(gather), arguments) = function.parts(value) else {
-            unreachable!("only gathers have a layout")
+            unreachable!("only gathers are taken apart")
         };
-        let mut layout = Layout { runs: Vec::new(), sources: SmallVec::new(), fixed: UBig::ZERO };
+        let mut bit_sources = BitSources { runs: Vec::new(), sources: SmallVec::new(), fixed: UBig::ZERO };
         for (position, run) in Run::positioned(gather.runs_of(arguments)) {
             let constant = run.source.and_then(|source| function.constant(source));
             let Some(source) = run.source.filter(|_| constant.is_none()) else {
-                layout.fixed |= constant
+                bit_sources.fixed |= constant
                     .map_or(UBig::ZERO, |constant| bits::extract(constant, run.from, run.length))
                     << position as usize;
-                layout.runs.push(Run::zeros(run.length));
+                bit_sources.runs.push(Run::zeros(run.length));
                 continue;
             };
             let end = run.from + run.length;
             for limb in run.from / word..end.div_ceil(word) {
                 let (low, high) = (run.from.max(limb * word), end.min((limb + 1) * word));
-                layout.runs.push(Run::of((source, limb), low % word, high - low));
-                if !layout.sources.contains(&(source, limb)) {
-                    layout.sources.push((source, limb));
+                bit_sources.runs.push(Run::of((source, limb), low % word, high - low));
+                if !bit_sources.sources.contains(&(source, limb)) {
+                    bit_sources.sources.push((source, limb));
                 }
             }
         }
-        layout.runs.push(Run::zeros(word - gather.bits()));
-        layout
+        bit_sources.runs.push(Run::zeros(word - gather.bits()));
+        bit_sources
     }
 
     /// The terms whose XOR gives the demanded bits that come from `sources`. `held` tells which bits
@@ -161,9 +161,10 @@ impl Selector<'_, '_> {
         if self.quad_permutation(value) || self.narrow_sum(value).is_some() {
             return;
         }
-        let layout = Layout::of(self.function, value, self.word_bits());
+        let bit_sources = BitSources::of(self.function, value, self.word_bits());
         let demanded = self.bits.demanded[value.index()].clone();
-        let (mut words, mut rest, mut held) = (Vec::new(), layout.sources.to_vec(), layout.fixed.clone());
+        let (mut words, mut rest, mut held) =
+            (Vec::new(), bit_sources.sources.to_vec(), bit_sources.fixed.clone());
         for (sources, opcode) in self.permutations.singles(value) {
             if self.selected.pages.can_run(*opcode) {
                 words.extend(self.permute(*opcode, sources));
@@ -171,13 +172,13 @@ impl Selector<'_, '_> {
                 held |= &self.bits.possible[value.index()] | (bits::ones(self.word_bits()) ^ &demanded);
             }
         }
-        for term in layout.terms(&rest, &demanded, |limb| self.held(limb), &self.selected.catalog) {
+        for term in bit_sources.terms(&rest, &demanded, |limb| self.held(limb), &self.selected.catalog) {
             let is_masked = term.needs_mask(&demanded);
             words.push(self.term(&term, is_masked));
             held |= if is_masked { term.arrives & term.kept } else { term.arrives };
         }
-        if !layout.fixed.is_zero() || words.is_empty() {
-            words.push(self.constant(&layout.fixed));
+        if !bit_sources.fixed.is_zero() || words.is_empty() {
+            words.push(self.constant(&bit_sources.fixed));
         }
         while words.len() > 1 {
             let join = |pair: &[Word]| if pair.len() == 2 { self.plain(Meaning::XOR, pair) } else { pair[0] };

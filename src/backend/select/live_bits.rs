@@ -55,7 +55,7 @@ fn demands(
             (Op::Add | Op::Subtract, _) | (Op::ShiftLeft, 0) => bits::ones(bits::length(wanted)),
             (Op::Offset, _) => bits::ones(32),
             (Op::Store, 1) => bits::ones(8 * function[argument].ty.size()),
-            (Op::Native(native), _) if let Some(reads) = catalog.natives[*native].reads => reads.into(),
+            (Op::Native(native), _) if let Some(reads) = catalog.natives[native.0].reads => reads.into(),
             _ => bits::ones(catalog.machine.word_bits),
         };
         demand(argument, mask);

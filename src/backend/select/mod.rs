@@ -14,53 +14,29 @@ mod selector;
 use self::live_bits::Bits;
 use self::permutations::Permutations;
 use self::selector::Selector;
+pub use self::selector::{Selected, Trap};
 use super::catalog::{Catalog, Interned};
-use super::code::Routine;
-use super::frequency;
 use super::memory::Memory;
-use super::pages::{Pages, Wishes};
-use crate::asm::ComparedValues;
-use crate::data::TrapKind;
-use crate::diagnostics::Span;
-use crate::ir::{FunctionId, Module};
-use crate::opt::Costs;
-
-/// A whole program, selected.
-#[derive(Clone)]
-pub struct Selected<'m> {
-    pub catalog: Catalog<'m>,
-    pub pages: Pages,
-    pub memory: Memory,
-    /// The address of each parameter of the kernel, and last that of its result.
-    pub interface: Vec<u32>,
-    pub traps: Interned<Trap>,
-    /// Each after those that it calls, so the kernel is last.
-    pub routines: Vec<(FunctionId, Routine)>,
-}
-
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Trap {
-    pub kind: TrapKind,
-    pub span: Span,
-    pub values: Option<ComparedValues>,
-}
+use super::pages::{Bids, Pages};
+use crate::ir::Module;
+use crate::opt::Target;
 
 pub fn select<'m>(
     module: &Module,
     mut catalog: Catalog<'m>,
     mut pages: Pages,
     (memory, interface): (Memory, Vec<u32>),
-    costs: &Costs,
+    target: &Target,
 ) -> Selected<'m> {
-    let (runs, mut wishes) = (frequency::of_blocks(module), Wishes::default());
+    let (runs, mut bids) = (module.frequencies(), Bids::default());
     let studies = module.callees_first().into_iter().map(|id| {
         let function = module.function(id);
         let bits = Bits::of(function, &catalog);
-        let permutations = Permutations::find(function, &bits, &runs[id.index()], &mut catalog, &mut wishes);
+        let permutations = Permutations::find(function, &bits, &runs[id.index()], &mut catalog, &mut bids);
         (id, bits, permutations)
     });
     let studies: Vec<_> = studies.collect();
-    pages.grant(&wishes, &catalog);
+    pages.grant(&bids, &catalog);
 
     let mut selected =
         Selected { catalog, pages, memory, interface, traps: Interned::default(), routines: Vec::new() };
@@ -76,7 +52,7 @@ pub fn select<'m>(
             &wide_constants,
             &selected.catalog,
             &mut selected.memory,
-            costs.spare_registers,
+            target.spare_registers,
         );
         if selected.catalog.has_pairs {
             halves::read_in_place(&mut routine, &selected.catalog);

@@ -3,12 +3,12 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::gathers::{Layout, Limb, cost};
+use super::gathers::{BitSources, Limb, cost};
 use super::live_bits::Bits;
 use super::selector::Selector;
 use crate::backend::catalog::{Catalog, Opcode};
 use crate::backend::code::Word;
-use crate::backend::pages::Wishes;
+use crate::backend::pages::Bids;
 use crate::data::bits;
 use crate::ir::{Function, Op, Run, Value};
 use crate::machine::{Meaning, OperationId, Page};
@@ -37,7 +37,7 @@ impl Permutations {
         bits: &Bits,
         runs: &[f64],
         catalog: &mut Catalog,
-        wishes: &mut Wishes,
+        bids: &mut Bids,
     ) -> Permutations {
         let machine = catalog.machine;
         let permuters = machine.operations.iter().filter_map(|operation| match operation.meaning {
@@ -55,24 +55,26 @@ impl Permutations {
             .filter(|permuter| permuter.inputs > single_inputs)
             .max_by_key(|permuter| (permuter.inputs, permuter.words));
         let word = machine.word_bits;
-        let expanded = |catalog: &Catalog, value: Value, layout: &Layout, sources: &[Limb]| {
+        let expanded = |catalog: &Catalog, value: Value, bit_sources: &BitSources, sources: &[Limb]| {
             let demanded = &bits.demanded[value.index()];
             let held =
                 |(source, limb): Limb| bits::extract(&bits.possible[source.index()], limb * word, word);
-            cost(&layout.terms(sources, demanded, held, catalog), demanded, catalog)
+            cost(&bit_sources.terms(sources, demanded, held, catalog), demanded, catalog)
         };
 
         let mut found = Permutations::default();
         for (block, &runs) in function.blocks.iter().zip(runs).filter(|_| single.or(wide).is_some()) {
             for team in teams(function, &block.body, word, single_inputs, wide) {
                 let mut together = None;
-                let Layout { sources, fixed, .. } = &team[0].1;
+                let BitSources { sources, fixed, .. } = &team[0].1;
                 if let Some(wide) = wide.filter(|wide| {
                     (single_inputs + 1..=wide.inputs).contains(&sources.len()) && fixed.is_zero()
                 }) {
                     let apart: u32 = team
                         .iter()
-                        .map(|(value, layout)| expanded(catalog, *value, layout, &layout.sources))
+                        .map(|(value, bit_sources)| {
+                            expanded(catalog, *value, bit_sources, &bit_sources.sources)
+                        })
                         .sum();
                     // Two single-word permutations and an XOR would do for each member.
                     together = (apart.min(3 * team.len() as u32) > wide.words as u32)
@@ -80,22 +82,25 @@ impl Permutations {
                 }
                 if let Some((wide, saving)) = together {
                     let sources = team[0].1.sources.clone();
-                    let pages = (0..wide.words)
-                        .map(|member| page(team.get(member).map(|(_, layout)| layout), &sources, word));
+                    let pages = (0..wide.words).map(|member| {
+                        page(team.get(member).map(|(_, bit_sources)| bit_sources), &sources, word)
+                    });
                     let opcode = catalog.configured(wide.operation, pages.collect());
-                    wishes.add(opcode, runs, saving);
+                    bids.add(opcode, runs, saving);
                     found
                         .wide
                         .insert(team[0].0, (team.iter().map(|(value, _)| *value).collect(), sources, opcode));
                     continue;
                 }
                 let Some(single) = single else { continue };
-                for (value, layout) in &team {
-                    for sources in layout.sources.chunks(single.inputs) {
-                        if let saving @ 1.. = expanded(catalog, *value, layout, sources).saturating_sub(1) {
-                            let opcode =
-                                catalog.configured(single.operation, vec![page(Some(layout), sources, word)]);
-                            wishes.add(opcode, runs, saving);
+                for (value, bit_sources) in &team {
+                    for sources in bit_sources.sources.chunks(single.inputs) {
+                        if let saving @ 1.. =
+                            expanded(catalog, *value, bit_sources, sources).saturating_sub(1)
+                        {
+                            let opcode = catalog
+                                .configured(single.operation, vec![page(Some(bit_sources), sources, word)]);
+                            bids.add(opcode, runs, saving);
                             found.singles.entry(*value).or_default().push((sources.into(), opcode));
                         }
                     }
@@ -117,33 +122,35 @@ fn teams(
     word: u32,
     single_inputs: usize,
     wide: Option<Permuter>,
-) -> Vec<Vec<(Value, Layout)>> {
-    let mut teams: Vec<Vec<(Value, Layout)>> = Vec::new();
+) -> Vec<Vec<(Value, BitSources)>> {
+    let mut teams: Vec<Vec<(Value, BitSources)>> = Vec::new();
     let mut open = FxHashMap::<Sources, usize>::default();
     for &value in body.iter().filter(|&&value| matches!(function[value].op, Op::Gather(_))) {
-        let layout = Layout::of(function, value, word);
-        let mut key = layout.sources.clone();
+        let bit_sources = BitSources::of(function, value, word);
+        let mut key = bit_sources.sources.clone();
         key.sort();
-        let size =
-            wide.filter(|_| key.len() > single_inputs && layout.fixed.is_zero()).map_or(0, |wide| wide.words);
+        let size = wide
+            .filter(|_| key.len() > single_inputs && bit_sources.fixed.is_zero())
+            .map_or(0, |wide| wide.words);
         match open.get(&key).filter(|&&team| teams[team].len() < size) {
-            Some(&team) => teams[team].push((value, layout)),
+            Some(&team) => teams[team].push((value, bit_sources)),
             None => {
                 open.extend((size > 0).then_some((key, teams.len())));
-                teams.push(vec![(value, layout)]);
+                teams.push(vec![(value, bit_sources)]);
             }
         }
     }
     teams
 }
 
-/// The page that takes the bits of `layout` that come from `sources`.
-fn page(layout: Option<&Layout>, sources: &[Limb], word: u32) -> Page {
+/// The page that takes the bits of `bit_sources` that come from `sources`.
+fn page(bit_sources: Option<&BitSources>, sources: &[Limb], word: u32) -> Page {
     let nothing = [Run::zeros(word)];
-    let selectors = layout.map_or(&nothing[..], |layout| &layout.runs).iter().flat_map(|run| {
-        let input = sources.iter().position(|&source| Some(source) == run.source);
-        (run.from..run.from + run.length).map(move |bit| Some((input? as u32 * word + bit) as u16))
-    });
+    let selectors =
+        bit_sources.map_or(&nothing[..], |bit_sources| &bit_sources.runs).iter().flat_map(|run| {
+            let input = sources.iter().position(|&source| Some(source) == run.source);
+            (run.from..run.from + run.length).map(move |bit| Some((input? as u32 * word + bit) as u16))
+        });
     Page::Permutation(selectors.collect())
 }
 

@@ -7,14 +7,36 @@ use smallvec::{SmallVec, smallvec};
 use super::gathers::Limb;
 use super::live_bits::Bits;
 use super::permutations::Permutations;
-use super::{Selected, Trap};
 use crate::asm::ComparedValues;
-use crate::backend::catalog::Opcode;
+use crate::backend::catalog::{Catalog, Interned, Opcode};
 use crate::backend::code::{Action, Block, Edge, Exit, Guards, Node, Routine, Temp, Word, words_in};
+use crate::backend::memory::Memory;
+use crate::backend::pages::Pages;
 use crate::data::{TrapKind, bits};
 use crate::diagnostics::Span;
 use crate::ir::{self, BlockId, Flow, Function, FunctionId, Module, Op, Type, Value};
 use crate::machine::{self, Comparison, Meaning, ShiftKind};
+use crate::opt::Evolution;
+
+/// A whole program, selected.
+#[derive(Clone)]
+pub struct Selected<'m> {
+    pub catalog: Catalog<'m>,
+    pub pages: Pages,
+    pub memory: Memory,
+    /// The address of each parameter of the kernel, and last that of its result.
+    pub interface: Vec<u32>,
+    pub traps: Interned<Trap>,
+    /// Each after those that it calls, so the kernel is last.
+    pub routines: Vec<(FunctionId, Routine)>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Trap {
+    pub kind: TrapKind,
+    pub span: Span,
+    pub values: Option<ComparedValues>,
+}
 
 /// The constants that are too wide for an immediate. No node defines them yet.
 pub type WideConstants = FxHashMap<Temp, UBig>;
@@ -35,8 +57,8 @@ pub struct Selector<'s, 'm> {
     pub is_entry: bool,
     /// The block of the function that is being translated.
     pub source_block: BlockId,
-    /// That block as a loop, if it is one.
-    pub tight_loop: Option<ir::TightLoop>,
+    /// If that block is a loop, what each trip adds to the bases of its accesses.
+    pub strides: FxHashMap<Value, u32>,
     routine: Routine,
     block: BlockId,
     span: Span,
@@ -69,9 +91,10 @@ impl<'s, 'm> Selector<'s, 'm> {
             is_stepped_from: super::addresses::stepped_from(function),
             is_entry: id == module.entry,
             source_block: Function::ENTRY,
-            tight_loop: None,
+            strides: FxHashMap::default(),
             routine: Routine {
                 name: function.name.clone(),
+                is_spread: function.is_lockstep,
                 blocks: vec![Block::default(); function.blocks.len()],
                 ..Routine::default()
             },
@@ -178,7 +201,10 @@ impl<'s, 'm> Selector<'s, 'm> {
 
     fn translate_block(&mut self, id: BlockId) {
         let block = &self.function[id];
-        (self.source_block, self.block, self.tight_loop) = (id, id, ir::TightLoop::of(self.function, id));
+        (self.source_block, self.block) = (id, id);
+        let evolution = Evolution::of_block(self.function, &self.flow, id);
+        let bases = block.body.iter().filter_map(|&value| Some(self.function.access(value)?.0.base));
+        self.strides = bases.filter_map(|base| Some((base, evolution.as_ref()?.stride(base)?))).collect();
         self.computed.clear();
         for (position, &parameter) in block.parameters.iter().enumerate() {
             let is_static = self.is_entry && id == Function::ENTRY;
@@ -253,7 +279,7 @@ impl<'s, 'm> Selector<'s, 'm> {
             Op::Result(position) => smallvec![self.limb((arguments[0], *position))],
             Op::Native(native) => {
                 let sources = self.all_words(arguments);
-                self.compute(self.selected.catalog.natives[*native].opcode, &sources)
+                self.compute(self.selected.catalog.natives[native.0].opcode, &sources)
             }
             _ => {
                 let sources = self.all_words(arguments);

@@ -3,7 +3,7 @@
 
 use super::Entry;
 use crate::c::interface::{Interface, Passed, Passing, innermost};
-use crate::c::print::{KERNEL, Lines, Unit, constant, has_padding, holder};
+use crate::c::print::{KERNEL, Lines, Unit, has_padding, holder};
 use crate::data::Type;
 use crate::ir;
 
@@ -46,9 +46,9 @@ impl<'c, 'a> Call<'c, 'a> {
     }
 
     fn finish(mut self) -> String {
-        let (entry, mut body) = (self.entry, Lines::default());
+        let (entry, helpers, mut body) = (self.entry, self.unit.helpers, Lines::default());
         if entry.has_secrets {
-            body.push("NoteDepth(Deepest);");
+            body.push(format!("{}(Deepest);", helpers.name("NoteDepth")));
             self.arguments.push("Deepest".into());
         }
         body.0.append(&mut self.before.0);
@@ -58,10 +58,14 @@ impl<'c, 'a> Call<'c, 'a> {
             if self.unit.traps.is_some() {
                 body.push("REVEAL(&InField, sizeof InField);");
             }
-            body.push("if (!Hide32(InField)) return CDSL_OUT_OF_FIELD;");
+            body.push(format!("if (!{}(InField)) return CDSL_OUT_OF_FIELD;", helpers.name("Hide32")));
         }
         let call = format!("{KERNEL}({})", self.arguments.join(", "));
-        body.push(if self.unit.entry_can_trap() { format!("TRY({call});") } else { format!("{call};") });
+        body.push(if self.unit.entry_can_trap() {
+            format!("{}({call});", helpers.name("TRY"))
+        } else {
+            format!("{call};")
+        });
         body.0.extend(self.input_checks.0.into_iter().chain(self.after.0));
         body.push("return CDSL_OK;");
         let (mut views, text) = (Lines::default(), body.to_string());
@@ -70,11 +74,13 @@ impl<'c, 'a> Call<'c, 'a> {
         } else {
             "(void)Untyped;"
         });
-        for lane in
-            (1..entry.plan.map_or(1, |plan| plan.lanes.into())).filter(|&lane| text.contains(&given(lane)))
+        for lane in (1..entry.redundancy.map_or(1, |redundancy| redundancy.lanes.into()))
+            .filter(|&lane| text.contains(&given(lane)))
         {
-            views
-                .push(format!("const Arguments *Given{lane} = (const void *)OpaquePointer(Given + {lane});"));
+            views.push(format!(
+                "const Arguments *Given{lane} = (const void *){}(Given + {lane});",
+                helpers.name("OpaquePointer")
+            ));
         }
         body.0.splice(..0, views.0);
         // Arithmetic must not move past a change of the mode of floats.
@@ -94,6 +100,7 @@ impl<'c, 'a> Call<'c, 'a> {
             }
             _ => return,
         };
+        let helpers = self.unit.helpers;
         each_scalar(
             &mut self.field_checks,
             &start,
@@ -107,8 +114,10 @@ impl<'c, 'a> Call<'c, 'a> {
                     ..=64 => (bits.to_string(), holder(bits).to_string()),
                     _ => (format!("Limbs{}", bits / 64), format!("Limbs{}", bits / 64)),
                 };
-                let greatest = constant(&(order - 1u8), ir::Type::word(bits));
-                Some(format!("InField &= Less{compared}({greatest}, Load{loaded}({at})) ^ 1;"))
+                let greatest = helpers.constant(&(order - 1u8), ir::Type::word(bits));
+                let [less, load] =
+                    [format!("Less{compared}"), format!("Load{loaded}")].map(|name| helpers.name(name));
+                Some(format!("InField &= {less}({greatest}, {load}({at})) ^ 1;"))
             },
         );
     }
@@ -122,12 +131,16 @@ impl<'c, 'a> Call<'c, 'a> {
                 _ if bits == holder => (format!("(uint{bits}_t){value}"), bits.to_string()),
                 _ => (format!("(uint{holder}_t){value} & {:#x}u", (1u64 << bits) - 1), holder.to_string()),
             };
-            if lane > 0 || self.entry.has_secrets { format!("Opaque{suffix}({value})") } else { value }
+            if lane > 0 || self.entry.has_secrets {
+                format!("{}({value})", self.unit.helpers.name(format!("Opaque{suffix}")))
+            } else {
+                value
+            }
         }));
     }
 
     fn memory(&mut self, position: usize, passed: &Passed) {
-        let (entry, name, ty) = (self.entry, &passed.name, &passed.parameter.ty);
+        let (entry, helpers, name, ty) = (self.entry, self.unit.helpers, &passed.name, &passed.parameter.ty);
         let (lanes, copies, size) =
             (entry.lanes[position][0], entry.copies(position), passed.size("Given->"));
         let (callers, is_result) = (format!("Given->{name}"), position + 1 == entry.lanes.len());
@@ -139,9 +152,10 @@ impl<'c, 'a> Call<'c, 'a> {
             first = "Result".into();
             self.unit.stack.declare(&mut self.before, "Call", &first, ty.size());
             self.after.push(format!("COPY({callers}, {first}, {size});"));
-            if entry.plan.is_some() && copies == 0 && lanes > 1 {
+            if entry.redundancy.is_some() && copies == 0 && lanes > 1 {
                 self.after.push(format!(
-                    "if (Disagree({witness}, {first}, {size}, 2)) return CDSL_FAULT_DETECTED;"
+                    "if ({}({witness}, {first}, {size}, 2)) return CDSL_FAULT_DETECTED;",
+                    helpers.name("Disagree")
                 ));
             }
         }
@@ -153,9 +167,10 @@ impl<'c, 'a> Call<'c, 'a> {
             (Some((spare, _)), _) => Some(format!("Given1->{spare}")),
             (None, Passing::Slice(_)) => {
                 // It has no size at which copies could be kept, so it is tested for being the same at the end.
-                self.before.push(format!("uint64_t Sum{position} = Checksum({callers}, {size});"));
+                let [checksum, differ] = ["Checksum", "Differ64"].map(|name| helpers.name(name));
+                self.before.push(format!("uint64_t Sum{position} = {checksum}({callers}, {size});"));
                 self.input_checks.push(format!(
-                    "if (Differ64(Sum{position}, Checksum({witness}, {witnessed_size}))) return CDSL_FAULT_DETECTED;"
+                    "if ({differ}(Sum{position}, {checksum}({witness}, {witnessed_size}))) return CDSL_FAULT_DETECTED;"
                 ));
                 None
             }
@@ -175,9 +190,9 @@ impl<'c, 'a> Call<'c, 'a> {
                 None => own.clone(),
             };
             if spare.is_some() && (!is_result || has_padding(ty)) {
-                self.before.push(format!("Spread({place}, {own}, {witnessed_size});"));
+                self.before.push(format!("{}({place}, {own}, {witnessed_size});", helpers.name("Spread")));
             }
-            self.arguments.push(format!("OpaquePointer({place})"));
+            self.arguments.push(format!("{}({place})", helpers.name("OpaquePointer")));
             places.push(place);
         }
         if let Some(spare) = spare.filter(|_| passed.parameter.mode.is_mutable()) {
@@ -189,17 +204,20 @@ impl<'c, 'a> Call<'c, 'a> {
     fn compare(&mut self, places: &[String], spare: &str, size: &str, ty: &Type) {
         let (lanes, mut mend) =
             (format!("{}, {spare}, {size}, {}", places[0], places.len()), Lines::default());
+        let helpers = self.unit.helpers;
         // Whether a secret is a NaN must not decide the branch.
         let settle = if self.entry.has_secrets { &mut self.after } else { &mut mend };
         for place in places {
             each_scalar(settle, place, size, ty, 0, &|ty, at| match ty {
-                Type::F32 | Type::F64 => Some(format!("SettleNan{}({at});", 8 * ty.size())),
-                Type::Complex => Some(format!("SettleNan32({at}), SettleNan32({at} + 4);")),
+                Type::F32 | Type::F64 => {
+                    Some(format!("{}({at});", helpers.name(format!("SettleNan{}", 8 * ty.size()))))
+                }
+                Type::Complex => Some(format!("{0}({at}), {0}({at} + 4);", helpers.name("SettleNan32"))),
                 _ => None,
             });
         }
-        mend.push(format!("TRY(Repair({lanes}));"));
-        self.after.nest(&format!("if (Disagree({lanes}))"), mend);
+        mend.push(format!("{}({}({lanes}));", helpers.name("TRY"), helpers.name("Repair")));
+        self.after.nest(&format!("if ({}({lanes}))", helpers.name("Disagree")), mend);
     }
 }
 

@@ -4,15 +4,16 @@
 mod call;
 
 use self::call::Call;
+use super::helpers::Helpers;
 use super::interface::{Interface, Passed, Passing};
 use super::print::{Lines, Unit};
-use crate::protect::{Plan, Scheme};
+use crate::protect::{Redundancy, Scheme};
 
 /// A result of up to this many bytes is made apart and stored last, so that it may replace an input.
 const LARGEST_STORED_LAST: u64 = 256;
 
 pub struct Entry<'a> {
-    plan: Option<&'a Plan>,
+    redundancy: Option<&'a Redundancy>,
     /// For each parameter and the result: the lanes that it is passed in, and those of a slice's length.
     lanes: Vec<[u64; 2]>,
     has_secrets: bool,
@@ -38,18 +39,18 @@ impl<'a> Entry<'a> {
     /// `has_lanes` is for each of the kernel's parameters in the IR. The interface gains the memory that lanes need.
     pub fn new(
         interface: &mut Interface,
-        plan: Option<&'a Plan>,
+        redundancy: Option<&'a Redundancy>,
         has_lanes: &[bool],
         has_secrets: bool,
         has_floats: bool,
     ) -> Entry<'a> {
-        let count = plan.map_or(1, |plan| u64::from(plan.lanes));
+        let count = redundancy.map_or(1, |redundancy| u64::from(redundancy.lanes));
         let mut widths = has_lanes.iter().map(|&has_lanes| if has_lanes { count } else { 1 });
         // A unit result has no parameter, and so no lanes.
         let mut next = |exists: bool| if exists { widths.next().unwrap_or(0) } else { 0 };
         let lanes =
             interface.passed.iter().map(|passed| [next(true), next(passed.parameter.mode.is_slice())]);
-        let entry = Entry { plan, lanes: lanes.collect(), has_secrets, has_floats };
+        let entry = Entry { redundancy, lanes: lanes.collect(), has_secrets, has_floats };
         for position in (0..entry.lanes.len()).filter(|&position| entry.copies(position) > 0) {
             interface.add_spare(position, entry.copies(position));
         }
@@ -74,7 +75,7 @@ impl<'a> Entry<'a> {
 
     /// How many lanes have their own memory for an argument, beside the caller's.
     fn copies(&self, position: usize) -> u64 {
-        let has_banks = self.plan.is_some_and(|plan| plan.scheme == Scheme::Lanes);
+        let has_banks = self.redundancy.is_some_and(|redundancy| redundancy.scheme == Scheme::Lanes);
         if has_banks { self.lanes[position][0].saturating_sub(1) } else { 0 }
     }
 
@@ -84,13 +85,13 @@ impl<'a> Entry<'a> {
 
     pub fn print(&self, interface: &Interface, unit: &mut Unit) -> String {
         let call = Call::print(self, interface, unit);
-        let (definition, given) = arguments(interface);
+        let (definition, given) = arguments(interface, unit.helpers);
         let mut body = Lines::default();
         // Each lane's arguments are set apart first, since until then one flip would reach them all.
-        let lanes = self.plan.map_or(1, |plan| plan.lanes.into());
+        let lanes = self.redundancy.map_or(1, |redundancy| redundancy.lanes.into());
         body.push(format!("Arguments Given[{lanes}] = {{{}}};", vec![given; lanes].join(", ")));
         if lanes > 1 {
-            body.push("Erase(Given, 0);");
+            body.push(format!("{}(Given, 0);", unit.helpers.name("Erase")));
         }
         body.push("cdsl_status Status;");
         let (refusals, run) = self.checked_run(interface, unit, &mut body);
@@ -108,7 +109,7 @@ impl<'a> Entry<'a> {
             interface.passed.iter().filter(|passed| self.has_secrets && passed.passing == Passing::Value);
         let scalars: Vec<&str> = scalars.map(|passed| passed.name.as_str()).collect();
         for name in scalars.iter().chain(scalars.first().map(|_| &"Given")) {
-            body.push(format!("Erase(&{name}, sizeof {name});"));
+            body.push(format!("{}(&{name}, sizeof {name});", unit.helpers.name("Erase")));
         }
         body.push("return Status;");
         let mut whole = Lines::default();
@@ -123,6 +124,7 @@ impl<'a> Entry<'a> {
         unit: &Unit,
         before: &mut Lines,
     ) -> (Vec<(String, &str)>, Lines) {
+        let helper = |name| unit.helpers.name(name);
         let (mut spares, mut outputs, mut last, mut inputs, mut refusals) = Default::default();
         let extend =
             |regions: &mut Vec<String>, start: &str, size: &str| regions.push(format!("{{{start}, {size}}}"));
@@ -143,46 +145,49 @@ impl<'a> Entry<'a> {
             if let Passing::Slice(length) = &passed.passing {
                 Vec::push(
                     &mut refusals,
-                    (format!("IsTooLong({length}, {})", element.max(1)), "CDSL_SLICE_TOO_LONG"),
+                    (format!("{}({length}, {})", helper("IsTooLong"), element.max(1)), "CDSL_SLICE_TOO_LONG"),
                 );
             }
         }
         let written = spares.len() + outputs.len();
         // Lanes are compared after the result is stored.
-        let spoiled = written + if self.plan.is_some() { last.len() } else { 0 };
+        let spoiled = written + if self.redundancy.is_some() { last.len() } else { 0 };
         let (spare_count, regions) = (spares.len(), [spares, outputs, last, inputs].concat());
         if spoiled > 0 {
-            before.push(format!("const Region Regions[] = {{{}}};", regions.join(", ")));
+            before.push(format!("const {} Regions[] = {{{}}};", helper("Region"), regions.join(", ")));
         }
         if written > 0 && regions.len() > 1 {
-            refusals.push((format!("Overlap(Regions, {written}, {})", regions.len()), "CDSL_OVERLAP"));
+            refusals.push((
+                format!("{}(Regions, {written}, {})", helper("Overlap"), regions.len()),
+                "CDSL_OVERLAP",
+            ));
         }
 
         let mut run = Lines::default();
         if self.has_floats {
-            run.push("FloatMode Mode = UseStandardFloats();");
+            run.push(format!("FloatMode Mode = {}();", helper("UseStandardFloats")));
         }
         run.push(match self.has_secrets {
-            true => format!("Status = RunAndWipe(Call, Given, {});", unit.widest_bytes()),
+            true => format!("Status = {}(Call, Given, {});", helper("RunAndWipe"), unit.widest_bytes()),
             false => "Status = Call(Given);".into(),
         });
         if self.has_floats {
-            run.push("RestoreFloats(Mode);");
+            run.push(format!("{}(Mode);", helper("RestoreFloats")));
         }
         if spoiled > 0 {
-            run.push(format!("if (Status != CDSL_OK) EraseRegions(Regions, {spoiled});"));
+            run.push(format!("if (Status != CDSL_OK) {}(Regions, {spoiled});", helper("EraseRegions")));
         }
         if self.has_secrets {
-            unit.stack.erase_large(&mut run);
+            unit.stack.erase_large(&mut run, unit.helpers);
             if spare_count > 0 {
-                run.push(format!("EraseRegions(Regions, {spare_count});"));
+                run.push(format!("{}(Regions, {spare_count});", helper("EraseRegions")));
             }
         }
         if let Some(result) = interface.passed.last().filter(|_| interface.is_verdict) {
             // Either lane can reject.
-            let lanes = 0..self.plan.map_or(1, |_| 2);
+            let lanes = 0..self.redundancy.map_or(1, |_| 2);
             let verdicts: Vec<_> =
-                lanes.map(|lane| format!("Verdict(Given[{lane}].{})", result.name)).collect();
+                lanes.map(|lane| format!("{}(Given[{lane}].{})", helper("Verdict"), result.name)).collect();
             run.push(format!("if (Status == CDSL_OK) Status = {};", verdicts.join(" | ")));
         }
         (refusals, run)
@@ -190,7 +195,7 @@ impl<'a> Entry<'a> {
 }
 
 /// The struct that holds the arguments, and its initialiser.
-fn arguments(interface: &Interface) -> (String, String) {
+fn arguments(interface: &Interface, helpers: &Helpers) -> (String, String) {
     let (mut members, mut values) = (Lines::default(), Vec::new());
     for passed in &interface.passed {
         let name = &passed.name;
@@ -210,7 +215,7 @@ fn arguments(interface: &Interface) -> (String, String) {
                     add(
                         &format!("{constant}uint8_t *"),
                         start,
-                        format!("Start({start}, {})", passed.size("")),
+                        format!("{}({start}, {})", helpers.name("Start"), passed.size("")),
                     );
                 }
                 add("size_t ", length, length.clone());

@@ -1,144 +1,80 @@
-//! Expands what neither C nor a helper does in one step. No expansion branches on its operands.
+//! C as a target of `opt/expand`: what an operator or a helper does in one step.
 //!
-//! Afterwards field elements are words, a shift's count has 32 bits and fits the type that holds the word, both factors
-//! of any product have its type, and only words are selected. Long expansions become functions.
+//! Afterwards a shift's count has 32 bits and fits the type that holds the word, both factors of any product have its
+//! type, and only words are selected.
 
-mod fields;
 mod floats;
-mod tables;
-mod words;
 
-use rustc_hash::FxHashMap;
-use smallvec::{SmallVec, smallvec};
+use crate::data::bits;
+use crate::ir::{Builder, Comparison, Op, Type, Value};
+use crate::opt::expand::{Expander, Instructions};
 
-use crate::diagnostics::Span;
-use crate::ir::{BlockId, Builder, Data, Exit, Function, FunctionId, Module, Op, Type, Value};
-use crate::opt::{self, Globals, Parts, Simplifier, Translation};
+pub struct InC;
 
-/// An operation with the types of its arguments and of its result.
-type Signature = (Op, Vec<Type>, Type);
-
-/// What lasts from one function to the next.
-struct Additions {
-    has_secrets: bool,
-    data: Vec<Data>,
-    first_subroutine: usize,
-    subroutines: Vec<Function>,
-    known: FxHashMap<Signature, FunctionId>,
-}
-
-struct Expander<'a, 'g> {
-    new: &'a mut Simplifier<'g>,
-    additions: &'a mut Additions,
-}
-
-pub fn expand(module: &mut Module, has_secrets: bool) {
-    let globals = Globals::of(module);
-    let mut additions = Additions {
-        has_secrets,
-        data: std::mem::take(&mut module.data),
-        first_subroutine: module.functions.len(),
-        subroutines: Vec::new(),
-        known: FxHashMap::default(),
-    };
-    for id in module.callees_first() {
-        let mut function = opt::rewrite(module.function(id), &globals, &mut additions);
-        opt::tidy(&mut function, &globals);
-        module.functions[id.index()] = function;
-    }
-    module.data = additions.data;
-    module.functions.extend(additions.subroutines);
-}
-
-fn as_word(ty: Type) -> Type {
-    if ty.field().is_some() { Type::word(ty.bits()) } else { ty }
-}
-
-impl Translation for Additions {
-    fn types(&self, ty: Type) -> SmallVec<[Type; 2]> {
-        smallvec![as_word(ty)]
-    }
-
-    fn instruction(
-        &mut self,
-        new: &mut Simplifier,
-        old: &Function,
-        value: Value,
-        arguments: &[&[Value]],
-    ) -> Parts {
-        let arguments = arguments.concat();
-        smallvec![Expander { new, additions: self }.emit(old[value].op.clone(), &arguments, old[value].ty)]
-    }
-}
-
-impl Builder for Expander<'_, '_> {
-    fn function(&self) -> &Function {
-        self.new.function()
-    }
-
-    fn function_mut(&mut self) -> &mut Function {
-        self.new.function_mut()
-    }
-
-    fn position(&self) -> (BlockId, Span) {
-        self.new.position()
-    }
-
-    fn emit(&mut self, op: Op, arguments: &[Value], ty: Type) -> Value {
-        let expanded = match ty.field() {
-            Some(field) => self.in_field(&op, arguments, field, ty),
-            None if ty.is_float() || arguments.iter().any(|&argument| self.ty(argument).is_float()) => {
-                self.on_floats(&op, arguments, ty)
+impl Instructions for InC {
+    fn unit(code: &mut Expander<Self>, op: &Op, arguments: &[Value], ty: Type) -> Option<Value> {
+        let width = arguments.first().map_or(0, |&first| code.bits(first));
+        let is_gather = |value: &Value| matches!(code.function()[*value].op, Op::Gather(_));
+        let is_plain = match (op, arguments) {
+            _ if ty.field().is_some() => false,
+            // Bytes that are packed only to be combined never need to be one wide word.
+            (Op::And | Op::Or | Op::Xor, _) => width <= 64 || !arguments.iter().all(is_gather),
+            (Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned, &[a, count]) => {
+                return Some(code.guarded_shift(op, a, count));
             }
-            None => self.on_words(&op, arguments, ty),
+            (Op::RotateLeft | Op::RotateRight, &[a, count]) if matches!(width, 32 | 64) => {
+                let count = code.resize(count, 32);
+                return Some(code.new.binary(op.clone(), a, count));
+            }
+            (Op::CarrylessMultiply, &[a, b]) if ty.bits() == width => {
+                // The helper for limbs needs more than one.
+                let whole =
+                    if code.significant(a).max(code.significant(b)) <= 32 { 64 } else { width.max(65) };
+                let [a, b] = [a, b].map(|factor| code.resize(factor, whole));
+                let product = code.new.binary(op.clone(), a, b);
+                return Some(code.resize(product, width));
+            }
+            (Op::Divide { signed } | Op::Remainder { signed }, _) => !signed && width <= 64,
+            (Op::SignExtend | Op::CountOnes, _) => width.max(ty.bits()) <= 64,
+            (Op::Add | Op::Subtract | Op::Multiply | Op::Compare(_) | Op::Select | Op::Intrinsic(_), _) => {
+                true
+            }
+            (Op::Load | Op::Store | Op::Copy(_) | Op::Fill, _) => true,
+            _ => false,
         };
-        expanded.unwrap_or_else(|| self.new.emit(op, arguments, as_word(ty)))
+        is_plain.then(|| code.new.emit(op.clone(), arguments, ty))
+    }
+
+    fn on_floats(
+        code: &mut Expander<Self>,
+        op: &Op,
+        arguments: &[Value],
+        _: Type,
+        ty: Type,
+    ) -> Option<Value> {
+        code.float_operation(op, arguments, ty)
     }
 }
 
-impl Expander<'_, '_> {
-    /// Calls the function that does `op`, which `body` builds from its parameters when it is first needed.
-    fn outlined(
-        &mut self,
-        name: &str,
-        (op, arguments, ty): (&Op, &[Value], Type),
-        body: impl FnOnce(&mut Expander, &[Value]) -> Value,
-    ) -> Value {
-        let types: Vec<Type> = arguments.iter().map(|&argument| self.ty(argument)).collect();
-        let (signature, results) = ((op.clone(), types, ty), [as_word(ty)]);
-        if !self.additions.known.contains_key(&signature) {
-            // Its code belongs to no line of the source.
-            let span = Span { file: crate::diagnostics::FileId(u32::MAX), ..Span::default() };
-            let shell =
-                Function { name: name.to_owned(), span, results: results.into(), ..Function::default() };
-            let mut new = Simplifier::new(shell, self.new.globals);
-            let parameters: Vec<_> =
-                signature.1.iter().map(|&ty| new.add_parameter(Function::ENTRY, ty)).collect();
-            let result = body(&mut Expander { new: &mut new, additions: self.additions }, &parameters);
-            new.exit(Exit::Return(vec![result]));
-            let id = self.additions.first_subroutine + self.additions.subroutines.len();
-            self.additions.subroutines.push(new.finish());
-            self.additions.known.insert(signature.clone(), id.into());
+impl Expander<'_, '_, InC> {
+    /// C leaves a shift by the width or more undefined.
+    fn guarded_shift(&mut self, op: &Op, value: Value, count: Value) -> Value {
+        let width = self.bits(value);
+        if let Some(count) = self.function().constant(count) {
+            let count = bits::clamp(count, width - u32::from(*op == Op::ShiftRightSigned));
+            let count = self.index(count);
+            return self.new.binary(op.clone(), value, count);
         }
-        self.new.call(self.additions.known[&signature], arguments, &results)[0]
-    }
-
-    fn word(&mut self, bits: u32, value: impl Into<dashu_int::UBig>) -> Value {
-        self.constant(Type::word(bits), value)
-    }
-
-    /// `op` on two words that are first cut or extended to `bits`.
-    fn at_width(&mut self, bits: u32, op: Op, a: Value, b: Value) -> Value {
-        let [a, b] = [a, b].map(|side| self.resize(side, bits));
-        self.binary(op, a, b)
-    }
-
-    /// The bits up to the highest that may be one.
-    fn significant(&self, value: Value) -> u32 {
-        crate::data::bits::length(self.new.possible(value))
-    }
-
-    fn top_bit(&mut self, value: Value) -> Value {
-        self.extract(value, self.bits(value) - 1, 1)
+        let count = self.resize(count, self.bits(count).max(32));
+        let (limit, low) = (self.constant(self.ty(count), width), self.resize(count, 32));
+        let fits = self.compare(Comparison::Less, count, limit);
+        if *op == Op::ShiftRightSigned {
+            let greatest = self.index(width - 1);
+            let count = self.select(fits, low, greatest);
+            return self.new.binary(op.clone(), value, count);
+        }
+        let count = self.binary_constant(Op::And, low, width.next_power_of_two() - 1);
+        let (shifted, zero) = (self.new.binary(op.clone(), value, count), self.zero(width));
+        self.select(fits, shifted, zero)
     }
 }

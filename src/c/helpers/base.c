@@ -208,8 +208,3 @@ TINY uint$A_t Little$A(uint$A_t x) {
     return IsLittleEndian() ? x : Swap$A(x);
 }
 
-//: Big$A
-/* A word from its bytes as they lay in memory, the most significant first, or the reverse. */
-TINY uint$A_t Big$A(uint$A_t x) {
-    return IsLittleEndian() ? Swap$A(x) : x;
-}

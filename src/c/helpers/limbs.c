@@ -175,24 +175,3 @@ HELPER Limbs$A CarrylessLimbs$A_$B_$C(Limbs$A a, Limbs$A b) {
     for (int i = 0; i < $A; i++) a.limb[i] = columns[2 * i] >> 32 ^ columns[2 * i + 1] ^ columns[2 * i + 2] << 32;
     return a;
 }
-
-//: DivideLimbs$A
-/* The bits of the quotient move in at the bottom of the dividend as its own leave at the top. */
-HELPER Limbs$A DivideLimbs$A(Limbs$A a, Limbs$A b) {
-    Limbs$A rest = {{0}};
-    for (int bit = 0; bit < 64 * $A; bit++) {
-        rest = AddLimbs$A(rest, rest);
-        rest.limb[0] |= a.limb[$A - 1] >> 63;
-        a = AddLimbs$A(a, a);
-        if (!LessLimbs$A(rest, b)) {
-            rest = SubtractLimbs$A(rest, b);
-            a.limb[0] |= 1;
-        }
-    }
-    return a;
-}
-
-//: RemainderLimbs$A
-HELPER Limbs$A RemainderLimbs$A(Limbs$A a, Limbs$A b) {
-    return SubtractLimbs$A(a, MultiplyLimbs$A_$A_$A(DivideLimbs$A(a, b), b));
-}

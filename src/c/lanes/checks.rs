@@ -1,19 +1,20 @@
 //! Where lanes meet: to be compared, or to vote.
 
 use super::copier::Copier;
-use crate::c::intrinsic::Intrinsic;
-use crate::c::prepare::INDEX;
 use crate::data::TrapKind;
-use crate::ir::{Address, BlockId, Builder, Checkpoint, Edge, Exit, Op, Type, Value};
+use crate::ir::{Address, BlockId, Builder, Checkpoint, Edge, Exit, Intrinsic, Op, Type, Value};
 use crate::protect::Scheme;
 
 impl Copier<'_> {
     fn checks(&self, place: Checkpoint) -> bool {
-        self.plan.checkpoints.as_ref().map_or(place == Checkpoint::Branch, |places| places.contains(&place))
+        self.redundancy
+            .checkpoints
+            .as_ref()
+            .map_or(place == Checkpoint::Branch, |places| places.contains(&place))
     }
 
     fn votes(&self) -> bool {
-        self.plan.lanes > 2
+        self.redundancy.lanes > 2
     }
 
     /// Gives the values that the lanes go on with.
@@ -25,7 +26,7 @@ impl Copier<'_> {
         match lanes[..] {
             [_] => lanes,
             [a, b] => {
-                let differ = Intrinsic::Differ.emit(self, &[a, b], Type::BOOL);
+                let differ = self.emit(Op::Intrinsic(Intrinsic::Differ), &[a, b], Type::BOOL);
                 self.emit(Op::TrapIf(TrapKind::Fault), &[differ], Type::VOID);
                 lanes
             }
@@ -40,16 +41,20 @@ impl Copier<'_> {
         let ty = self.ty(three[0]);
         let [a, b, c] = three.map(|value| {
             let word = if ty.is_float() {
-                Intrinsic::Reinterpret.emit(self, &[value], Type::word(ty.bits()))
+                self.emit(Op::Intrinsic(Intrinsic::Reinterpret), &[value], Type::word(ty.bits()))
             } else {
                 value
             };
-            Intrinsic::Opaque.apply(self, word)
+            self.intrinsic(Intrinsic::Opaque, word)
         });
         let (both, either) = (self.binary(Op::And, a, b), self.binary(Op::Or, a, b));
         let settled = self.binary(Op::And, either, c);
         let majority = self.binary(Op::Or, both, settled);
-        if ty.is_float() { Intrinsic::Reinterpret.emit(self, &[majority], ty) } else { majority }
+        if ty.is_float() {
+            self.emit(Op::Intrinsic(Intrinsic::Reinterpret), &[majority], ty)
+        } else {
+            majority
+        }
     }
 
     /// What follows an operation that gives a value.
@@ -58,12 +63,12 @@ impl Copier<'_> {
             return self.checkpoint(Checkpoint::Load, lanes);
         }
         // A lane that is outvoted on a bounds check must not use its own index.
-        if *op == INDEX && self.votes() && lanes.len() > 1 {
+        if *op == Op::Intrinsic(Intrinsic::Index) && self.votes() && lanes.len() > 1 {
             let indices = lanes.iter().map(|&lane| self.function()[lane].arguments[0]).collect();
             return self
                 .meet(indices)
                 .into_iter()
-                .map(|index| self.emit(INDEX, &[index], Type::INDEX))
+                .map(|index| self.intrinsic(Intrinsic::Index, index))
                 .collect();
         }
         lanes
@@ -72,7 +77,7 @@ impl Copier<'_> {
     /// A store, a copy or a fill.
     pub fn write(&mut self, value: Value) {
         let (old, has_lanes) = (self.old, self.has_lanes(value));
-        let ((op, arguments), is_eddi) = (old.parts(value), self.plan.scheme == Scheme::Eddi);
+        let ((op, arguments), is_eddi) = (old.parts(value), self.redundancy.scheme == Scheme::Eddi);
         let base = Address::of(old, arguments[0]).base;
         if let (Op::Offset, &[_, bytes]) = old.parts(base)
             && !is_eddi
@@ -84,7 +89,7 @@ impl Copier<'_> {
         let operands = arguments.iter().enumerate().map(|(position, &argument)| {
             let is_count = position == 2;
             if old.constant(argument).is_some() && (is_count || is_eddi) {
-                return vec![self.lane(argument, 0); self.plan.lanes.into()];
+                return vec![self.lane(argument, 0); self.redundancy.lanes.into()];
             }
             match self.lanes(argument, has_lanes) {
                 lanes if old[argument].ty == Type::POINTER && !is_eddi => lanes,
@@ -123,7 +128,7 @@ impl Copier<'_> {
     pub fn branch(&mut self, from: BlockId, condition: Value, edges: &[Edge; 2]) {
         let (lanes, here) = (self.conditions(condition), self.block);
         let mut is_confirmed = lanes.len() > 1 && self.checks(Checkpoint::Branch);
-        if self.plan.scheme == Scheme::Eddi && std::mem::take(&mut is_confirmed) {
+        if self.redundancy.scheme == Scheme::Eddi && std::mem::take(&mut is_confirmed) {
             self.meet(lanes.clone());
         }
         let edges = [0, 1].map(|side| {

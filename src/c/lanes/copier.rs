@@ -5,16 +5,33 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Context;
-use crate::c::intrinsic::Intrinsic;
 use crate::diagnostics::Span;
-use crate::ir::{BlockId, Builder, Checkpoint, Edge, Exit, Flow, Function, FunctionId, Op, Type, Value};
+use crate::ir::{
+    BlockId, Builder, Checkpoint, Edge, Exit, Flow, Function, FunctionId, Intrinsic, Op, Type, Value,
+};
 use crate::opt;
-use crate::protect::{Plan, Scheme};
+use crate::protect::{Redundancy, Scheme};
+
+/// Where a function takes and gives a value for each lane.
+#[derive(Clone, Default)]
+pub(super) struct LaneSignature {
+    pub(super) parameters: Vec<bool>,
+    pub(super) results: Vec<(Type, bool)>,
+    /// It is left as it is, and each lane calls it.
+    pub(super) is_in_turn: bool,
+}
+
+/// What the copying of each function needs to know.
+pub(super) struct Context<'a> {
+    pub(super) redundancy: &'a Redundancy,
+    /// Lane `k` reads the table that is `k` times this further on.
+    pub(super) tables: usize,
+    pub(super) functions: FxHashMap<FunctionId, LaneSignature>,
+}
 
 pub struct Copier<'a> {
     context: &'a Context<'a>,
-    pub plan: &'a Plan,
+    pub redundancy: &'a Redundancy,
     pub old: &'a Function,
     has_lanes: &'a [bool],
     vectors: &'a FxHashSet<Value>,
@@ -57,10 +74,10 @@ impl<'a> Copier<'a> {
     ) -> Function {
         let new =
             Function { name: old.name.clone(), span: old.span, is_test: old.is_test, ..Function::default() };
-        let (plan, flow, (made, copies)) = (context.plan, Flow::of(old), Default::default());
+        let (redundancy, flow, (made, copies)) = (context.redundancy, Flow::of(old), Default::default());
         let (block, span) = (Function::ENTRY, old.span);
         let mut copier =
-            Copier { context, plan, old, has_lanes, vectors, flow, new, block, span, made, copies };
+            Copier { context, redundancy, old, has_lanes, vectors, flow, new, block, span, made, copies };
         let results = &context.functions[&id].results;
         copier.new.results = copier.types(results);
         old.block_ids().for_each(|block| copier.add_block(block));
@@ -88,7 +105,7 @@ impl<'a> Copier<'a> {
     }
 
     fn width(&self, has_lanes: bool) -> usize {
-        if has_lanes { self.plan.lanes.into() } else { 1 }
+        if has_lanes { self.redundancy.lanes.into() } else { 1 }
     }
 
     fn types(&self, results: &[(Type, bool)]) -> Vec<Type> {
@@ -96,7 +113,7 @@ impl<'a> Copier<'a> {
     }
 
     fn vector_type(&self, value: Value) -> Type {
-        Type { lanes: self.plan.lanes, ..self.old[value].ty }
+        Type { lanes: self.redundancy.lanes, ..self.old[value].ty }
     }
 
     fn add_block(&mut self, block: BlockId) {
@@ -122,7 +139,7 @@ impl<'a> Copier<'a> {
         let mut made = Vec::new();
         for lane in 0..self.width(is_copied) {
             let own = match *op {
-                _ if lane > 0 && self.plan.scheme == Scheme::Eddi => made[0],
+                _ if lane > 0 && self.redundancy.scheme == Scheme::Eddi => made[0],
                 Op::Slot(slot) => {
                     let slot = &self.old.slots[slot.index()];
                     let slot = self.new.add_slot(&slot.name, slot.ty.clone());
@@ -134,7 +151,7 @@ impl<'a> Copier<'a> {
                 }
                 _ => self.emit(op.clone(), &[], ty),
             };
-            made.push(if lane > 0 { Intrinsic::Opaque.apply(self, own) } else { own });
+            made.push(if lane > 0 { self.intrinsic(Intrinsic::Opaque, own) } else { own });
         }
         self.made.insert(value, made);
     }
@@ -151,9 +168,9 @@ impl<'a> Copier<'a> {
         }
         let copy = if self.vectors.contains(&value) {
             let lane = self.index(lane as u32);
-            Intrinsic::Lane.emit(self, &[first, lane], ty)
+            self.emit(Op::Intrinsic(Intrinsic::Lane), &[first, lane], ty)
         } else {
-            Intrinsic::Opaque.apply(self, first)
+            self.intrinsic(Intrinsic::Opaque, first)
         };
         self.copies.insert((value, lane), copy);
         copy
@@ -168,7 +185,7 @@ impl<'a> Copier<'a> {
             return self.made[&value][0];
         }
         let (lanes, ty) = (self.lanes(value, true), self.vector_type(value));
-        Intrinsic::Pack.emit(self, &lanes, ty)
+        self.emit(Op::Intrinsic(Intrinsic::Pack), &lanes, ty)
     }
 
     /// One lane's copy of an operation that only computes or loads.
@@ -196,7 +213,7 @@ impl<'a> Copier<'a> {
                 let arguments = arguments.iter().map(|&argument| match self.old.constant(argument) {
                     Some(_) if self.old[argument].ty == Type::COMPLEX => {
                         let (both, ty) = ([self.lane(argument, 0); 2], self.vector_type(argument));
-                        Intrinsic::Pack.emit(self, &both, ty)
+                        self.emit(Op::Intrinsic(Intrinsic::Pack), &both, ty)
                     }
                     Some(_) => self.lane(argument, 0),
                     None => self.vector(argument),
@@ -244,7 +261,7 @@ impl<'a> Copier<'a> {
         let mut made =
             self.made[&call][before..][..widths.next().expect("the callee has this result")].to_vec();
         while made.len() < self.width(self.has_lanes(value)) {
-            made.push(Intrinsic::Opaque.apply(self, made[0]));
+            made.push(self.intrinsic(Intrinsic::Opaque, made[0]));
         }
         made
     }
@@ -279,7 +296,11 @@ impl<'a> Copier<'a> {
                 && ty.is_word()
                 && ty.bits() <= 64;
             for (lane, copy) in self.lanes(argument, self.has_lanes(parameter)).into_iter().enumerate() {
-                arguments.push(if lane > 0 && is_stepped { Intrinsic::Hide.apply(self, copy) } else { copy });
+                arguments.push(if lane > 0 && is_stepped {
+                    self.intrinsic(Intrinsic::Hide, copy)
+                } else {
+                    copy
+                });
             }
         }
         Edge { target: edge.target, arguments }

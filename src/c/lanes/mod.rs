@@ -14,27 +14,9 @@ mod vectors;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::copier::Copier;
-use crate::ir::{Builder, Exit, Flow, Function, FunctionId, Module, Op, Type, Value};
-use crate::opt::Appender;
-use crate::protect::{Plan, Reach, Scheme};
-
-/// Where a function takes and gives a value for each lane.
-#[derive(Clone, Default)]
-struct Lanes {
-    parameters: Vec<bool>,
-    results: Vec<(Type, bool)>,
-    /// It is left as it is, and each lane calls it.
-    is_in_turn: bool,
-}
-
-/// What the copying of each function needs to know.
-struct Context<'a> {
-    plan: &'a Plan,
-    /// Lane `k` reads the table that is `k` times this further on.
-    tables: usize,
-    functions: FxHashMap<FunctionId, Lanes>,
-}
+use self::copier::{Context, Copier, LaneSignature};
+use crate::ir::{Appender, Builder, Exit, Flow, Function, FunctionId, Module, Op, Type, Value};
+use crate::protect::{Reach, Redundancy, Scheme};
 
 #[derive(Default)]
 pub struct Replicated {
@@ -44,14 +26,14 @@ pub struct Replicated {
     pub with_vectors: FxHashMap<FunctionId, Function>,
 }
 
-pub fn replicate(module: &mut Module, plan: &Plan) -> Replicated {
-    let runs_in_turn = |function: &Function| plan.checks_only_control() && may_be_vectorised(function);
+pub fn replicate(module: &mut Module, redundancy: &Redundancy) -> Replicated {
+    let runs_in_turn = |function: &Function| redundancy.checks_only_control() && may_be_vectorised(function);
     if runs_in_turn(module.function(module.entry)) {
         call_from_new_entry(module);
     }
-    let reach = Reach::of(module, plan);
-    let mut context = Context { plan, tables: module.data.len(), functions: FxHashMap::default() };
-    module.data = (0..plan.lanes).flat_map(|_| module.data.clone()).collect();
+    let reach = Reach::of(module, redundancy);
+    let mut context = Context { redundancy, tables: module.data.len(), functions: FxHashMap::default() };
+    module.data = (0..redundancy.lanes).flat_map(|_| module.data.clone()).collect();
     let mut with_vectors = FxHashMap::default();
     for id in module.callees_first() {
         let function = module.function(id);
@@ -66,9 +48,9 @@ pub fn replicate(module: &mut Module, plan: &Plan) -> Replicated {
         };
         let has_lanes: Vec<bool> =
             (0..function.instructions.len()).map(|value| has_lanes(value.into())).collect();
-        let mut lanes = Lanes {
+        let mut lanes = LaneSignature {
             parameters: function.parameters().iter().map(|parameter| has_lanes[parameter.index()]).collect(),
-            results: function.results.iter().map(|&ty| (ty, plan.is_whole)).collect(),
+            results: function.results.iter().map(|&ty| (ty, redundancy.is_whole)).collect(),
             is_in_turn: runs_in_turn(function),
         };
         for block in &function.blocks {
@@ -84,8 +66,8 @@ pub fn replicate(module: &mut Module, plan: &Plan) -> Replicated {
         if lanes.is_in_turn {
             continue;
         }
-        let vectors = vectors::choose(function, &has_lanes, plan.lanes);
-        if plan.scheme == Scheme::Lanes && !vectors.is_empty() {
+        let vectors = vectors::choose(function, &has_lanes, redundancy.lanes);
+        if redundancy.scheme == Scheme::Lanes && !vectors.is_empty() {
             with_vectors.insert(id, Copier::run(&context, id, function, &has_lanes, &vectors));
         }
         module.functions[id.index()] = Copier::run(&context, id, function, &has_lanes, &FxHashSet::default());

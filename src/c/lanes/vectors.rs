@@ -11,7 +11,7 @@ const VECTOR_BITS: u32 = 128;
 /// Operations that feed one another go together, if they save more than packing and unpacking cost.
 pub fn choose(function: &Function, has_lanes: &[bool], lanes: u8) -> FxHashSet<Value> {
     let flow = Flow::of(function);
-    let weight = |block: BlockId| 8i64.pow(flow.depth(block).min(6));
+    let weight = |block: BlockId| flow.frequency(block) as i64;
     let is_candidate = |value: Value| has_lanes[value.index()] && fits(function, value, lanes);
     // Each use, as the value, what it goes into, and the weight of its block.
     let mut uses = Vec::new();

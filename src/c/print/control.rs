@@ -12,7 +12,7 @@ const DEEPEST_ELSE: usize = 12;
 
 /// Where each block stands.
 #[derive(Default)]
-pub struct Layout {
+pub struct Nesting {
     /// Those that stand at the one edge that enters them, each with the number of blocks that it dominates.
     in_place: FxHashMap<BlockId, usize>,
     after_block: FxHashMap<BlockId, Vec<BlockId>>,
@@ -34,9 +34,9 @@ fn label(block: BlockId) -> String {
     format!("block_{}", block.0)
 }
 
-impl Layout {
-    pub fn of(function: &Function, flow: &Flow) -> Layout {
-        let (mut layout, mut sizes) = (Layout::default(), vec![1; function.blocks.len()]);
+impl Nesting {
+    pub fn of(function: &Function, flow: &Flow) -> Nesting {
+        let (mut nesting, mut sizes) = (Nesting::default(), vec![1; function.blocks.len()]);
         for &block in flow.order.iter().rev() {
             let Some(above) = flow.dominator(block) else { continue };
             sizes[above.index()] += sizes[block.index()];
@@ -47,12 +47,12 @@ impl Layout {
                 around.map(|index| &flow.loops[index]).take_while(|left| !flow.contains(left, block)).last();
             let is_trap = entries == 1 && matches!(function[block].exit, Exit::Trap(..));
             match left {
-                Some(left) if !is_trap => layout.after_loop.entry(left.header).or_default().insert(0, block),
-                _ if entries > 1 => layout.after_block.entry(above).or_default().insert(0, block),
-                _ => _ = layout.in_place.insert(block, sizes[block.index()]),
+                Some(left) if !is_trap => nesting.after_loop.entry(left.header).or_default().insert(0, block),
+                _ if entries > 1 => nesting.after_block.entry(above).or_default().insert(0, block),
+                _ => _ = nesting.in_place.insert(block, sizes[block.index()]),
             }
         }
-        layout
+        nesting
     }
 }
 
@@ -63,7 +63,7 @@ impl Printer<'_, '_> {
             let end = self.dead_end();
             self.lines.push(end);
         }
-        let labelled = &self.layout.labelled;
+        let labelled = &self.nesting.labelled;
         self.lines.0.retain(|(_, line)| line.strip_suffix(":;").is_none_or(|label| labelled.contains(label)));
     }
 
@@ -72,7 +72,7 @@ impl Printer<'_, '_> {
         if self.flow.headed_by(block).is_none() {
             return self.block(block, ways);
         }
-        let after = self.layout.after_loop.remove(&block).unwrap_or_default();
+        let after = self.nesting.after_loop.remove(&block).unwrap_or_default();
         let (by_continue, by_break) = (Some(block), after.first().copied().or(ways.by_falling));
         let body = self.captured(|this| {
             this.lines.push(format!("again_{}:;", block.0));
@@ -93,7 +93,7 @@ impl Printer<'_, '_> {
     }
 
     fn block(&mut self, block: BlockId, outer: Ways) {
-        let after = self.layout.after_block.remove(&block).unwrap_or_default();
+        let after = self.nesting.after_block.remove(&block).unwrap_or_default();
         let ways = Ways { by_falling: after.first().copied().or(outer.by_falling), ..outer };
         self.statements(block);
         let function = self.function;
@@ -116,7 +116,7 @@ impl Printer<'_, '_> {
     fn branch(&mut self, block: BlockId, condition: Value, edges: &[Edge; 2], ways: Ways) {
         let condition = self.text(condition);
         let heads = [format!("if ({condition})"), format!("if ({})", condition.negation())];
-        let sizes = edges.each_ref().map(|edge| match self.layout.in_place.get(&edge.target) {
+        let sizes = edges.each_ref().map(|edge| match self.nesting.in_place.get(&edge.target) {
             _ if self.flow.dominates(edge.target, block) => 0,
             Some(_) if self.function[edge.target].exit.edges().is_empty() => 1,
             size => size.map_or(0, |size| size + 1),
@@ -147,7 +147,7 @@ impl Printer<'_, '_> {
     fn follow(&mut self, from: BlockId, edge: &Edge, ways: Ways) {
         self.pass(edge);
         let (target, is_back) = (Some(edge.target), self.flow.dominates(edge.target, from));
-        if !is_back && self.layout.in_place.contains_key(&edge.target) {
+        if !is_back && self.nesting.in_place.contains_key(&edge.target) {
             self.tree(edge.target, ways);
         } else if target == ways.by_falling {
         } else if target == ways.by_continue {
@@ -157,7 +157,7 @@ impl Printer<'_, '_> {
         } else {
             let label = if is_back { format!("again_{}", edge.target.0) } else { label(edge.target) };
             self.lines.push(format!("goto {label};"));
-            self.layout.labelled.insert(label);
+            self.nesting.labelled.insert(label);
         }
     }
 

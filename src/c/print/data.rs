@@ -2,7 +2,8 @@
 
 use dashu_int::UBig;
 
-use super::text::{Lines, Text, initialiser};
+use super::text::{Lines, Text};
+use crate::c::helpers::Helpers;
 use crate::c::interface::{Interface, innermost};
 use crate::data::{Type, Value};
 use crate::ir;
@@ -15,35 +16,38 @@ pub fn has_padding(ty: &Type) -> bool {
 }
 
 /// Tables have their own types, so that the C compiler lays them out in its byte order.
-pub fn table(name: &str, value: &Value, interface: &mut Interface) -> String {
+pub fn table(name: &str, value: &Value, interface: &mut Interface, helpers: &Helpers) -> String {
     if value.bytes.is_empty() {
         return format!("static const uint8_t {name}[1] = {{0}};\n\n");
     }
     let (element, count) = (interface.type_name(&value.ty), value.ty.size() / innermost(&value.ty).size());
     let mut lines = Lines::default();
-    lines.push(format!("static const {element} {name}[{count}] = {};", elements(&value.ty, &value.bytes)));
+    lines.push(format!(
+        "static const {element} {name}[{count}] = {};",
+        elements(&value.ty, &value.bytes, helpers)
+    ));
     format!("{lines}\n")
 }
 
-fn elements(ty: &Type, bytes: &[u8]) -> Text {
+fn elements(ty: &Type, bytes: &[u8], helpers: &Helpers) -> Text {
     let element = innermost(ty);
-    braced(bytes.chunks(element.size() as usize).map(|bytes| contents(element, bytes)))
+    braced(bytes.chunks(element.size() as usize).map(|bytes| contents(element, bytes, helpers)))
 }
 
-fn contents(ty: &Type, bytes: &[u8]) -> Text {
+fn contents(ty: &Type, bytes: &[u8], helpers: &Helpers) -> Text {
     let raw = || UBig::from_le_bytes(bytes);
     match ty {
-        Type::Array(..) => elements(ty, bytes),
+        Type::Array(..) => elements(ty, bytes, helpers),
         Type::Record(record) => {
             braced(record.members.iter().filter(|member| member.ty.size() > 0).map(|member| {
-                contents(&member.ty, &bytes[member.offset as usize..][..member.ty.size() as usize])
+                contents(&member.ty, &bytes[member.offset as usize..][..member.ty.size() as usize], helpers)
             }))
         }
-        Type::F32 => initialiser(&raw(), ir::Type::F32),
-        Type::F64 => initialiser(&raw(), ir::Type::F64),
-        Type::Complex => initialiser(&raw(), ir::Type::COMPLEX),
+        Type::F32 => helpers.initialiser(&raw(), ir::Type::F32),
+        Type::F64 => helpers.initialiser(&raw(), ir::Type::F64),
+        Type::Complex => helpers.initialiser(&raw(), ir::Type::COMPLEX),
         &Type::Signed(width) => super::expressions::signed_literal(&raw(), width),
-        _ => initialiser(&raw(), ir::Type::word(8 * bytes.len() as u32)),
+        _ => helpers.initialiser(&raw(), ir::Type::word(8 * bytes.len() as u32)),
     }
 }
 

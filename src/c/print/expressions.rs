@@ -2,32 +2,16 @@
 
 use dashu_int::UBig;
 
-use super::oblivious::hidden;
 use super::statements::Printer;
-use super::text::{Text, holder, initialiser, suffix, type_name, word};
-use crate::c::intrinsic::Intrinsic;
-use crate::c::prepare::{INDEX, is_offset};
+use super::text::{Text, holder, suffix, word};
+use crate::c::prepare::is_offset;
 use crate::data::bits;
-use crate::ir::{Comparison, FloatComparison, Op, Scalar, Type, Value};
-
-pub fn constant(raw: &UBig, ty: Type) -> Text {
-    let text = initialiser(raw, ty);
-    if ty.bits() > 64 || ty == Type::COMPLEX { text.cast(type_name(ty)) } else { text }
-}
+use crate::ir::{Comparison, FloatComparison, Intrinsic, Op, Scalar, Type, Value};
 
 pub fn signed_literal(raw: &UBig, width: u32) -> Text {
     let number = bits::signed(raw, width).to_string();
     // The digits of the least number are not a literal of its type.
     Text::new(if number == i64::MIN.to_string() { "INT64_MIN".into() } else { number })
-}
-
-/// Clears what lies above the width of a word.
-pub fn trimmed(text: Text, ty: Type) -> Text {
-    match ty.bits() {
-        bits if !ty.is_word() || bits % holder(bits) == 0 => text,
-        bits @ ..64 => text.infix("&", &word((1 << bits) - 1, bits)),
-        bits => Text::call(format!("Trim{}_{bits}", bits.div_ceil(64)), &[text]),
-    }
 }
 
 /// Its operator, and the name of its helpers.
@@ -52,7 +36,6 @@ impl Printer<'_, '_> {
         let function = self.function;
         let ((op, arguments), ty) = (function.parts(value), function[value].ty);
         match (op, arguments) {
-            (&INDEX, &[index]) => self.text(index).cast("size_t"),
             _ if is_offset(function, value)
                 && let Some((index, stride)) = function.multiple(value) =>
             {
@@ -65,7 +48,7 @@ impl Printer<'_, '_> {
             }
             (Op::Load, _) => {
                 let loaded = self.call(format!("Load{}", Self::in_memory(ty)), arguments);
-                if ty.bits() == 8 * ty.size() { loaded } else { trimmed(loaded, ty) }
+                if ty.bits() == 8 * ty.size() { loaded } else { self.helpers.trimmed(loaded, ty) }
             }
             (Op::Gather(gather), _) => self.gather(gather, arguments, ty, false),
             (Op::Xor, &[a, b]) if ty == Type::BOOL && function.small_constant(b) == Some(1) => {
@@ -87,10 +70,12 @@ impl Printer<'_, '_> {
             (_, &[a, b]) if let Some((operator, name)) = arithmetic(op) => {
                 self.arithmetic(value, operator, name, [a, b])
             }
-            (Op::ShiftRightSigned, &[a, count]) => {
-                trimmed(self.signed(a).infix(">>", &self.text(count)).cast(type_name(ty)), ty)
+            (Op::ShiftRightSigned, &[a, count]) => self
+                .helpers
+                .trimmed(self.signed(a).infix(">>", &self.text(count)).cast(self.helpers.type_name(ty)), ty),
+            (Op::SignExtend, &[a]) => {
+                self.helpers.trimmed(self.signed(a).cast(self.helpers.type_name(ty)), ty)
             }
-            (Op::SignExtend, &[a]) => trimmed(self.signed(a).cast(type_name(ty)), ty),
             (Op::RotateLeft, _) => self.call(format!("RotateLeft{}", ty.bits()), arguments),
             (Op::RotateRight, _) => self.call(format!("RotateRight{}", ty.bits()), arguments),
             (&Op::Compare(comparison), &[a, b]) => self.compare(comparison, a, b),
@@ -113,10 +98,12 @@ impl Printer<'_, '_> {
             (Op::FloatToFloat, &[a]) => {
                 self.call(format!("Convert{}_{}", function.bits(a), ty.bits()), arguments)
             }
-            (Op::WordToFloat { .. }, &[a]) => self.signed(a).cast(type_name(ty)),
-            (Op::MakeComplex, &[re, im]) => {
-                Text::new(format!("(Complex){{{}, {}}}", self.text(re), self.text(im)))
-            }
+            (Op::WordToFloat { .. }, &[a]) => self.signed(a).cast(self.helpers.type_name(ty)),
+            (Op::MakeComplex, _) => Text::new(format!(
+                "({}){{{}}}",
+                self.helpers.type_name(ty),
+                Text::list(&self.texts(arguments))
+            )),
             (Op::RealPart, &[z]) => Text::call("RE", &[self.hold(z)]),
             (Op::ImaginaryPart, &[z]) => Text::call("IM", &[self.hold(z)]),
             (Op::Negate, _) => self.call(format!("Negate{}", suffix(ty)), arguments),
@@ -124,7 +111,7 @@ impl Printer<'_, '_> {
             (Op::TimesJ, _) => self.call(format!("TimesJ{}", suffix(ty)), arguments),
             (Op::Scale, _) => self.call("Scale", arguments),
             (Op::Unscale, _) => self.call("Unscale", arguments),
-            _ if let Some(intrinsic) = Intrinsic::of(op) => self.intrinsic(intrinsic, arguments, ty),
+            (&Op::Intrinsic(intrinsic), _) => self.intrinsic(intrinsic, arguments, ty),
             _ => unreachable!("{op:?} is expanded before it is printed"),
         }
     }
@@ -135,7 +122,7 @@ impl Printer<'_, '_> {
     }
 
     pub fn call(&mut self, name: impl std::fmt::Display, arguments: &[Value]) -> Text {
-        Text::call(name, &self.texts(arguments))
+        self.helpers.call(name, &self.texts(arguments))
     }
 
     fn arithmetic(&mut self, value: Value, operator: &'static str, name: &str, [a, b]: [Value; 2]) -> Text {
@@ -153,7 +140,7 @@ impl Printer<'_, '_> {
             _ => self.text(a).infix(operator, &self.text(b)),
         };
         if matches!(op, Op::Add | Op::Subtract | Op::Multiply | Op::ShiftLeft) {
-            trimmed(text, ty)
+            self.helpers.trimmed(text, ty)
         } else {
             text
         }
@@ -220,27 +207,33 @@ impl Printer<'_, '_> {
         let name = match intrinsic {
             Intrinsic::Reinterpret if ty.scalar == Scalar::Word(ty.bits()) => "BitsOf",
             Intrinsic::Reinterpret => return self.call(format!("As{}", suffix(ty)), arguments),
+            Intrinsic::Index => return self.text(arguments[0]).cast("size_t"),
             Intrinsic::Scan => return self.call("Scan", arguments),
             Intrinsic::Pack if first == Type::COMPLEX => "Pack",
             Intrinsic::Lane if ty == Type::COMPLEX => "LaneOf",
             Intrinsic::Pack => {
-                return Text::new(format!("({}){{{}}}", type_name(ty), Text::list(&self.texts(arguments))));
+                return Text::new(format!(
+                    "({}){{{}}}",
+                    self.helpers.type_name(ty),
+                    Text::list(&self.texts(arguments))
+                ));
             }
             Intrinsic::Lane => {
                 return Text::new(format!("{}[{}]", self.hold(arguments[0]), self.text(arguments[1])));
             }
-            Intrinsic::Reveal if !self.is_observed() => return hidden(self.text(arguments[0]), ty),
+            Intrinsic::Reveal if !self.is_observed() => {
+                return self.helpers.hidden(self.text(arguments[0]), ty);
+            }
             Intrinsic::Reveal => {
                 let (text, name) = (self.text(arguments[0]), self.scope.local("revealed"));
-                self.lines.push(format!("{} {name} = {text};", type_name(ty)));
+                self.lines.push(format!("{} {name} = {text};", self.helpers.type_name(ty)));
                 self.lines.push(format!("REVEAL(&{name}, sizeof {name});"));
-                return hidden(Text::new(name), ty);
+                return self.helpers.hidden(Text::new(name), ty);
             }
             Intrinsic::Hide => "Hide",
             Intrinsic::Opaque => "Opaque",
             Intrinsic::Differ => "Differ",
-            Intrinsic::Little => "Little",
-            Intrinsic::Big => "Big",
+            Intrinsic::LittleEndian => "Little",
         };
         self.call(format!("{name}{}", suffix(first)), arguments)
     }

@@ -1,7 +1,7 @@
 //! Gathers, as shifts and masks.
 
 use super::statements::Printer;
-use super::text::{Text, holder, type_name, word};
+use super::text::{Text, holder, word};
 use crate::ir::{Gather, Run, Type, Value};
 
 /// The bits of one limb of a source that all move by the same distance.
@@ -35,6 +35,15 @@ fn terms(runs: impl Iterator<Item = Run<Value>>) -> Vec<Term> {
     terms
 }
 
+/// The word of 32 or 64 bits whose bytes these runs reverse.
+fn reversed(runs: impl Iterator<Item = Run<Value>>) -> Option<Run<Value>> {
+    let runs: Vec<Run<Value>> = runs.collect();
+    let whole = Run { length: 8 * runs.len() as u32, ..*runs.last()? };
+    let mut bytes = runs.iter().rev().zip((whole.from..).step_by(8));
+    let is_aligned = matches!(whole.length, 32 | 64) && whole.from.is_multiple_of(whole.length);
+    (is_aligned && bytes.all(|(&run, from)| run == Run { from, length: 8, ..whole })).then_some(whole)
+}
+
 impl Printer<'_, '_> {
     pub fn gather(&mut self, gather: &Gather, arguments: &[Value], ty: Type, is_secret: bool) -> Text {
         let width = ty.bits();
@@ -43,12 +52,10 @@ impl Printer<'_, '_> {
             && ty == Type::word(self.function.bits(source))
             && (low, high) == (Run::of(0, high.length, low.length), Run::of(0, 0, high.length))
         {
-            return Text::call(format!("RotateRight{width}_{}", high.length), &[self.text(source)]);
+            return self.helpers.call(format!("RotateRight{width}_{}", high.length), &[self.text(source)]);
         }
-        let limbs: Vec<Vec<Term>> = (0..width)
-            .step_by(64)
-            .map(|from| terms(Run::slice(gather.runs_of(arguments), from, 64)))
-            .collect();
+        let limb = |from| Run::slice(gather.runs_of(arguments), from, 64);
+        let limbs: Vec<Vec<Term>> = (0..width).step_by(64).map(|from| terms(limb(from))).collect();
         for &source in arguments {
             if self.function.bits(source) > 64
                 || limbs.iter().flatten().filter(|term| term.source == source).count() > 1
@@ -56,10 +63,16 @@ impl Printer<'_, '_> {
                 self.hold(source);
             }
         }
-        let limbs = limbs.iter().map(|terms| {
+        let limbs = limbs.iter().zip((0..).step_by(64)).map(|(terms, from)| {
+            if let Some(whole) = reversed(limb(from)).filter(|_| ty.lanes == 1) {
+                let word = self.term(&self::terms([whole].into_iter())[0], whole.length);
+                return self.helpers.call(format!("Swap{}", whole.length), &[word]);
+            }
             let is_sum = is_secret && ty.lanes == 1 && terms.len() > 1;
             let terms = terms.iter().map(|term| match self.term(term, holder(width)) {
-                text if is_sum && term.shift > 0 => Text::call(format!("Raised{}", holder(width)), &[text]),
+                text if is_sum && term.shift > 0 => {
+                    self.helpers.call(format!("Raised{}", holder(width)), &[text])
+                }
                 text => text,
             });
             terms.reduce(|low, high| low.infix("|", &high)).unwrap_or(word(0, width))
@@ -68,7 +81,7 @@ impl Printer<'_, '_> {
         if width <= 64 {
             limbs.remove(0)
         } else {
-            Text::new(format!("({}){{{{{}}}}}", type_name(ty), Text::list(&limbs)))
+            Text::new(format!("({}){{{{{}}}}}", self.helpers.type_name(ty), Text::list(&limbs)))
         }
     }
 

@@ -14,14 +14,12 @@ mod text;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::data::has_padding;
-pub use self::expressions::constant;
 use self::statements::Printer;
 pub use self::text::{Lines, holder};
 use super::Trap;
+use super::helpers::Helpers;
 use super::interface::{Interface, file_name};
-use super::intrinsic::Intrinsic;
-use super::names::{self, Scope};
-use super::prepare::Variables;
+use super::names::{self, Scope, Variables};
 use super::secrets::Secrets;
 use super::stack::Stack;
 use crate::diagnostics::Sources;
@@ -33,7 +31,7 @@ pub const KERNEL: &str = "Kernel";
 /// What all the functions of a file share.
 pub struct Unit<'a> {
     module: &'a Module,
-    variables: &'a Variables,
+    variables: Variables,
     sources: &'a Sources,
     /// Whether two pointer parameters may lead to memory that is written.
     pub shares_memory: bool,
@@ -42,6 +40,7 @@ pub struct Unit<'a> {
     /// With secrets, every function also takes the place where the depth of the stack is noted.
     pub secrets: Option<Secrets>,
     pub stack: Stack,
+    pub helpers: &'a Helpers,
     scope: Scope,
     tables: Vec<Option<String>>,
     conventions: FxHashMap<FunctionId, Convention>,
@@ -60,12 +59,13 @@ struct Convention {
 }
 
 impl<'a> Unit<'a> {
-    pub fn new(module: &'a Module, variables: &'a Variables, sources: &'a Sources, stack: Stack) -> Unit<'a> {
+    pub fn new(module: &'a Module, sources: &'a Sources, helpers: &'a Helpers, stack: Stack) -> Unit<'a> {
         let (scope, conventions) = Default::default();
         let tables = vec![None; module.data.len()];
         let mut unit = Unit {
             module,
-            variables,
+            variables: Variables::of(module),
+            helpers,
             sources,
             shares_memory: false,
             traps: None,
@@ -110,7 +110,11 @@ impl<'a> Unit<'a> {
 
     pub fn tables(&self, interface: &mut Interface) -> String {
         let named = self.tables.iter().zip(&self.module.data);
-        named.filter_map(|(name, data)| Some(data::table(name.as_ref()?, &data.value, interface))).collect()
+        named
+            .filter_map(|(name, data)| {
+                Some(data::table(name.as_ref()?, &data.value, interface, self.helpers))
+            })
+            .collect()
     }
 
     /// `with_vectors` has other forms of some functions, for processors with SIMD.
@@ -127,6 +131,7 @@ impl<'a> Unit<'a> {
             let plain = Printer::print(self, id, function);
             text += &match with_vectors.get(&id) {
                 Some(other) => {
+                    self.helpers.name("CDSL_VECTORS");
                     format!("#if CDSL_VECTORS\n{}#else\n{plain}#endif\n\n", Printer::print(self, id, other))
                 }
                 None => plain + "\n",
@@ -167,7 +172,7 @@ impl<'a> Unit<'a> {
 /// The root of a pointer, past any barrier.
 fn origin(function: &Function, pointer: Value) -> Value {
     let root = function.root(pointer);
-    if Intrinsic::of(&function[root].op).is_some() {
+    if matches!(function[root].op, Op::Intrinsic(_)) {
         origin(function, function[root].arguments[0])
     } else {
         root

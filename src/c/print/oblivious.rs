@@ -5,16 +5,10 @@
 //! which use only what every core has. And a barrier follows each operation from which the compiler could learn
 //! something, so it never sees enough to recognise a choice or to invent a product.
 
-use super::expressions::trimmed;
 use super::statements::Printer;
-use super::text::{Text, holder, suffix, type_name, word};
-use crate::c::intrinsic::Intrinsic;
+use super::text::{Text, holder, suffix, word};
 use crate::data::bits;
-use crate::ir::{Comparison, Op, Type, Value};
-
-pub fn hidden(text: Text, ty: Type) -> Text {
-    if ty.is_word() { Text::call(format!("Hide{}", suffix(ty)), &[text]) } else { text }
-}
+use crate::ir::{Comparison, Intrinsic, Op, Type, Value};
 
 impl Printer<'_, '_> {
     pub fn oblivious(&mut self, value: Value) -> Text {
@@ -30,18 +24,18 @@ impl Printer<'_, '_> {
                     [a, b].iter().all(|factor| bits::length(&self.possible[factor.index()]) <= 32);
                 let product = if is_long && are_short {
                     let [a, b] = [a, b].map(|factor| self.text(factor).cast("uint32_t"));
-                    Text::call("Product", &[a, b, word(0, 32), word(0, 32)])
+                    self.helpers.call("Product", &[a, b, word(0, 32), word(0, 32)])
                 } else {
                     self.call(format!("Multiply{}", holder(ty.bits())), arguments)
                 };
-                trimmed(product, ty)
+                self.helpers.trimmed(product, ty)
             }
             (Op::Add | Op::Subtract | Op::ShiftLeft | Op::ShiftRight, _) if is_long => {
-                trimmed(self.call(format!("{op:?}64"), arguments), ty)
+                self.helpers.trimmed(self.call(format!("{op:?}64"), arguments), ty)
             }
             (Op::ShiftRightSigned, &[a, count]) if is_long && function.constant(count).is_none() => {
                 let arguments = [self.signed(a).cast("uint64_t"), self.text(count)];
-                trimmed(Text::call("ShiftRightSigned64", &arguments), ty)
+                self.helpers.trimmed(self.helpers.call("ShiftRightSigned64", &arguments), ty)
             }
             // Cutting a mask to its width is already a choice between two values.
             (Op::ShiftRightSigned | Op::SignExtend, &[a, ..]) if ty.bits() != holder(ty.bits()) => {
@@ -49,17 +43,17 @@ impl Printer<'_, '_> {
                 if let Some(&count) = arguments.get(1) {
                     whole = whole.infix(">>", &self.text(count));
                 }
-                trimmed(hidden(whole.cast(type_name(ty)), ty), ty)
+                self.helpers.trimmed(self.helpers.hidden(whole.cast(self.helpers.type_name(ty)), ty), ty)
             }
             (Op::WordToFloat { .. }, &[a]) => {
-                Text::call(format!("FromInteger{}", ty.bits()), &[self.signed(a)])
+                self.helpers.call(format!("FromInteger{}", ty.bits()), &[self.signed(a)])
             }
-            _ if matches!(Intrinsic::of(op), Some(Intrinsic::Hide | Intrinsic::Opaque)) => {
+            _ if matches!(op, Op::Intrinsic(Intrinsic::Hide | Intrinsic::Opaque)) => {
                 return self.expression(value);
             }
             _ => self.expression(value),
         };
-        if self.is_telling(value) { hidden(text, ty) } else { text }
+        if self.is_telling(value) { self.helpers.hidden(text, ty) } else { text }
     }
 
     /// Whether the compiler could use what it knows of the value. It cannot, if bits of unknown operands are only moved
@@ -69,7 +63,7 @@ impl Printer<'_, '_> {
         let is_bitwise = match op {
             Op::And | Op::Xor | Op::Gather(_) | Op::Load => true,
             Op::Or => self.function.constant(arguments[1]).is_none(),
-            _ => matches!(Intrinsic::of(op), Some(Intrinsic::Little | Intrinsic::Big | Intrinsic::Pack)),
+            _ => matches!(op, Op::Intrinsic(Intrinsic::LittleEndian | Intrinsic::Pack)),
         };
         let mut registers =
             possible.as_words().iter().flat_map(|word| word.to_le_bytes()).collect::<Vec<u8>>();
@@ -85,10 +79,10 @@ impl Printer<'_, '_> {
             text => text,
         });
         let test = match comparison {
-            Equal | NotEqual if ty.bits() > 64 => Text::call(format!("Equal{}", suffix(ty)), &[a, b]),
-            Equal | NotEqual => Text::call(format!("IsZero{}", suffix(ty)), &[a.infix("^", &b)]),
-            Less | SignedLess => Text::call(format!("Less{}", suffix(ty)), &[a, b]),
-            _ => Text::call(format!("Less{}", suffix(ty)), &[b, a]),
+            Equal | NotEqual if ty.bits() > 64 => self.helpers.call(format!("Equal{}", suffix(ty)), &[a, b]),
+            Equal | NotEqual => self.helpers.call(format!("IsZero{}", suffix(ty)), &[a.infix("^", &b)]),
+            Less | SignedLess => self.helpers.call(format!("Less{}", suffix(ty)), &[a, b]),
+            _ => self.helpers.call(format!("Less{}", suffix(ty)), &[b, a]),
         };
         if matches!(comparison, Equal | Less | SignedLess) { test } else { test.infix("^", &word(1, 32)) }
     }

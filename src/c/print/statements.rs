@@ -4,10 +4,11 @@ use dashu_int::UBig;
 use fixedbitset::FixedBitSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::control::Layout;
-use super::text::{Lines, Text, type_name};
-use super::{Convention, Unit, data, expressions, origin};
+use super::control::Nesting;
+use super::text::{Lines, Text};
+use super::{Convention, Unit, data, origin};
 use crate::c::Trap;
+use crate::c::helpers::Helpers;
 use crate::c::interface::status;
 use crate::c::names::Scope;
 use crate::c::prepare::is_offset;
@@ -22,10 +23,11 @@ const LONGEST_EXPRESSION: usize = 64;
 
 pub struct Printer<'p, 'a> {
     unit: &'p mut Unit<'a>,
+    pub helpers: &'a Helpers,
     id: FunctionId,
     pub function: &'p Function,
     pub flow: &'p Flow,
-    pub layout: Layout,
+    pub nesting: Nesting,
     pub possible: Vec<UBig>,
     pub scope: Scope,
     pub lines: Lines,
@@ -47,13 +49,14 @@ impl<'p, 'a> Printer<'p, 'a> {
         let flow = &Flow::of(function);
         let (lines, names, waiting, declarations, slots, results) = Default::default();
         let mut printer = Printer {
-            layout: Layout::of(function, flow),
+            nesting: Nesting::of(function, flow),
             possible: possible_bits(function, flow),
             scope: unit.scope.inner(),
             uses: function.use_counts(),
             secrets: unit.secrets.as_ref().map(|secrets| secrets.values(id, function)).unwrap_or_default(),
             repeating_stores: repeating_stores(function, flow).into_iter().collect(),
             outliving: outliving(function, flow),
+            helpers: unit.helpers,
             unit,
             id,
             function,
@@ -97,7 +100,7 @@ impl<'p, 'a> Printer<'p, 'a> {
             self.function.blocks.iter().any(|block| matches!(block.exit, crate::ir::Exit::Return(_)));
         for &ty in self.function.results.iter().filter(|_| !returns_result) {
             let name = self.scope.local("result");
-            parameters.push(format!("{} *{name}", type_name(ty)));
+            parameters.push(format!("{} *{name}", self.helpers.type_name(ty)));
             if !returns {
                 self.lines.push(format!("(void){name};"));
             }
@@ -105,14 +108,14 @@ impl<'p, 'a> Printer<'p, 'a> {
         }
         let result = match can_trap {
             true => "cdsl_status".into(),
-            false if returns_result => type_name(self.function.results[0]),
+            false if returns_result => self.helpers.type_name(self.function.results[0]),
             false => "void".into(),
         };
         // One that the compiler could split or inline might have a frame that is not noted.
         let class = if self.unit.secrets.is_some() { "APART" } else { "static" };
         if self.unit.secrets.is_some() {
             parameters.push("uintptr_t *Deepest".into());
-            self.lines.push("NoteDepth(Deepest);");
+            self.lines.push(format!("{}(Deepest);", self.helpers.name("NoteDepth")));
         }
         let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
         format!("{class} {result} {}({parameters})", self.convention().name)
@@ -140,7 +143,7 @@ impl<'p, 'a> Printer<'p, 'a> {
                 format!("{}uint8_t *", if is_written { "" } else { "const " })
             }
             _ if is_offset(self.function, value) => "size_t ".into(),
-            ty => type_name(ty) + " ",
+            ty => self.helpers.type_name(ty) + " ",
         }
     }
 
@@ -156,7 +159,7 @@ impl<'p, 'a> Printer<'p, 'a> {
         if let Some(name) = self.names.get(&value) {
             return name.clone();
         }
-        let name = self.scope.local(self.unit.variables.at(self.function[value].span).unwrap_or("t"));
+        let name = self.scope.local(&self.source_name(value));
         let is_passed = self.function[value].op == Op::Parameter;
         if is_passed && !self.function.parameters().contains(&value) || self.outliving.contains(&value) {
             self.declarations.push(format!("{}{name};", self.type_of(value)));
@@ -165,9 +168,23 @@ impl<'p, 'a> Printer<'p, 'a> {
         name
     }
 
+    /// A parameter that the source does not name is the length of a slice, or the place for the result.
+    fn source_name(&self, value: Value) -> String {
+        let named = |value: &Value| self.unit.variables.at(self.function[*value].span);
+        let parameters = self.function.parameters();
+        match (named(&value), parameters.iter().position(|&parameter| parameter == value)) {
+            (Some(name), _) => name.to_owned(),
+            (_, Some(_)) if self.function[value].ty == Type::POINTER => "result".to_owned(),
+            (_, Some(at)) if let Some(slice) = parameters[..at].iter().rev().find_map(named) => {
+                format!("{slice}_length")
+            }
+            _ => "t".to_owned(),
+        }
+    }
+
     pub fn text(&mut self, value: Value) -> Text {
         match &self.function[value].op {
-            Op::Constant(raw) => expressions::constant(raw, self.function[value].ty),
+            Op::Constant(raw) => self.helpers.constant(raw, self.function[value].ty),
             Op::Slot(slot) => Text::new(&self.slots[slot.index()]),
             Op::Data(data) => Text::new(self.unit.tables[data.index()].as_deref().expect("it is used"))
                 .cast("const uint8_t *"),
@@ -205,7 +222,7 @@ impl<'p, 'a> Printer<'p, 'a> {
                 (Op::Copy(element), &[to, from, count]) => {
                     let name = if origin(function, to) == origin(function, from) { "MOVE" } else { "COPY" };
                     let arguments = [self.text(to), self.text(from), self.bytes(count, element.size())];
-                    self.lines.push(format!("{};", Text::call(name, &arguments)));
+                    self.lines.push(format!("{};", self.helpers.call(name, &arguments)));
                 }
                 (Op::Fill, &[to, stored, count]) => self.fill(to, stored, count),
                 (&Op::Call(callee), arguments) => {
@@ -263,10 +280,10 @@ impl<'p, 'a> Printer<'p, 'a> {
         let (ty, mut text) = (self.function[stored].ty, self.text(stored));
         // The compiler would call `memset`, which may take another path for zeros.
         if repeats && ty.size() == 1 && self.secrets.contains(stored.index()) {
-            text = Text::call("Opaque32", &[text]);
+            text = self.helpers.call("Opaque32", &[text]);
         }
         let padded = if ty.bits() > 64 { format!("_{}", ty.size() / 8) } else { String::new() };
-        format!("Store{}{padded}({pointer}, {text});", Self::in_memory(ty))
+        format!("{};", self.helpers.call(format!("Store{}{padded}", Self::in_memory(ty)), &[pointer, text]))
     }
 
     fn fill(&mut self, to: Value, stored: Value, count: Value) {
@@ -276,7 +293,7 @@ impl<'p, 'a> Printer<'p, 'a> {
         {
             let byte = if size == 1 { self.text(stored).cast("int") } else { Text::new("0") };
             let arguments = [self.text(to), byte, self.bytes(count, size.into())];
-            return self.lines.push(format!("{};", Text::call("FILL", &arguments)));
+            return self.lines.push(format!("{};", self.helpers.call("FILL", &arguments)));
         }
         let [to, _, count] = [to, stored, count].map(|value| self.hold(value));
         let store = self.store(Text::new(format!("{to} + {size} * At")), stored, true);
@@ -305,13 +322,17 @@ impl<'p, 'a> Printer<'p, 'a> {
                 None => self.scope.local("unused"),
             };
             if result.is_none_or(|result| !self.outliving.contains(&result)) {
-                self.lines.push(format!("{} {name};", type_name(ty)));
+                self.lines.push(format!("{} {name};", self.helpers.type_name(ty)));
             }
             arguments.push(Text::new(format!("&{name}")));
         }
         arguments.extend(deepest);
         let call = Text::call(name, &arguments);
-        self.lines.push(if can_trap { format!("TRY({call});") } else { format!("{call};") });
+        self.lines.push(if can_trap {
+            format!("{};", self.helpers.call("TRY", &[call]))
+        } else {
+            format!("{call};")
+        });
     }
 
     /// Without `confirmed`, the trap is a lane's own, and so a fault.
@@ -354,7 +375,7 @@ impl<'p, 'a> Printer<'p, 'a> {
         match self.convention() {
             Convention { can_trap: true, .. } => format!("return {};", status(TrapKind::Fault)),
             Convention { returns_result: true, .. } => {
-                format!("return {};", expressions::constant(&UBig::ZERO, self.function.results[0]))
+                format!("return {};", self.helpers.constant(&UBig::ZERO, self.function.results[0]))
             }
             _ => "return;".into(),
         }

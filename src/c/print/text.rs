@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 
 use dashu_int::UBig;
 
+use crate::c::helpers::Helpers;
 use crate::data::bits;
 use crate::ir::{Scalar, Type};
 
@@ -104,52 +105,76 @@ pub fn suffix(ty: Type) -> String {
     }
 }
 
-/// For any type but a pointer.
-pub fn type_name(ty: Type) -> String {
-    match (ty.scalar, ty.bits()) {
-        _ if ty.scalar == Scalar::Complex || ty.lanes > 1 => suffix(ty),
-        (Scalar::F32, _) => "float".into(),
-        (Scalar::F64, _) => "double".into(),
-        (_, bits @ ..=64) => format!("uint{}_t", holder(bits)),
-        _ => suffix(ty),
-    }
-}
-
 /// An unsigned literal of the type that holds `bits`.
 pub fn word(value: u64, bits: u32) -> Text {
     let ending = if bits <= 32 { "u" } else { "ull" };
     Text::new(if value < 255 { format!("{value}{ending}") } else { format!("{value:#x}{ending}") })
 }
 
-/// What initialises a scalar.
-pub fn initialiser(raw: &UBig, ty: Type) -> Text {
-    let real = |is_nan: bool, is_negative: bool, digits: String| {
-        let magnitude = if is_nan {
-            "NOT_A_NUMBER"
-        } else if digits.starts_with("inf") {
-            "ENDLESS"
-        } else {
-            &digits
+impl Helpers {
+    pub fn call(&self, name: impl Display, arguments: &[Text]) -> Text {
+        Text::call(self.name(name), arguments)
+    }
+
+    /// For any type but a pointer.
+    pub fn type_name(&self, ty: Type) -> String {
+        match (ty.scalar, ty.bits()) {
+            _ if ty.scalar == Scalar::Complex || ty.lanes > 1 => self.name(suffix(ty)),
+            (Scalar::F32, _) => "float".into(),
+            (Scalar::F64, _) => "double".into(),
+            (_, bits @ ..=64) => format!("uint{}_t", holder(bits)),
+            _ => self.name(suffix(ty)),
+        }
+    }
+
+    pub fn constant(&self, raw: &UBig, ty: Type) -> Text {
+        let text = self.initialiser(raw, ty);
+        if ty.bits() > 64 || ty == Type::COMPLEX { text.cast(self.type_name(ty)) } else { text }
+    }
+
+    /// Clears what lies above the width of a word.
+    pub fn trimmed(&self, text: Text, ty: Type) -> Text {
+        match ty.bits() {
+            bits if !ty.is_word() || bits % holder(bits) == 0 => text,
+            bits @ ..64 => text.infix("&", &word((1 << bits) - 1, bits)),
+            bits => self.call(format!("Trim{}_{bits}", bits.div_ceil(64)), &[text]),
+        }
+    }
+
+    pub fn hidden(&self, text: Text, ty: Type) -> Text {
+        if ty.is_word() { self.call(format!("Hide{}", suffix(ty)), &[text]) } else { text }
+    }
+
+    /// What initialises a scalar.
+    pub fn initialiser(&self, raw: &UBig, ty: Type) -> Text {
+        let real = |is_nan: bool, is_negative: bool, digits: String| {
+            let magnitude = if is_nan {
+                self.name("NOT_A_NUMBER")
+            } else if digits.starts_with("inf") {
+                self.name("ENDLESS")
+            } else {
+                digits
+            };
+            Text::new(if is_negative { format!("(-{magnitude})") } else { magnitude })
         };
-        Text::new(if is_negative { format!("(-{magnitude})") } else { magnitude.to_owned() })
-    };
-    let part = |from: u32, ty: Type| initialiser(&bits::extract(raw, from, ty.bits()), ty);
-    match ty.scalar {
-        Scalar::F32 => {
-            let number = f32::from_bits(bits::low_u64(raw) as u32);
-            real(number.is_nan(), number.is_sign_negative(), format!("{:?}f", number.abs()))
-        }
-        Scalar::F64 => {
-            let number = f64::from_bits(bits::low_u64(raw));
-            let text = real(number.is_nan(), number.is_sign_negative(), format!("{:?}", number.abs()));
-            if number.is_finite() { Text::call("DOUBLE", &[text]) } else { text.cast("double") }
-        }
-        Scalar::Complex => Text::new(format!("{{{}, {}}}", part(0, Type::F32), part(32, Type::F32))),
-        _ if ty.bits() <= 64 => word(bits::low_u64(raw), ty.bits()),
-        _ => {
-            let limbs: Vec<Text> =
-                (0..ty.bits()).step_by(64).map(|from| part(from, Type::word(64))).collect();
-            Text::new(format!("{{{{{}}}}}", Text::list(&limbs)))
+        let part = |from: u32, ty: Type| self.initialiser(&bits::extract(raw, from, ty.bits()), ty);
+        match ty.scalar {
+            Scalar::F32 => {
+                let number = f32::from_bits(bits::low_u64(raw) as u32);
+                real(number.is_nan(), number.is_sign_negative(), format!("{:?}f", number.abs()))
+            }
+            Scalar::F64 => {
+                let number = f64::from_bits(bits::low_u64(raw));
+                let text = real(number.is_nan(), number.is_sign_negative(), format!("{:?}", number.abs()));
+                if number.is_finite() { self.call("DOUBLE", &[text]) } else { text.cast("double") }
+            }
+            Scalar::Complex => Text::new(format!("{{{}, {}}}", part(0, Type::F32), part(32, Type::F32))),
+            _ if ty.bits() <= 64 => word(bits::low_u64(raw), ty.bits()),
+            _ => {
+                let limbs: Vec<Text> =
+                    (0..ty.bits()).step_by(64).map(|from| part(from, Type::word(64))).collect();
+                Text::new(format!("{{{{{}}}}}", Text::list(&limbs)))
+            }
         }
     }
 }

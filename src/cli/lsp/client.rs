@@ -1,11 +1,12 @@
 //! What the editor says that it understands. It is sent nothing else.
 
-use serde_json::Value;
+use gen_lsp_types::*;
+use serde::de::DeserializeOwned;
 
 use super::positions::Encoding;
 
 /// An editor that lists no kinds of completions, or of symbols, knows those up to this.
-const LAST_BASIC_KIND: u8 = 18;
+const LAST_BASIC_KIND: u32 = 18;
 
 #[derive(Clone, Default)]
 pub struct Client {
@@ -18,47 +19,55 @@ pub struct Client {
     pub checks_versions: bool,
     /// Whether a code action may be an edit, and need not be a command.
     pub takes_edits: bool,
-    pub completion_kinds: Kinds,
-    pub symbol_kinds: Kinds,
+    pub completion_kinds: Option<Vec<CompletionItemKind>>,
+    pub symbol_kinds: Option<Vec<SymbolKind>>,
 }
 
-/// The kinds that the editor lists, if it does.
-#[derive(Clone, Default)]
-pub struct Kinds(Option<Vec<Value>>);
-
 impl Client {
-    pub fn new(capabilities: &Value) -> Client {
+    /// Each part is read by itself, so that an odd one loses no other.
+    pub fn new(capabilities: &LspAny) -> Client {
+        fn part<T: DeserializeOwned + Default>(json: &LspAny) -> T {
+            T::deserialize(json).unwrap_or_default()
+        }
         let document = &capabilities["textDocument"];
-        let (completion, symbol) = (&document["completion"], &document["documentSymbol"]);
-        let diagnostics = &document["publishDiagnostics"];
+        let (completion, symbol) = (
+            part::<CompletionClientCapabilities>(&document["completion"]),
+            part::<DocumentSymbolClientCapabilities>(&document["documentSymbol"]),
+        );
+        let diagnostics = part::<PublishDiagnosticsClientCapabilities>(&document["publishDiagnostics"]);
         Client {
-            encoding: Encoding::choose(&capabilities["general"]["positionEncodings"]),
-            hover_in_markdown: prefers_markdown(&document["hover"]["contentFormat"]),
-            completion_in_markdown: prefers_markdown(&completion["completionItem"]["documentationFormat"]),
-            nests_symbols: symbol["hierarchicalDocumentSymbolSupport"] == true,
-            shows_related: diagnostics["relatedInformation"] == true,
-            keeps_data: diagnostics["dataSupport"] == true,
-            checks_versions: diagnostics["versionSupport"] == true,
+            encoding: Encoding::choose(&part::<Vec<_>>(&capabilities["general"]["positionEncodings"])),
+            hover_in_markdown: prefers_markdown(
+                part::<HoverClientCapabilities>(&document["hover"]).content_format,
+            ),
+            completion_in_markdown: prefers_markdown(
+                completion.completion_item.and_then(|it| it.documentation_format),
+            ),
+            nests_symbols: symbol.hierarchical_document_symbol_support == Some(true),
+            shows_related: diagnostics.diagnostics_capabilities.related_information == Some(true),
+            keeps_data: diagnostics.diagnostics_capabilities.data_support == Some(true),
+            checks_versions: diagnostics.version_support == Some(true),
             takes_edits: document["codeAction"]["codeActionLiteralSupport"].is_object(),
-            completion_kinds: Kinds(completion["completionItemKind"]["valueSet"].as_array().cloned()),
-            symbol_kinds: Kinds(symbol["symbolKind"]["valueSet"].as_array().cloned()),
+            completion_kinds: completion.completion_item_kind.and_then(|it| it.value_set),
+            symbol_kinds: symbol.symbol_kind.and_then(|it| it.value_set),
         }
     }
 }
 
-impl Kinds {
-    /// The `exact` kind if the editor knows it, and else the `basic` one.
-    pub fn choose(&self, [exact, basic]: [u8; 2]) -> u8 {
-        let is_known =
-            self.0.as_ref().map_or(exact <= LAST_BASIC_KIND, |kinds| kinds.contains(&exact.into()));
-        if is_known { exact } else { basic }
+/// The `exact` kind if the editor knows it, and else the `basic` one.
+pub fn known_kind<Kind: Copy + PartialEq + Into<u32>>(
+    listed: &Option<Vec<Kind>>,
+    [exact, basic]: [Kind; 2],
+) -> Kind {
+    if listed.as_ref().map_or(exact.into() <= LAST_BASIC_KIND, |kinds| kinds.contains(&exact)) {
+        exact
+    } else {
+        basic
     }
 }
 
 /// The formats are listed in order of preference.
-fn prefers_markdown(formats: &Value) -> bool {
-    let mut formats = formats.as_array().into_iter().flatten();
-    formats
-        .find(|format| **format == "markdown" || **format == "plaintext")
-        .is_some_and(|first| first == "markdown")
+fn prefers_markdown(formats: Option<Vec<MarkupKind>>) -> bool {
+    formats.into_iter().flatten().find(|format| !matches!(format, MarkupKind::Custom(_)))
+        == Some(MarkupKind::Markdown)
 }

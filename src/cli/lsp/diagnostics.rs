@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use serde_json::{Value, json};
+use gen_lsp_types::{DiagnosticRelatedInformation, DiagnosticSeverity, TextEdit, Uri};
+use serde::{Deserialize, Serialize};
 
 use super::workspace::Workspace;
 use crate::cli::options::TargetChoice;
@@ -13,14 +14,16 @@ use crate::syntax::{Token, lex};
 /// A list that is any longer only slows the editor.
 const MOST_SHOWN: usize = 200;
 
-pub struct Found {
-    /// The protocol's `Diagnostic`. An editor that keeps its `data` hands that back when it asks for code actions.
-    pub shown: Value,
-    /// A `title` and an `edit`.
-    pub fix: Option<Value>,
+/// An editor that keeps a diagnostic's `data` hands this back when it asks for code actions.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Fix {
+    pub title: String,
+    pub edit: TextEdit,
 }
 
-pub fn of(uri: &str, workspace: &mut Workspace) -> Option<Vec<Found>> {
+type Found = (gen_lsp_types::Diagnostic, Option<Fix>);
+
+pub fn of(uri: &Uri, workspace: &mut Workspace) -> Option<Vec<Found>> {
     let root = workspace.root(uri)?;
     let (file, mut sources) = root.read();
     let (program, mut found) = Program::check(file, &mut sources, &root);
@@ -56,27 +59,34 @@ fn convert(diagnostic: &Diagnostic, file: FileId, sources: &Sources, workspace: 
         if !workspace.client.shows_related {
             lines.push(format!("{}: {}", sources.location(label.span), label.message));
         } else if let Some(location) = workspace.location(label.span, sources) {
-            related.push(json!({ "location": location, "message": label.message }));
+            related.push(DiagnosticRelatedInformation::new(location, label.message.clone()));
         }
     }
     let fix = diagnostic.help.as_ref().and_then(|help| {
         let fix = help.fix.as_ref().filter(|fix| fix.span.file == file)?;
-        Some(json!({ "title": help.message, "edit": { "range": workspace.range(fix.span, sources), "newText": fix.replacement } }))
+        Some(Fix {
+            title: help.message.clone(),
+            edit: TextEdit::new(workspace.range(fix.span, sources), fix.replacement.clone()),
+        })
     });
-    let mut shown = json!({
-        "range": workspace.range(shown_at, sources),
-        "severity": if diagnostic.is_error() { 1 } else { 2 },
-        "code": diagnostic.code.number(),
-        "source": "cdsl",
-        "message": lines.join("\n"),
-    });
-    if workspace.client.shows_related {
-        shown["relatedInformation"] = related.into();
-    }
-    if let Some(fix) = fix.as_ref().filter(|_| workspace.client.keeps_data) {
-        shown["data"] = fix.clone();
-    }
-    Found { shown, fix }
+    let shown = gen_lsp_types::Diagnostic {
+        range: workspace.range(shown_at, sources),
+        severity: Some(if diagnostic.is_error() {
+            DiagnosticSeverity::Error
+        } else {
+            DiagnosticSeverity::Warning
+        }),
+        code: Some(diagnostic.code.number().to_owned().into()),
+        source: Some("cdsl".to_owned()),
+        message: lines.join("\n").into(),
+        related_information: workspace.client.shows_related.then_some(related),
+        data: fix
+            .as_ref()
+            .filter(|_| workspace.client.keeps_data)
+            .and_then(|fix| serde_json::to_value(fix).ok()),
+        ..Default::default()
+    };
+    (shown, fix)
 }
 
 /// Where `file` first names the module, if it imports it directly.

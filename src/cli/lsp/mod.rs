@@ -11,8 +11,10 @@ use std::error::Error;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::Duration;
 
+use gen_lsp_types as lsp;
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
-use serde_json::{Value, json};
+use serde::Deserialize;
+use serde_json::from_value;
 
 use self::client::Client;
 use self::workspace::Workspace;
@@ -64,7 +66,7 @@ fn converse(connection: Connection) -> Result<Phase, Box<dyn Error>> {
             }
             (None, Phase::Serving(workspace)) => workspace.next_unchecked().and_then(|(uri, version)| {
                 let found = catch_unwind(AssertUnwindSafe(|| diagnostics::of(&uri, workspace))).ok()??;
-                Some(published(&uri, version, found.into_iter().map(|found| found.shown).collect()))
+                Some(published(uri, version, found.into_iter().map(|(shown, _)| shown).collect()))
             }),
             _ => None,
         };
@@ -82,8 +84,8 @@ impl Phase {
         match (&mut *self, request.method.as_str()) {
             (Phase::Starting, "initialize") => {
                 let client = Client::new(&request.params["capabilities"]);
-                let server = json!({ "name": "cdsl", "version": env!("CARGO_PKG_VERSION") });
-                let result = json!({ "capabilities": requests::capabilities(&client), "serverInfo": server });
+                let server = lsp::ServerInfo::new("cdsl".into(), Some(env!("CARGO_PKG_VERSION").into()));
+                let result = lsp::InitializeResult::new(requests::capabilities(&client), Some(server));
                 *self = Phase::Serving(Box::new(Workspace::new(client)));
                 Response::new_ok(request.id, result)
             }
@@ -103,30 +105,39 @@ impl Phase {
 
 /// A fault of our own fails one request, and leaves the session alive.
 fn respond(Request { id, method, params }: Request, workspace: &mut Workspace) -> Response {
-    let Some(handler) = requests::handler(&method) else {
-        return Response::new_err(
-            id,
-            ErrorCode::MethodNotFound as i32,
-            format!("cdsl does not serve `{method}`"),
-        );
-    };
-    match catch_unwind(AssertUnwindSafe(|| handler(&params, workspace))) {
+    let answer = catch_unwind(AssertUnwindSafe(|| requests::answer(&method, params, workspace)));
+    match answer.unwrap_or_else(|_| Err((ErrorCode::InternalError, own_fault().message))) {
         Ok(result) => Response::new_ok(id, result),
-        Err(_) => Response::new_err(id, ErrorCode::InternalError as i32, own_fault().message),
+        Err((code, reason)) => Response::new_err(id, code as i32, reason),
     }
 }
 
+/// What is read of the notifications about a document. Not every editor sends the rest.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Notice {
+    text_document: Document,
+    #[serde(default)]
+    content_changes: Vec<lsp::TextDocumentContentChangeWholeDocument>,
+}
+
+#[derive(Deserialize)]
+struct Document {
+    uri: lsp::Uri,
+    version: Option<i32>,
+    text: Option<String>,
+}
+
 fn note(Notification { method, params }: Notification, workspace: &mut Workspace) -> Option<Message> {
-    let document = &params["textDocument"];
-    let (uri, version) = (document["uri"].as_str()?, document["version"].as_i64());
-    match method.strip_prefix("textDocument/")? {
-        "didOpen" => workspace.set(uri, version, document["text"].as_str()?),
-        "didChange" => {
-            workspace.set(uri, version, params["contentChanges"].as_array()?.last()?["text"].as_str()?)
-        }
-        "didSave" => workspace.touch(uri),
-        "didClose" => {
-            workspace.close(uri);
+    use lsp::LspNotificationMethod::*;
+    let Notice { text_document: Document { uri, version, text }, content_changes } =
+        from_value(params).ok()?;
+    match method.as_str().into() {
+        TextDocumentDidOpen => workspace.set(&uri, version, &text?),
+        TextDocumentDidChange => workspace.set(&uri, version, &content_changes.last()?.text),
+        TextDocumentDidSave => workspace.touch(&uri),
+        TextDocumentDidClose => {
+            workspace.close(&uri);
             return Some(published(uri, None, Vec::new()));
         }
         _ => {}
@@ -134,10 +145,7 @@ fn note(Notification { method, params }: Notification, workspace: &mut Workspace
     None
 }
 
-fn published(uri: &str, version: Option<i64>, diagnostics: Vec<Value>) -> Message {
-    let mut params = json!({ "uri": uri, "diagnostics": diagnostics });
-    if let Some(version) = version {
-        params["version"] = version.into();
-    }
-    Notification::new("textDocument/publishDiagnostics".to_owned(), params).into()
+fn published(uri: lsp::Uri, version: Option<i32>, diagnostics: Vec<lsp::Diagnostic>) -> Message {
+    let method = lsp::LspNotificationMethod::TextDocumentPublishDiagnostics;
+    Notification::new(method.to_string(), lsp::PublishDiagnosticsParams { uri, version, diagnostics }).into()
 }

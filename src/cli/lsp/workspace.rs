@@ -1,10 +1,10 @@
 //! The files that the editor has open, which stand in for those on the disk.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use gen_lsp_types::{Location, Range, Uri};
 
 use super::client::Client;
 use super::uri;
@@ -26,9 +26,9 @@ pub struct Workspace {
 
 struct Document {
     /// As the editor spelt it.
-    uri: String,
+    uri: Uri,
     text: String,
-    version: Option<i64>,
+    version: Option<i32>,
 }
 
 /// An open file, which loads the modules beside it.
@@ -43,19 +43,19 @@ impl Workspace {
         Workspace { client, ..Workspace::default() }
     }
 
-    pub fn set(&mut self, uri: &str, version: Option<i64>, text: &str) {
+    pub fn set(&mut self, uri: &Uri, version: Option<i32>, text: &str) {
         let document = Document { uri: uri.to_owned(), text: text.to_owned(), version };
         self.documents.insert(self.name_of(uri), document);
         self.touch(uri);
     }
 
-    pub fn close(&mut self, uri: &str) {
+    pub fn close(&mut self, uri: &Uri) {
         self.documents.remove(&self.name_of(uri));
         self.touch(uri);
     }
 
     /// Asks for a check of a file, and then of those beside it, which may import it.
-    pub fn touch(&mut self, uri: &str) {
+    pub fn touch(&mut self, uri: &Uri) {
         let name = self.name_of(uri);
         let is_near = |other: &String| Path::new(other).parent() == Path::new(&name).parent();
         self.unchecked.retain(|waiting| !is_near(waiting));
@@ -69,28 +69,26 @@ impl Workspace {
     }
 
     /// The URI and the version of the most urgent, unless it has been closed.
-    pub fn next_unchecked(&mut self) -> Option<(String, Option<i64>)> {
+    pub fn next_unchecked(&mut self) -> Option<(Uri, Option<i32>)> {
         let document = self.documents.get(&self.unchecked.pop()?)?;
         Some((document.uri.clone(), document.version.filter(|_| self.client.checks_versions)))
     }
 
-    pub fn root(&self, uri: &str) -> Option<Root<'_>> {
+    pub fn root(&self, uri: &Uri) -> Option<Root<'_>> {
         let (name, document) = self.documents.get_key_value(&self.name_of(uri))?;
         Some(Root { name, text: &document.text, workspace: self })
     }
 
-    /// The protocol's `Range`.
-    pub fn range(&self, span: Span, sources: &Sources) -> Value {
+    pub fn range(&self, span: Span, sources: &Sources) -> Range {
         self.client.encoding.range(span, sources)
     }
 
-    /// The protocol's `Location`.
-    pub fn location(&mut self, span: Span, sources: &Sources) -> Option<Value> {
-        Some(json!({ "uri": self.uri_of(sources.name(span.file))?, "range": self.range(span, sources) }))
+    pub fn location(&mut self, span: Span, sources: &Sources) -> Option<Location> {
+        Some(Location::new(self.uri_of(sources.name(span.file))?, self.range(span, sources)))
     }
 
-    fn name_of(&self, uri: &str) -> String {
-        let Some(path) = uri::to_path(uri, cfg!(windows)).map(PathBuf::from) else { return uri.to_owned() };
+    fn name_of(&self, uri: &Uri) -> String {
+        let Some(path) = uri::to_path(&uri.0, cfg!(windows)).map(PathBuf::from) else { return uri.0.clone() };
         // An editor may have followed the links in the folder's path.
         let is_copy = |folder: &Folder| path.parent().and_then(Path::file_name) == folder.path().file_name();
         match path.file_stem() {
@@ -101,7 +99,7 @@ impl Workspace {
         }
     }
 
-    fn uri_of(&mut self, name: &str) -> Option<String> {
+    fn uri_of(&mut self, name: &str) -> Option<Uri> {
         if let Some(document) = self.documents.get(name) {
             return Some(document.uri.clone());
         }
@@ -109,7 +107,7 @@ impl Workspace {
             Some(module) => self.library_folder().ok()?.join(format!("{module}.cdsl")),
             None => name.into(),
         };
-        Some(uri::of_path(std::path::absolute(path).ok()?.to_str()?, cfg!(windows)))
+        Some(uri::of_path(std::path::absolute(path).ok()?.to_str()?, cfg!(windows)).into())
     }
 
     /// An editor that sends a byte-order mark counts it in its columns, so spaces take its place.
@@ -144,6 +142,21 @@ impl Root<'_> {
     pub fn read(&self) -> (FileId, Sources) {
         let mut sources = Sources::default();
         (sources.add(self.name, &self.workspace.with_columns_kept(self.text)), sources)
+    }
+
+    /// The other source files of its folder, which are all that could import it.
+    pub fn neighbours(&self) -> Vec<ModuleText> {
+        let (own, open) = (Path::new(self.name), self.workspace.documents.keys().map(PathBuf::from));
+        let saved = own.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
+        let paths: BTreeSet<PathBuf> = saved.map(|entry| entry.path()).chain(open).collect();
+        let is_module = |path: &&PathBuf| {
+            *path != own && path.parent() == own.parent() && path.extension().is_some_and(|it| it == "cdsl")
+        };
+        paths
+            .iter()
+            .filter(is_module)
+            .filter_map(|path| self.load(path.file_stem()?.to_str()?).ok())
+            .collect()
     }
 }
 

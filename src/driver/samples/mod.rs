@@ -11,22 +11,10 @@ mod tests;
 use self::location::Format;
 pub use self::location::Location;
 pub use self::number::Number;
-use self::shape::Shape;
+use self::shape::{Cell, Samples, Shape};
 use super::slot::{Slot, assemble};
 use crate::data::{Mode, Parameter, Type, Value};
 use crate::diagnostics::{Code, Diagnostic, counted};
-
-/// The numbers of a file, row by row.
-struct Samples {
-    cells: Vec<Cell>,
-    shape: Shape,
-}
-
-struct Cell {
-    number: Number,
-    /// Its line in a text, or its index in an array.
-    position: usize,
-}
 
 pub fn read(contents: Vec<u8>, location: Location, slot: &Slot) -> Result<Value, Diagnostic> {
     let (path, name) = (location.path, &slot.parameter.name);
@@ -99,21 +87,6 @@ fn text(contents: Vec<u8>, location: Location, slot: &Slot) -> Result<String, Di
             slot.parameter.name
         )),
     })
-}
-
-impl Samples {
-    /// Two columns of real numbers are the parts of complex ones.
-    fn join_parts(&mut self) {
-        let are_real = self.cells.iter().all(|cell| !matches!(cell.number, Number::Complex(..)));
-        if are_real && matches!(self.shape.axes[..], [_, .., 2]) {
-            let join = |[re, im]: &[Cell; 2]| Cell {
-                number: Number::Complex(re.number.parts().0, im.number.parts().0),
-                position: re.position,
-            };
-            self.cells = self.cells.as_chunks().0.iter().map(join).collect();
-            self.shape.axes.pop();
-        }
-    }
 }
 
 /// Refuses what [`write`] would refuse for every value of the type.

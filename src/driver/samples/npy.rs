@@ -5,7 +5,8 @@ use std::io;
 use npyz::num_complex::{Complex32, Complex64};
 use npyz::{AutoSerialize, DType, Deserialize, NpyFile, Order, TypeChar, WriteOptions, WriterBuilder};
 
-use super::{Cell, Number, Samples, Shape};
+use super::shape::{Cell, Samples};
+use super::{Number, Shape};
 use crate::data::{Type, Value};
 
 /// NumPy's own limit.

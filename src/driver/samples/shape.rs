@@ -3,8 +3,36 @@
 //! A shape is known here by its strides: the samples in a row, in a row of rows, and so on. Axes of length 1
 //! then make no difference, and a file may join neighbouring axes but never split or swap them.
 
+use super::number::Number;
 use crate::data::Type;
 use crate::driver::slot::Slot;
+
+/// The numbers of a file, row by row.
+pub(super) struct Samples {
+    pub(super) cells: Vec<Cell>,
+    pub(super) shape: Shape,
+}
+
+pub(super) struct Cell {
+    pub(super) number: Number,
+    /// Its line in a text, or its index in an array.
+    pub(super) position: usize,
+}
+
+impl Samples {
+    /// Two columns of real numbers are the parts of complex ones.
+    pub(super) fn join_parts(&mut self) {
+        let are_real = self.cells.iter().all(|cell| !matches!(cell.number, Number::Complex(..)));
+        if are_real && matches!(self.shape.axes[..], [_, .., 2]) {
+            let join = |[re, im]: &[Cell; 2]| Cell {
+                number: Number::Complex(re.number.parts().0, im.number.parts().0),
+                position: re.position,
+            };
+            self.cells = self.cells.as_chunks().0.iter().map(join).collect();
+            self.shape.axes.pop();
+        }
+    }
+}
 
 pub struct Shape {
     /// The outermost first. A table has its rows and its columns.

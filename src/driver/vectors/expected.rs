@@ -1,7 +1,7 @@
 //! What a record says that one output must be, and how an actual value differs from it.
 
 use super::file::{Field, Record, find};
-use super::plan::Check;
+use super::mapping::Check;
 use super::values::{Digits, Unusable, spelling};
 use crate::data::Value;
 use crate::diagnostics::{Code, Diagnostic, Span};

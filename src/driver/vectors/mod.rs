@@ -2,7 +2,7 @@
 
 mod expected;
 mod file;
-mod plan;
+mod mapping;
 mod values;
 mod verdict;
 
@@ -10,8 +10,8 @@ use rustc_hash::FxHashSet;
 
 use self::expected::Expected;
 pub use self::file::Record;
-use self::plan::Input;
-pub use self::plan::Plan;
+use self::mapping::Input;
+pub use self::mapping::{Mapping, Test};
 use self::values::{Digits, Unusable, width};
 pub use self::verdict::Verdict;
 use super::Report;
@@ -62,12 +62,6 @@ fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
     names.filter(|name| seen.insert(*name)).collect()
 }
 
-/// A record to run, and what the file says of it.
-pub struct Test<'a> {
-    pub record: &'a Record,
-    pub verdict: Verdict,
-}
-
 pub enum Outcome {
     Passed,
     /// Whatever the kernel had answered would have done.
@@ -77,7 +71,7 @@ pub enum Outcome {
     Skipped(String),
 }
 
-impl Plan {
+impl Mapping {
     /// Tries one record. An error is a fault of the file.
     pub fn judge(
         &self,

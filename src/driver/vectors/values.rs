@@ -3,7 +3,7 @@
 use dashu_int::UBig;
 
 use super::file::{Field, Record, find};
-use super::plan::without_radix;
+use super::mapping::without_radix;
 use crate::data::{Parameter, Type, Value};
 use crate::diagnostics::{Code, Diagnostic, Span, counted};
 use crate::driver::slot::{Slot, assemble, fitting, scalars};

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use super::file::{Field, Record};
-use super::plan::Plan;
+use super::mapping::Mapping;
 use crate::diagnostics::{Code, Diagnostic};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,7 +73,7 @@ impl Verdict {
     }
 }
 
-impl Plan {
+impl Mapping {
     /// A field called `Result` may also be data: one that the command names, or digits beside another output.
     pub fn gives_verdict(&self, field: &Field) -> bool {
         let is_data = self.verdict.is_none() && field.value.len() >= 4 && hex::decode(&field.value).is_ok();

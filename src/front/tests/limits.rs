@@ -147,7 +147,9 @@ proptest! {
         }
         let outcome = check(&pieces.concat());
         match &outcome.program {
-            Some(program) => program.tests().iter().try_for_each(|test| crate::ir::verify(&program.lower(test))).unwrap(),
+            Some(program) => for module in program.tests().iter().map(|test| program.lower(test)) {
+                module.callees_first().into_iter().for_each(|id| crate::ir::verify(&module, id).unwrap());
+            },
             None => prop_assert!(outcome.rendered().contains("error[")),
         }
     }

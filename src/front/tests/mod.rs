@@ -58,7 +58,7 @@ impl Outcome {
         let program = self.program.as_ref().unwrap_or_else(|| panic!("{}", self.rendered()));
         let lower = |entry| {
             let module = program.lower(entry);
-            assert_eq!(ir::verify(&module), Ok(()));
+            module.callees_first().into_iter().for_each(|id| assert_eq!(ir::verify(&module, id), Ok(())));
             module
         };
         let run = |test| match interpret::run_kernel(&lower(test), &[], 1 << 30).err()? {

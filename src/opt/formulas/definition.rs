@@ -3,7 +3,9 @@
 use crate::data::Mode;
 use crate::diagnostics::{Code, Diagnostic, Span};
 use crate::ir::{Exit, Formula, Function, Module, Op, Type, Unrolling};
-use crate::opt::{Costs, Globals, optimize};
+use crate::opt::pipeline::{self, Log};
+use crate::opt::simplify::Globals;
+use crate::opt::target::Target;
 
 const MOST_OPERATIONS: usize = 4096;
 
@@ -22,7 +24,8 @@ pub fn formula(mut module: Module) -> Result<Formula, Diagnostic> {
 
     let blocks = module.functions.iter_mut().flat_map(|function| &mut function.blocks);
     blocks.for_each(|block| block.unrolling = Unrolling::Full);
-    optimize(&mut module, &Costs { call_depth: 0, speculation: MOST_OPERATIONS as u64, ..Costs::default() })?;
+    let target = Target { call_depth: 0, speculation: MOST_OPERATIONS as u64, ..Target::default() };
+    pipeline::run(&mut module, pipeline::FOR_MACHINES, &target, &mut Log::default())?;
     let (function, globals) = (module.function(module.entry), Globals::of(&module));
     let block = &function[Function::ENTRY];
     if let Some(check) = function.placed().find(|&value| matches!(function[value].op, Op::TrapIf(_))) {

@@ -18,8 +18,10 @@ pub use definition::formula;
 use self::chains::Term;
 use self::families::Cuts;
 use self::pattern::{Match, Operand, Pattern, Subject};
-use super::{Appender, Globals, possible_bits, tidy};
-use crate::ir::{BlockId, Builder, Flow, Formula, Function, Op, Value};
+use super::possible_bits;
+use crate::ir::{Appender, BlockId, Builder, Flow, Formula, Function, Op, Value};
+use crate::opt::rewrite::tidy;
+use crate::opt::simplify::Globals;
 
 pub fn replace(function: &mut Function, globals: &Globals, formulas: &[Arc<Formula>]) {
     if formulas.is_empty() {

@@ -10,7 +10,8 @@ use super::chains::{self, Term};
 use super::families::{Cuts, Family, Region};
 use super::spellings::Spelling;
 use crate::ir::{BlockId, Flow, Formula, Function, Gather, Op, Run, Type, Value};
-use crate::opt::{Globals, possible_bits};
+use crate::opt::possible_bits;
+use crate::opt::simplify::Globals;
 
 /// How many partial matches one search may try, for each step of its formula.
 const TRIES_A_STEP: usize = 256;

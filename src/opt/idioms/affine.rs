@@ -7,10 +7,10 @@ use dashu_int::UBig;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::width_up_to;
+use super::replace::width_up_to;
 use crate::data::{Field, bits};
 use crate::ir::{BlockId, Function, Op, Run, Table, Value, evaluate};
-use crate::opt::Globals;
+use crate::opt::simplify::Globals;
 
 /// A form with more inputs than this is not followed further.
 const MOST_INPUTS: usize = 24;

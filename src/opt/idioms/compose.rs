@@ -11,9 +11,10 @@ use smallvec::SmallVec;
 
 use super::affine::is_affine;
 use super::lookups::{MOST_INDEX_BITS, Tables, look_up, table_of};
-use super::{Units, substitute, width_up_to};
+use super::replace::{substitute, width_up_to};
 use crate::ir::{BlockId, Builder, Function, Op, Run, Table, Type, Value, evaluate};
-use crate::opt::Globals;
+use crate::opt::simplify::Globals;
+use crate::opt::target::Units;
 
 /// Code with no table in it must be this long to be worth a page.
 const LEAST_WORK: usize = 10;
@@ -33,23 +34,25 @@ enum Operand {
 
 /// Code that stands by itself, so that each copy of it is tabulated once. Each step has the type of its
 /// first operand, and that of its result.
-type Recipe = (SmallVec<[u32; MOST_INDEX_BITS]>, Vec<(Op, Vec<Operand>, Type, Type)>);
+type Expression = (SmallVec<[u32; MOST_INDEX_BITS]>, Vec<(Op, Vec<Operand>, Type, Type)>);
 
 pub fn replace(function: &mut Function, globals: &Globals, units: &Units, tables: &mut Tables) -> bool {
     let uses = function.use_counts();
-    let (mut known, mut found) = (FxHashMap::<Recipe, Option<Arc<Table>>>::default(), FxHashMap::default());
+    let (mut known, mut found) =
+        (FxHashMap::<Expression, Option<Arc<Table>>>::default(), FxHashMap::default());
     let mut allowance = MOST_TABULATED;
     for block in function.block_ids() {
         let supports = supports(function, block);
         for (root, steps) in cones(function, block, &supports, &uses) {
-            let table =
-                known.entry(recipe(function, &steps, &supports[&root])).or_insert_with_key(|recipe| {
+            let table = known.entry(expression(function, &steps, &supports[&root])).or_insert_with_key(
+                |expression| {
                     allowance = allowance.checked_sub(steps.len())?;
                     // Linear code may be part of a matrix, which is the better unit for it.
                     let table =
-                        tabulate(recipe, globals).filter(|table| !(units.matrix && is_affine(table)))?;
+                        tabulate(expression, globals).filter(|table| !(units.matrix && is_affine(table)))?;
                     tables.reserve(&table).then(|| Arc::new(table))
-                });
+                },
+            );
             found.extend(table.clone().map(|table| (root, (table, supports[&root].clone()))));
         }
     }
@@ -165,7 +168,7 @@ fn cones(
     cones
 }
 
-fn recipe(function: &Function, steps: &[Value], (_, bits): &Support) -> Recipe {
+fn expression(function: &Function, steps: &[Value], (_, bits): &Support) -> Expression {
     let numbers: FxHashMap<Value, usize> = steps.iter().copied().zip(0..).collect();
     let operand = |value: &Value| match (numbers.get(value), function.constant(*value)) {
         (Some(&number), _) => Operand::Step(number),
@@ -179,7 +182,7 @@ fn recipe(function: &Function, steps: &[Value], (_, bits): &Support) -> Recipe {
     (bits.clone(), steps.iter().map(step).collect())
 }
 
-fn tabulate((bits, steps): &Recipe, globals: &Globals) -> Option<Table> {
+fn tabulate((bits, steps): &Expression, globals: &Globals) -> Option<Table> {
     let entry = |index: u32| {
         let chosen = bits.iter().enumerate().filter(|(position, _)| index >> position & 1 == 1);
         let source = chosen.fold(UBig::ZERO, |word, (_, &bit)| word | UBig::ONE << bit as usize);

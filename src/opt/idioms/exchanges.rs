@@ -5,9 +5,11 @@
 
 use smallvec::SmallVec;
 
-use super::width_up_to;
+use super::replace::width_up_to;
 use crate::ir::{Builder, Function, Op, Run, Value};
-use crate::opt::{Globals, Simplifier, prune, rewrite};
+use crate::opt::prune;
+use crate::opt::rewrite::rewrite;
+use crate::opt::simplify::{Globals, Simplifier};
 
 const WIDEST: u32 = 128;
 

@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::affine::{Byte, Columns, Form, Forms, apply};
 use super::lookups::{Tables, look_up, table_of};
-use super::{substitute, width_up_to};
+use super::replace::{substitute, width_up_to};
 use crate::ir::{Builder, Function, Op, Run, Table, Value};
-use crate::opt::Globals;
+use crate::opt::simplify::Globals;
 
 /// How many instructions each page must stand in for.
 const WORK_FOR_A_PAGE: usize = 12;

@@ -8,10 +8,14 @@ use std::sync::Arc;
 use dashu_int::UBig;
 use rustc_hash::FxHashMap;
 
-use super::{Units, substitute, width_up_to};
+use super::replace::{substitute, width_up_to};
 use crate::data::{bits, gf256_multiply};
-use crate::ir::{Address, Builder, DataId, Flow, Function, Matrix, Module, Op, Run, Table, Type, Value};
-use crate::opt::{Appender, Globals, possible_bits};
+use crate::ir::{
+    Address, Appender, Builder, DataId, Flow, Function, Matrix, Module, Op, Run, Table, Type, Value,
+};
+use crate::opt::possible_bits;
+use crate::opt::simplify::Globals;
+use crate::opt::target::Units;
 
 pub const MOST_INDEX_BITS: usize = 8;
 

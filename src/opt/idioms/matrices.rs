@@ -11,10 +11,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::affine::{Byte, Columns, Form, Forms};
 use super::order::narrow_work_first;
-use super::{substitute, width_up_to};
+use super::replace::{substitute, width_up_to};
 use crate::data::gf256_multiply;
-use crate::ir::{BlockId, Builder, Function, Matrix, Op, Run, Type, Value};
-use crate::opt::{Appender, Globals, Simplifier, prune, rewrite};
+use crate::ir::{Appender, BlockId, Builder, Function, Matrix, Op, Run, Type, Value};
+use crate::opt::prune;
+use crate::opt::rewrite::rewrite;
+use crate::opt::simplify::{Globals, Simplifier};
 
 /// The rows and columns of the unit's matrix.
 const SIDE: usize = 4;

@@ -4,16 +4,19 @@ use std::collections::BTreeMap;
 
 use crate::ir::{Address, BlockId, Function, Op, Value};
 
-/// The sizes to merge into, which every machine can load and store.
-const SIZES: [u32; 2] = [4, 2];
-
 /// Narrow accesses from one base that may change places, by offset.
 type Neighbours = BTreeMap<u32, Value>;
 
-/// Sets of wanted accesses that make one wider access, each with its lowest address first. The loads of
-/// a set may all go where the first stands, and the stores where the last does.
-pub fn neighbours(function: &Function, block: BlockId, is_wanted: impl Fn(Value) -> bool) -> Vec<Vec<Value>> {
-    groups(function, block, is_wanted).iter().flat_map(|group| complete_words(function, group)).collect()
+/// Sets of accesses that make one of the `sizes`, and that each `fits`, with the lowest address first. The loads of a
+/// set may all go where the first stands, and the stores where the last does.
+pub fn neighbours(
+    function: &Function,
+    block: BlockId,
+    sizes: &[u32],
+    fits: impl Fn(Value, u32) -> bool,
+) -> Vec<Vec<Value>> {
+    let groups = groups(function, block, |access| sizes.iter().any(|&size| fits(access, size)));
+    groups.iter().flat_map(|group| complete_words(function, group, sizes, &fits)).collect()
 }
 
 /// The loads between two writes to their object, and the stores between two reads.
@@ -60,12 +63,17 @@ fn groups(function: &Function, block: BlockId, is_wanted: impl Fn(Value) -> bool
 }
 
 /// Sets of two accesses or more that together cover one wider access, lowest address first.
-fn complete_words(function: &Function, group: &Neighbours) -> Vec<Vec<Value>> {
+fn complete_words(
+    function: &Function,
+    group: &Neighbours,
+    sizes: &[u32],
+    fits: impl Fn(Value, u32) -> bool,
+) -> Vec<Vec<Value>> {
     let size_of = |value: Value| function.access(value).map_or(0, |(_, size)| size);
     let covering = |start: u32, size: u32| {
         let (mut members, mut covered) = (Vec::new(), 0);
         while covered < size {
-            let &member = group.get(&start.checked_add(covered)?)?;
+            let &member = group.get(&start.checked_add(covered)?).filter(|&&member| fits(member, size))?;
             covered += size_of(member);
             members.push(member);
         }
@@ -74,7 +82,7 @@ fn complete_words(function: &Function, group: &Neighbours) -> Vec<Vec<Value>> {
     let (mut words, mut next) = (Vec::new(), 0u64);
     for &start in group.keys() {
         if u64::from(start) >= next
-            && let Some((members, size)) = SIZES.iter().find_map(|&size| covering(start, size))
+            && let Some((members, size)) = sizes.iter().find_map(|&size| covering(start, size))
         {
             next = u64::from(start) + u64::from(size);
             words.push(members);

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::lanes::WIDEST_LANE;
+use super::narrow::WIDEST_LANE;
 use crate::ir::{BlockId, Function, Op, Value};
 
 /// The body of `block`, with each narrow computation or load that `may_move` as early as it can be.

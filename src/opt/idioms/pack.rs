@@ -8,18 +8,17 @@ use std::sync::Arc;
 use dashu_int::UBig;
 use rustc_hash::FxHashMap;
 
-use super::Units;
-use super::lanes::{Kind, Lanes};
+use super::narrow::{Kind, NarrowOperations};
 use super::order::narrow_work_first;
-use super::plan::{Column, Pack, plan};
+use super::packing::{Column, Pack, packing};
 use crate::data::bits;
-use crate::ir::{Block, BlockId, Builder, Flow, Function, Gather, Op, Run, Table, Type, Value};
-use crate::opt::Appender;
+use crate::ir::{Appender, Block, BlockId, Builder, Flow, Function, Gather, Op, Run, Table, Type, Value};
+use crate::opt::target::Units;
 
 pub fn pack(function: &mut Function, units: &Units) -> bool {
     let (flow, uses) = (Flow::of(function), function.use_counts());
-    let lanes = Lanes::of(function, &flow, &uses, units);
-    if lanes.operations.is_empty() {
+    let narrow = NarrowOperations::of(function, &flow, &uses, units);
+    if narrow.operations.is_empty() {
         return false;
     }
     let only_computes = |value: Value| !matches!(function[value].op, Op::Load | Op::Offset);
@@ -27,12 +26,12 @@ pub fn pack(function: &mut Function, units: &Units) -> bool {
         function.block_ids().map(|block| narrow_work_first(function, block, only_computes)).collect();
     let swap = |(block, body): (&mut Block, Vec<Value>)| std::mem::replace(&mut block.body, body);
     let original: Vec<Vec<Value>> = function.blocks.iter_mut().zip(bodies).map(swap).collect();
-    let packs = plan(function, &flow, &lanes, &uses, units);
+    let packs = packing(function, &flow, &narrow, &uses, units);
     if packs.is_empty() {
         function.blocks.iter_mut().zip(original).for_each(|(block, body)| block.body = body);
         return false;
     }
-    let mut packer = Packer { lanes: &lanes, places: FxHashMap::default(), tables: FxHashMap::default() };
+    let mut packer = Packer { narrow: &narrow, places: FxHashMap::default(), tables: FxHashMap::default() };
     let by_member: FxHashMap<Value, &Pack> =
         packs.iter().flat_map(|pack| pack.members.iter().map(move |&member| (member, pack))).collect();
     let mut carried = vec![Vec::new(); function.blocks.len()];
@@ -40,7 +39,7 @@ pub fn pack(function: &mut Function, units: &Units) -> bool {
         let ty = Type::word(pack.members.len() as u32 * pack.strides.1);
         let word = function.add_parameter(pack.shape.block, ty, function[pack.last].span);
         packer.place(pack, word);
-        for (&(from, edge), column) in lanes.incoming[pack.shape.block.index()].iter().zip(&pack.columns) {
+        for (&(from, edge), column) in narrow.incoming[pack.shape.block.index()].iter().zip(&pack.columns) {
             carried[from.index()].push((edge, column, pack.strides.0));
         }
     }
@@ -58,13 +57,13 @@ pub fn pack(function: &mut Function, units: &Units) -> bool {
 }
 
 /// The table of each lane, and the strides of the indices and the entries.
-type Layout = (Vec<Arc<Table>>, (u32, u32));
+type TableShape = (Vec<Arc<Table>>, (u32, u32));
 
 struct Packer<'a> {
-    lanes: &'a Lanes,
+    narrow: &'a NarrowOperations,
     /// The word that holds each member of the packs made so far, and the bit at which it starts.
     places: FxHashMap<Value, (Value, u32)>,
-    tables: FxHashMap<Layout, Arc<Table>>,
+    tables: FxHashMap<TableShape, Arc<Table>>,
 }
 
 impl Packer<'_> {
@@ -73,7 +72,7 @@ impl Packer<'_> {
             let (instruction, pack) = (function[value].clone(), by_member.get(&value));
             let code = &mut Appender { function, block, span: instruction.span };
             if pack.is_none_or(|pack| pack.shape.kind != Kind::Store) {
-                let is_tinted = |argument: &Value| self.lanes.tinted.contains_key(argument);
+                let is_tinted = |argument: &Value| self.narrow.tinted.contains_key(argument);
                 let (op, arguments) = match &instruction.op {
                     Op::Gather(gather)
                         if instruction.arguments.len() > 1 && instruction.arguments.iter().any(is_tinted) =>
@@ -104,7 +103,7 @@ impl Packer<'_> {
 
     /// `value`, taken from its pack if that has been made.
     fn current(&self, code: &mut Appender, value: Value) -> Value {
-        match self.places.contains_key(&self.lanes.plain(value)) {
+        match self.places.contains_key(&self.narrow.plain(value)) {
             true => self.gather(code, [Run::of(value, 0, code.bits(value))]),
             false => value,
         }
@@ -115,7 +114,7 @@ impl Packer<'_> {
         let mut tint = UBig::ZERO;
         let runs = Run::positioned(runs).map(|(position, run)| {
             let Some(source) = run.source else { return run };
-            let (plain, constant) = self.lanes.tinted.get(&source).copied().unwrap_or((source, 0));
+            let (plain, constant) = self.narrow.tinted.get(&source).copied().unwrap_or((source, 0));
             tint |= bits::extract(&constant.into(), run.from, run.length) << position as usize;
             let (word, start) = self.places.get(&plain).copied().unwrap_or((plain, 0));
             Run::of(word, start + run.from, run.length)

@@ -4,7 +4,8 @@ use dashu_int::UBig;
 use smallvec::SmallVec;
 
 use crate::data::bits;
-use crate::ir::{Flow, Function, Loop, Op, TightLoop, Value};
+use crate::ir::{Flow, Function, Op, Value};
+use crate::opt::loops::nest::Evolution;
 
 /// The possible bits of every value of a function.
 pub fn possible_bits(function: &Function, flow: &Flow) -> Vec<UBig> {
@@ -13,8 +14,18 @@ pub fn possible_bits(function: &Function, flow: &Flow) -> Vec<UBig> {
         _ => bits::ones(instruction.ty.bits()),
     });
     let mut possible: Vec<UBig> = unplaced.collect();
-    for (counter, mask) in flow.loops.iter().filter_map(|counted| counter_bits(function, flow, counted)) {
-        possible[counter.index()] = mask;
+    for &position in &function.lengths {
+        possible[function.parameters()[position].index()] = bits::ones(31);
+    }
+    for evolution in flow.loops.iter().filter_map(|shape| Evolution::of_block(function, flow, shape.header)) {
+        let Some(trips) = evolution.known_trips(function) else { continue };
+        for carried in &evolution.carried {
+            if let Some((start, step)) =
+                function.small_constant(carried.start).zip(evolution.stride(carried.parameter))
+            {
+                possible[carried.parameter.index()] = induction_bits(start, step, trips);
+            }
+        }
     }
     for &value in flow.order.iter().flat_map(|&block| &function[block].body) {
         possible[value.index()] = of(function, value, &possible);
@@ -22,17 +33,12 @@ pub fn possible_bits(function: &Function, flow: &Flow) -> Vec<UBig> {
     possible
 }
 
-/// A counter that runs between constants stays below its bound, and keeps the low zeros of its start and its step.
-fn counter_bits(function: &Function, flow: &Flow, counted: &Loop) -> Option<(Value, UBig)> {
-    let tight = TightLoop::of(function, counted.header).filter(|_| counted.blocks.len() == 1)?;
-    let count = tight.count(function)?;
-    let entering =
-        function[flow.entrance(counted)?].exit.edges().iter().find(|edge| edge.target == counted.header)?;
-    let start = entering.arguments[count.counter];
-    let (trips, start) = (count.known_trips(function, start)?, function.small_constant(start)?);
-    let zeros = (start | count.step).trailing_zeros() as usize;
-    let mask = bits::ones(bits::length(&(start + (trips - 1) * count.step).into())) >> zeros << zeros;
-    Some((function[counted.header].parameters[count.counter], mask))
+/// An induction stays between its first value and its last, and keeps the low zeros of its start and its step.
+fn induction_bits(start: u32, step: u32, trips: u32) -> UBig {
+    let last =
+        u32::try_from(i64::from(start) + i64::from(step as i32) * i64::from(trips - 1)).unwrap_or(u32::MAX);
+    let zeros = (start | step).trailing_zeros() as usize;
+    bits::ones(bits::length(&start.max(last).into())) >> zeros << zeros
 }
 
 /// The possible bits of `value`, given those of its arguments.

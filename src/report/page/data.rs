@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::{Page, anchor};
+use super::Page;
+use super::tables::anchor;
 use crate::report::Profile;
 use crate::report::blocks::routine_of;
 

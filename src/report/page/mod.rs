@@ -10,9 +10,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
+use self::tables::{anchor, meter, rounded};
+use super::Profile;
 use super::lines::{Account, Line};
 use super::steps::Work;
-use super::{Profile, percentage};
 use crate::backend::Scheduler;
 use crate::diagnostics::{FileId, grouped};
 use crate::machine;
@@ -199,22 +200,6 @@ impl Page<'_> {
     fn cycle_cells(&self, cycles: f64) -> Markup {
         html! { td.number { (rounded(cycles)) } (meter(cycles / self.profile.figures.cycles as f64)) }
     }
-}
-
-fn meter(fraction: f64) -> Markup {
-    html! { td.meter style={ "--part:" (format!("{fraction:.3}")) } { (percentage(fraction)) } }
-}
-
-/// With a decimal only where it tells something.
-fn rounded(number: f64) -> String {
-    match format!("{number:.1}") {
-        text if number < 10.0 && !text.ends_with('0') => text,
-        _ => grouped(number.round() as u64),
-    }
-}
-
-fn anchor(line: Line) -> String {
-    format!("L{}-{}", line.file.0, line.number)
 }
 
 /// Sets what is between backticks as code.

@@ -4,14 +4,30 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
-use super::{Page, anchor, meter, rounded};
+use super::Page;
 use crate::asm::page_text;
 use crate::diagnostics::{counted, grouped};
 use crate::machine::UnitId;
-use crate::report::Profile;
 use crate::report::blocks::{Block, Loop, routine_of};
 use crate::report::lines::{Account, Line};
 use crate::report::steps::Work;
+use crate::report::{Profile, percentage};
+
+pub(super) fn meter(fraction: f64) -> Markup {
+    html! { td.meter style={ "--part:" (format!("{fraction:.3}")) } { (percentage(fraction)) } }
+}
+
+/// With a decimal only where it tells something.
+pub(super) fn rounded(number: f64) -> String {
+    match format!("{number:.1}") {
+        text if number < 10.0 && !text.ends_with('0') => text,
+        _ => grouped(number.round() as u64),
+    }
+}
+
+pub(super) fn anchor(line: Line) -> String {
+    format!("L{}-{}", line.file.0, line.number)
+}
 
 /// The listing and the schedule have the others.
 const MOST_LINES: usize = 12;

@@ -6,49 +6,12 @@
 mod numbers;
 mod walk;
 
-use super::Entry;
-use super::tree::Instance;
-use crate::diagnostics::{Code, Diagnostic, Span};
 use walk::Walk;
 
-/// What `protect` covers of a function at all of its calls.
-#[derive(Clone)]
-enum Cover {
-    Whole,
-    Parameters(Vec<bool>),
-}
-
-impl Cover {
-    fn nothing() -> Cover {
-        Cover::Parameters(Vec::new())
-    }
-
-    fn has(&self, parameter: usize) -> bool {
-        match self {
-            Cover::Whole => true,
-            Cover::Parameters(covered) => covered.get(parameter) == Some(&true),
-        }
-    }
-
-    fn narrow(&mut self, other: Cover) {
-        match self {
-            Cover::Whole => *self = other,
-            Cover::Parameters(covered) => {
-                covered
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(position, covered)| *covered &= other.has(position));
-            }
-        }
-    }
-}
-
-/// A check, and the earlier one that it repeats.
-struct Repeat {
-    span: Span,
-    /// `None` if it compares a value with itself.
-    first: Option<Span>,
-}
+use self::walk::{Cover, Repeat};
+use super::Entry;
+use super::tree::Instance;
+use crate::diagnostics::Diagnostic;
 
 pub(super) fn warnings(instances: &[Instance], kernels: &[Entry]) -> Vec<Diagnostic> {
     let mut covers: Vec<Option<Cover>> = vec![None; instances.len()];
@@ -68,19 +31,4 @@ pub(super) fn warnings(instances: &[Instance], kernels: &[Entry]) -> Vec<Diagnos
         }
     }
     warnings
-}
-
-impl Repeat {
-    fn explain(&self) -> Diagnostic {
-        let warning = match self.first {
-            Some(first) => Diagnostic::new(Code::RepeatedCheck, "this check repeats an earlier one")
-                .with_label(self.span, "its outcome is already known")
-                .with_label(first, "first checked here"),
-            None => Diagnostic::new(Code::RepeatedCheck, "this check compares a value with its own copy")
-                .with_label(self.span, "both sides are computed in the same way"),
-        };
-        warning
-            .with_note("the compiler is free to merge the two, so the second is no defence against a glitch")
-            .with_help("write it once, and mark the function `protect` to have it made twice")
-    }
 }

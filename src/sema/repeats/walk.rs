@@ -5,13 +5,66 @@ use std::mem::discriminant;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::numbers::{Number, Numbers, Operation, holds_float};
-use super::{Cover, Repeat};
 use crate::data::Type;
-use crate::diagnostics::Span;
+use crate::diagnostics::{Code, Diagnostic, Span};
 use crate::sema::tree::{
     Argument, BinaryOperator, Builtin, Expr, Head, Instance, InstanceId, Kind, Local, LocalId, Part, Place,
     Root,
 };
+
+/// What `protect` covers of a function at all of its calls.
+#[derive(Clone)]
+pub(super) enum Cover {
+    Whole,
+    Parameters(Vec<bool>),
+}
+
+impl Cover {
+    pub(super) fn nothing() -> Cover {
+        Cover::Parameters(Vec::new())
+    }
+
+    pub(super) fn has(&self, parameter: usize) -> bool {
+        match self {
+            Cover::Whole => true,
+            Cover::Parameters(covered) => covered.get(parameter) == Some(&true),
+        }
+    }
+
+    pub(super) fn narrow(&mut self, other: Cover) {
+        match self {
+            Cover::Whole => *self = other,
+            Cover::Parameters(covered) => {
+                covered
+                    .iter_mut()
+                    .enumerate()
+                    .for_each(|(position, covered)| *covered &= other.has(position));
+            }
+        }
+    }
+}
+
+/// A check, and the earlier one that it repeats.
+pub(super) struct Repeat {
+    pub(super) span: Span,
+    /// `None` if it compares a value with itself.
+    pub(super) first: Option<Span>,
+}
+
+impl Repeat {
+    pub(super) fn explain(&self) -> Diagnostic {
+        let warning = match self.first {
+            Some(first) => Diagnostic::new(Code::RepeatedCheck, "this check repeats an earlier one")
+                .with_label(self.span, "its outcome is already known")
+                .with_label(first, "first checked here"),
+            None => Diagnostic::new(Code::RepeatedCheck, "this check compares a value with its own copy")
+                .with_label(self.span, "both sides are computed in the same way"),
+        };
+        warning
+            .with_note("the compiler is free to merge the two, so the second is no defence against a glitch")
+            .with_help("write it once, and mark the function `protect` to have it made twice")
+    }
+}
 
 /// A condition is taken apart this far, since a chain of `&&` is settled again at each link.
 const MOST_CONJUNCTS: usize = 64;

@@ -2,10 +2,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Origin;
 use crate::diagnostics::Span;
 use crate::sema::flow::Merge;
 use crate::sema::tree::LocalId;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Origin {
+    Parameter(usize),
+    Call(Span),
+}
 
 /// Verdicts are told apart down to this many levels of members and elements, which bounds their number.
 const DEEPEST_PART: usize = 4;

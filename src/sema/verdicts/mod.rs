@@ -7,32 +7,14 @@
 mod carried;
 mod walk;
 
-use std::collections::BTreeSet;
-
 use super::tree::{Instance, InstanceId, LocalId};
-use super::types::{Class, holds};
 use crate::data::Type;
 use crate::diagnostics::{Code, Diagnostic, Span};
+
+use self::carried::Origin;
+pub(in crate::sema) use self::walk::Fate;
+use self::walk::holds_bool;
 use walk::Walk;
-
-/// What a function may do with one verdict.
-#[derive(Clone, Default)]
-pub(super) struct Fate {
-    is_asserted: bool,
-    /// Whether it chooses a branch, a loop's trips or an index, or is lost sight of in a callee's data.
-    decides: bool,
-    is_returned: bool,
-    /// The `&mut` parameters that it is left in.
-    outputs: BTreeSet<LocalId>,
-    /// An assignment that can destroy it before anything has read it.
-    overwritten_at: Option<Span>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Origin {
-    Parameter(usize),
-    Call(Span),
-}
 
 /// The fate of each parameter, and an error for each verdict that the function misuses.
 pub(super) fn follow(instances: &[Instance], id: InstanceId) -> (Vec<Fate>, Vec<Diagnostic>) {
@@ -52,10 +34,6 @@ pub(super) fn follow(instances: &[Instance], id: InstanceId) -> (Vec<Fate>, Vec<
         }
     }
     (parameters, errors)
-}
-
-fn holds_bool(ty: &Type) -> bool {
-    holds(ty, &[Class::Bool])
 }
 
 fn dropped(call: Span, fate: &Fate) -> Option<Diagnostic> {

@@ -1,15 +1,33 @@
 //! Follows verdicts through one function.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::carried::{Carried, State};
-use super::{Fate, Origin, holds_bool};
+use super::carried::{Carried, Origin, State};
+use crate::data::Type;
 use crate::diagnostics::Span;
 use crate::sema::flow::{Flow, Meeting, Merge, Paths};
 use crate::sema::tree::{
     Argument, BinaryOperator, Builtin, Expr, Head, Instance, InstanceId, Kind, Local, LocalId, Part, Place,
     Root,
 };
+use crate::sema::types::{Class, holds};
+
+/// What a function may do with one verdict.
+#[derive(Clone, Default)]
+pub(in crate::sema) struct Fate {
+    pub(super) is_asserted: bool,
+    /// Whether it chooses a branch, a loop's trips or an index, or is lost sight of in a callee's data.
+    pub(super) decides: bool,
+    pub(super) is_returned: bool,
+    /// The `&mut` parameters that it is left in.
+    pub(super) outputs: BTreeSet<LocalId>,
+    /// An assignment that can destroy it before anything has read it.
+    pub(super) overwritten_at: Option<Span>,
+}
+
+pub(super) fn holds_bool(ty: &Type) -> bool {
+    holds(ty, &[Class::Bool])
+}
 
 pub(super) struct Walk<'a> {
     instances: &'a [Instance],

@@ -4,10 +4,10 @@
 //! and files that fit the ports (`plan`), and has the engine follow that plan and allocate the registers. The
 //! search ends when nothing shorter can exist, or when its budget, which is counted in nodes, is spent.
 
-mod districts;
 mod justify;
-mod layout;
+mod occupancy;
 mod owners;
+mod partition;
 mod plan;
 mod repair;
 
@@ -66,9 +66,9 @@ impl Search<'_> {
             let mut strategy = self.greedy(order);
             match round % 6 {
                 0 => {}
-                1 => strategy.assignment = districts::assign(self.task, 2),
+                1 => strategy.assignment = partition::assign(self.task, 2),
                 2 => strategy.placement = Placement::WithOperands,
-                3 => strategy.assignment = districts::assign(self.task, 8),
+                3 => strategy.assignment = partition::assign(self.task, 8),
                 4 => strategy.assignment = baselines::bug(self.task, SPILL).assignment,
                 _ => strategy.placement = Placement::Balanced,
             }

@@ -1,4 +1,4 @@
-//! Sets a layout up for a block: an owner for each node and input, and a cell for each value. A variable's old and
+//! Sets an occupancy table up for a block: an owner for each node and input, and a cell for each value. A variable's old and
 //! new values share a cell, since they share its home.
 
 use std::collections::BTreeMap;
@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use petgraph::graph::NodeIndex;
 use smallvec::SmallVec;
 
-use super::layout::Layout;
+use super::occupancy::Occupancy;
 use crate::asm::assignment::Location;
 use crate::backend::code::{Action, Temp};
 use crate::backend::schedule::banks::Bank;
@@ -16,7 +16,7 @@ use crate::machine::{ClusterId, FileSet, Group};
 
 pub struct Owners<'o> {
     /// Its first owners are the nodes.
-    pub layout: Layout<'o>,
+    pub occupancy: Occupancy<'o>,
     /// For each value, unless it is in memory.
     pub cells: Vec<Option<usize>>,
     /// The deliveries that take a move, each with the value that it overwrites, if the block reads that.
@@ -36,7 +36,7 @@ struct Builder<'b> {
 impl<'o> Owners<'o> {
     /// If it `is_hopeful`, a result is taken to go straight to its home wherever it might.
     pub fn of(task: Task<'o>, is_hopeful: bool) -> Owners<'o> {
-        let (dfg, layout) = (task.dfg, Layout::new(task.catalog.machine, task.banks));
+        let (dfg, occupancy) = (task.dfg, Occupancy::new(task.catalog.machine, task.banks));
         let mut inputs = BTreeMap::new();
         for node in dfg.graph.node_indices() {
             for (temp, variable) in
@@ -45,7 +45,7 @@ impl<'o> Owners<'o> {
                 inputs.entry(variable).or_insert((temp, Vec::new())).1.push(node);
             }
         }
-        let owners = Owners { layout, cells: vec![None; dfg.values.len()], moves: BTreeMap::new() };
+        let owners = Owners { occupancy, cells: vec![None; dfg.values.len()], moves: BTreeMap::new() };
         let mut builder = Builder { task, is_hopeful, inputs, outputs: BTreeMap::new(), owners };
         for node in dfg.graph.node_indices() {
             match dfg.graph[node].action {
@@ -86,7 +86,7 @@ impl Builder<'_> {
             }
             direct.push((variable, word));
         }
-        let cells = self.owners.layout.add_owner(&groups, &files);
+        let cells = self.owners.occupancy.add_owner(&groups, &files);
         self.outputs.extend(direct.into_iter().map(|(variable, word)| (variable, cells[word])));
         results.iter().zip(cells).for_each(|(result, cell)| self.owners.cells[result.index()] = Some(cell));
     }
@@ -121,12 +121,12 @@ impl Builder<'_> {
                 self.outputs.insert(variable, cell);
                 self.owners.moves.insert(node, self.inputs.get(&variable).map(|input| input.0));
             }
-            None => _ = self.owners.layout.add_owner(&[], &[]),
+            None => _ = self.owners.occupancy.add_owner(&[], &[]),
         }
     }
 
     fn add_input(&mut self, variable: Variable, temp: Temp) {
-        let (files, cells) = (self.task.dfg.value(temp).files, &mut self.owners.layout.cells);
+        let (files, cells) = (self.task.dfg.value(temp).files, &mut self.owners.occupancy.cells);
         let is_homeless = self.task.homes.of(variable).is_none();
         let next = self
             .outputs
@@ -135,7 +135,7 @@ impl Builder<'_> {
             .filter(|&next| is_homeless && cells[next].files.0 & files.0 != 0);
         next.inspect(|&next| cells[next].files.0 &= files.0);
         let cell = next.or_else(|| self.add_home(variable, files));
-        cell.inspect(|&cell| self.owners.layout.set_live(cell, !is_homeless));
+        cell.inspect(|&cell| self.owners.occupancy.set_live(cell, !is_homeless));
         self.owners.cells[temp.index()] = cell;
     }
 
@@ -148,6 +148,6 @@ impl Builder<'_> {
             }
             None => (self.task.catalog.machine.cluster_ids().map(alone).collect(), files),
         };
-        self.owners.layout.add_owner(&groups, &[files]).pop()
+        self.owners.occupancy.add_owner(&groups, &[files]).pop()
     }
 }

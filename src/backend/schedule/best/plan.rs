@@ -7,7 +7,7 @@ use petgraph::graph::NodeIndex;
 use rand_chacha::ChaCha8Rng;
 use smallvec::SmallVec;
 
-use super::layout::Layout;
+use super::occupancy::Occupancy;
 use super::owners::Owners;
 use crate::backend::SpillPolicy;
 use crate::backend::code::{Action, Temp};
@@ -55,11 +55,11 @@ pub fn plan(
     style: Style,
     random: &mut ChaCha8Rng,
 ) -> Option<Plan> {
-    let (dfg, Owners { layout, cells, moves }) = (task.dfg, Owners::of(task, style.is_hopeful));
+    let (dfg, Owners { occupancy, cells, moves }) = (task.dfg, Owners::of(task, style.is_hopeful));
     let mut planner = Planner {
         task,
         demands,
-        layout,
+        occupancy,
         totals: Table::new(demands.capacities.clone()),
         cells,
         pending: dfg.values.iter().map(|value| value.uses).collect(),
@@ -81,7 +81,7 @@ pub fn plan(
         cycles[node.index()] = match (dfg.graph[node].action, moves.get(&node)) {
             (_, Some(old)) => {
                 let makers = dfg.predecessors(node).map(|(maker, _)| {
-                    cycles[maker.index()] + dfg.graph[maker].latency(planner.layout.machine)
+                    cycles[maker.index()] + dfg.graph[maker].latency(planner.occupancy.machine)
                 });
                 let start = makers
                     .chain(old.map(|old| planner.last_reads[old.index()]))
@@ -99,14 +99,14 @@ pub fn plan(
         // In its cycle, whatever replaces a variable goes after those that read the variable.
         let replaces = dfg.graph[node].results.iter().any(|&temp| !dfg.value(temp).outputs.is_empty());
         turns[node.index()] = if replaces { u32::MAX } else { 0 };
-        length = length.max(cycles[node.index()] + dfg.graph[node].latency(planner.layout.machine));
+        length = length.max(cycles[node.index()] + dfg.graph[node].latency(planner.occupancy.machine));
     }
     (1..).zip(deliveries).for_each(|(turn, node)| turns[node.index()] = turn);
-    let layout = &planner.layout;
-    let groups = layout.owners[..order.len()].iter().map(|owner| owner.issue.map(|_| owner.place.group));
+    let occupancy = &planner.occupancy;
+    let groups = occupancy.owners[..order.len()].iter().map(|owner| owner.issue.map(|_| owner.place.group));
     let assignment = Assignment {
         groups: groups.collect(),
-        banks: planner.cells.iter().map(|cell| cell.map(|cell| layout.bank(cell))).collect(),
+        banks: planner.cells.iter().map(|cell| cell.map(|cell| occupancy.bank(cell))).collect(),
         releases: cycles,
         is_loose: false,
     };
@@ -135,7 +135,7 @@ fn readers_first(dfg: &Dfg, moves: &BTreeMap<NodeIndex, Option<Temp>>) -> Vec<No
 struct Planner<'p> {
     task: Task<'p>,
     demands: &'p Demands,
-    layout: Layout<'p>,
+    occupancy: Occupancy<'p>,
     /// What the cycles hold in all, which rules most of them out at once.
     totals: Table,
     /// For each value: its cell, the reads that are still to be planned, and the last cycle that reads it so far.
@@ -155,7 +155,7 @@ impl Planner<'_> {
         reads.sort_unstable();
         reads.dedup();
         let hopeless =
-            (self.layout.rows.len() as u32).max(earliest) + self.layout.horizon + reads.len() as u32;
+            (self.occupancy.rows.len() as u32).max(earliest) + self.occupancy.horizon + reads.len() as u32;
         let mut cycle = self.totals.first_fit(claims, earliest);
         while !self.try_in(node, operation, &reads, cycle, cycle == earliest) {
             // The engine will copy an operand that not even a cycle of its own has a port for.
@@ -167,19 +167,19 @@ impl Planner<'_> {
             self.pending[temp.index()] -= 1;
             self.last_reads[temp.index()] = self.last_reads[temp.index()].max(cycle);
             let is_live = self.pending[temp.index()] > 0 || dfg.value(temp).stays;
-            self.cells[temp.index()].inspect(|&cell| self.layout.set_live(cell, is_live));
+            self.cells[temp.index()].inspect(|&cell| self.occupancy.set_live(cell, is_live));
         }
         for result in &dfg.graph[node].results {
-            self.cells[result.index()].inspect(|&cell| self.layout.set_live(cell, true));
+            self.cells[result.index()].inspect(|&cell| self.occupancy.set_live(cell, true));
         }
         Some(cycle)
     }
 
     fn overcrowded(&self, reads: &[usize]) -> Option<usize> {
         reads.iter().position(|&cell| {
-            let bank = self.layout.bank(cell);
-            let rivals = reads.iter().filter(|&&other| self.layout.bank(other) == bank).count();
-            rivals > self.layout.machine[bank.file].read_ports as usize
+            let bank = self.occupancy.bank(cell);
+            let rivals = reads.iter().filter(|&&other| self.occupancy.bank(other) == bank).count();
+            rivals > self.occupancy.machine[bank.file].read_ports as usize
         })
     }
 
@@ -191,58 +191,59 @@ impl Planner<'_> {
         cycle: u32,
         is_earliest: bool,
     ) -> bool {
-        self.layout.reach(cycle);
-        self.failures.resize(self.layout.rows.len(), 0);
-        let new_reads = reads.iter().filter(|&&cell| self.layout.read(cell, cycle)).count();
+        self.occupancy.reach(cycle);
+        self.failures.resize(self.occupancy.rows.len(), 0);
+        let new_reads = reads.iter().filter(|&&cell| self.occupancy.read(cell, cycle)).count();
         for &cell in reads {
-            let owner = self.layout.cells[cell].owner;
-            if !self.layout.owners[owner].is_placed {
+            let owner = self.occupancy.cells[cell].owner;
+            if !self.occupancy.owners[owner].is_placed {
                 self.place(owner);
             }
         }
         if let Some(operation) = operation {
-            self.layout.issue(node.index(), cycle, operation);
+            self.occupancy.issue(node.index(), cycle, operation);
             self.place(node.index());
         }
         let steps = if is_earliest { STEPS } else { STEPS.unbounded_shr(self.failures[cycle as usize]) };
-        let fits = self.layout.excess == 0 || self.has_ports(cycle) && self.layout.repair(steps, self.random);
+        let fits =
+            self.occupancy.excess == 0 || self.has_ports(cycle) && self.occupancy.repair(steps, self.random);
         if !fits {
             self.failures[cycle as usize] += 1;
-            self.layout.withdraw(node.index());
-            (0..new_reads).for_each(|_| self.layout.unread(cycle));
+            self.occupancy.withdraw(node.index());
+            (0..new_reads).for_each(|_| self.occupancy.unread(cycle));
         }
-        self.layout.forget_cleared_suspects();
+        self.occupancy.forget_cleared_suspects();
         fits
     }
 
     /// Whether all the clusters together have ports for what a cycle can read from only one file.
     fn has_ports(&self, cycle: u32) -> bool {
-        let (layout, machine) = (&self.layout, self.layout.machine);
+        let (occupancy, machine) = (&self.occupancy, self.occupancy.machine);
         machine.file_ids().all(|file| {
-            let reads = layout.rows[cycle as usize]
+            let reads = occupancy.rows[cycle as usize]
                 .reads
                 .iter()
-                .filter(|&&cell| layout.cells[cell].files.0 == 1 << file.0);
+                .filter(|&&cell| occupancy.cells[cell].files.0 == 1 << file.0);
             reads.count() <= machine[file].read_ports as usize * machine.clusters.len()
         })
     }
 
     /// Takes the place with the least overload, then the data file until it is half full, then the emptiest bank.
     fn place(&mut self, owner: usize) {
-        let layout = &mut self.layout;
-        let best = layout.owners[owner].places.clone().into_iter().min_by_key(|&place| {
-            layout.set_place(owner, place);
-            let bank = layout.owners[owner].cells.first().map(|&cell| layout.bank(cell));
+        let occupancy = &mut self.occupancy;
+        let best = occupancy.owners[owner].places.clone().into_iter().min_by_key(|&place| {
+            occupancy.set_place(owner, place);
+            let bank = occupancy.owners[owner].cells.first().map(|&cell| occupancy.bank(cell));
             let crowding = bank.map(|bank| {
                 (
-                    2 * layout.live(bank) as u32 > layout.machine[bank.file].registers,
+                    2 * occupancy.live(bank) as u32 > occupancy.machine[bank.file].registers,
                     bank.file,
-                    layout.live(bank),
+                    occupancy.live(bank),
                 )
             });
-            (layout.excess, crowding)
+            (occupancy.excess, crowding)
         });
-        best.inspect(|&place| layout.set_place(owner, place));
-        layout.owners[owner].is_placed = true;
+        best.inspect(|&place| occupancy.set_place(owner, place));
+        occupancy.owners[owner].is_placed = true;
     }
 }

@@ -1,11 +1,11 @@
-//! Clears a layout's overloads by moving operations to other clusters and values to other files, with every
+//! Clears an occupancy table's overloads by moving operations to other clusters and values to other files, with every
 //! cycle left as it is. It is the min-conflicts search of Minton and others, with a short tabu list.
 
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::Rng;
 use smallvec::SmallVec;
 
-use super::layout::{Counter, Layout, Place};
+use super::occupancy::{Counter, Occupancy, Place};
 use crate::machine::{ClusterId, Group};
 
 /// An owner that was moved stays put for this many steps.
@@ -17,7 +17,7 @@ const MOST_READS: usize = 24;
 /// Where owners were before they moved.
 type Journal = SmallVec<[(usize, Place); 32]>;
 
-impl Layout<'_> {
+impl Occupancy<'_> {
     /// Whether no overload is left after so many steps. If one is, nothing has moved.
     pub fn repair(&mut self, steps: u32, random: &mut ChaCha8Rng) -> bool {
         let (mut journal, mut moved) = (Journal::new(), SmallVec::<[usize; 32]>::new());

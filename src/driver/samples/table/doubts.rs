@@ -2,7 +2,8 @@
 
 use super::names::is_among;
 use super::rows::{Row, Table};
-use super::{Location, Number, abridged, is_digits, is_float, is_hex_digits, unsigned};
+use super::spelling::{abridged, is_digits, is_float, is_hex_digits, unsigned};
+use super::{Location, Number};
 use crate::data::Type;
 use crate::driver::slot::Slot;
 

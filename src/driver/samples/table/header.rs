@@ -1,8 +1,9 @@
 //! What the headings of a table say about its columns.
 
+use super::Number;
 use super::names::Names;
 use super::rows::{Table, are_numbered};
-use super::{Number, abridged};
+use super::spelling::abridged;
 use crate::data::Type;
 use crate::diagnostics::counted;
 

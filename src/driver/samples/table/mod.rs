@@ -6,8 +6,10 @@ mod doubts;
 mod header;
 mod names;
 mod rows;
+mod spelling;
 
 use self::rows::Table;
+use self::spelling::{abridged, is_digits, is_float, is_hex_digits, unsigned};
 use super::location::{Location, Radix};
 use super::{Cell, Number, Samples, Shape};
 use crate::data::{Type, Value, bits};
@@ -88,22 +90,6 @@ fn parse(table: &Table, types: &[Type], location: Location) -> Result<Vec<Cell>,
     table.cells().zip(types.iter().cycle()).map(cell).collect()
 }
 
-fn is_float(ty: &Type) -> bool {
-    matches!(ty, Type::F32 | Type::F64 | Type::Complex)
-}
-
-fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|digit| digit.is_ascii_digit())
-}
-
-fn is_hex_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|digit| digit.is_ascii_hexdigit())
-}
-
-fn unsigned(text: &str) -> &str {
-    text.strip_prefix(['+', '-']).unwrap_or(text)
-}
-
 fn why_no_number(text: &str, location: Location) -> String {
     let is_mark = |found: char| ",.'’".contains(found) || found.is_whitespace();
     let is_marked = is_digits(&unsigned(text).replace(is_mark, ""));
@@ -118,10 +104,6 @@ fn why_no_number(text: &str, location: Location) -> String {
         }
         None => "which is not a number".to_owned(),
     }
-}
-
-fn abridged(text: &str) -> String {
-    text.chars().take(40).collect()
 }
 
 /// A row for each element. A lone `complex` takes two columns.

@@ -1,7 +1,7 @@
 //! The names that a heading gives to columns, and what they mean.
 
-use super::is_digits;
 use super::rows::Heading;
+use super::spelling::is_digits;
 
 /// For the real and the imaginary part. A pair must be of one family, and the first counts for more.
 const FAMILIES: [[&str; 2]; 2] = [

@@ -1,6 +1,7 @@
 //! Splits a text into rows of cells, and the headings above them.
 
-use super::{Number, Radix, is_hex_digits};
+use super::spelling::is_hex_digits;
+use super::{Number, Radix};
 
 /// What spreadsheets and statistics packages write for a gap. Such a row is no heading.
 const GAPS: [&str; 6] = ["na", "n/a", "null", "none", "missing", "<na>"];

@@ -1,0 +1,55 @@
+//! A kernel with all that it reaches.
+
+use std::sync::Arc;
+
+use petgraph::graph::DiGraph;
+use petgraph::visit::{DfsPostOrder, Walker};
+
+use super::function::Function;
+use super::handle;
+use crate::data;
+use crate::data::Field;
+use crate::diagnostics::Span;
+
+handle!(FunctionId);
+handle!(DataId);
+
+/// A kernel or a test, with all that it reaches.
+#[derive(Clone, Debug)]
+pub struct Module {
+    pub functions: Vec<Function>,
+    pub data: Vec<Data>,
+    pub fields: Vec<Arc<Field>>,
+    pub entry: FunctionId,
+    /// The entry as its caller sees it.
+    pub signature: data::Signature,
+    /// The declarations of variables, and the expressions whose values go to them. Passes keep spans, and so names.
+    pub assignments: Vec<(Span, String)>,
+}
+
+/// A constant in memory.
+#[derive(Clone, Debug)]
+pub struct Data {
+    pub name: String,
+    pub value: Arc<data::Value>,
+}
+
+impl Module {
+    pub fn function(&self, id: FunctionId) -> &Function {
+        &self.functions[id.index()]
+    }
+
+    pub fn has_secrets(&self) -> bool {
+        self.functions.iter().any(|function| !function.secret_parameters.is_empty())
+    }
+
+    /// The functions that the entry reaches, each after those that it calls.
+    pub fn callees_first(&self) -> Vec<FunctionId> {
+        let mut calls = DiGraph::<(), ()>::new();
+        self.functions.iter().for_each(|_| _ = calls.add_node(()));
+        for (caller, function) in (0u32..).zip(&self.functions) {
+            calls.extend_with_edges(function.callees().map(|callee| (caller, callee.0)));
+        }
+        DfsPostOrder::new(&calls, self.entry.0.into()).iter(&calls).map(|node| node.index().into()).collect()
+    }
+}

@@ -1,0 +1,226 @@
+//! The one analysis of a loop: what it carries, how each value moves from trip to trip, and how many trips it makes.
+//!
+//! However the source spells a loop, it comes to this form: *inductions*, which each trip changes by a constant; values
+//! that are [`Affine`] in those and in what the loop does not change; and a [`Count`]. So no transformation knows
+//! whether a loop runs up or down, or where its test is.
+//!
+//! ```text
+//! block1(v1: u32):                    v1 is an induction of step -1, from `n`
+//!     v2: u32 = add v1, 0xffffffff    v2 = v1 - 1, of stride -1
+//!     v3: u1 = less 0, v2             it is passed n - 1 times
+//!     branch v3, block1(v2), block2()
+//! ```
+
+use std::sync::Arc;
+
+use dashu_int::UBig;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub use super::affine::Affine;
+pub use super::count::Count;
+use crate::data::Field;
+use crate::ir::{BlockId, Edge, Exit, Flow, Function, Loop, Op, Value, evaluate};
+
+/// A loop that is entered along one edge.
+pub struct Evolution<'f> {
+    pub flow: &'f Flow,
+    pub shape: &'f Loop,
+    pub entrance: BlockId,
+    /// By the header's parameters.
+    pub carried: Vec<Carried>,
+    /// What the loop defines, each with its form if it is a sum or a multiple.
+    own: FxHashMap<Value, Option<Affine>>,
+    /// Those of the inductions.
+    steps: FxHashMap<Value, u32>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Carried {
+    pub parameter: Value,
+    pub start: Value,
+    /// Unless the ways back pass different values.
+    pub next: Option<Value>,
+}
+
+/// A way out that every trip comes to.
+#[derive(Clone, Copy)]
+pub struct Test {
+    pub block: BlockId,
+    pub condition: Value,
+    pub stays_if: bool,
+}
+
+/// The loops that are one block, analysed in turn, so that `visit` may change the function.
+pub fn each_single_block(
+    function: &mut Function,
+    mut visit: impl FnMut(&mut Function, &Evolution) -> bool,
+) -> bool {
+    let flow = Flow::of(function);
+    let single = flow.loops.iter().filter(|shape| shape.blocks.len() == 1);
+    single.fold(false, |changed, shape| {
+        Evolution::of(function, &flow, shape).is_some_and(|evolution| visit(function, &evolution)) || changed
+    })
+}
+
+impl<'f> Evolution<'f> {
+    pub fn of(function: &Function, flow: &'f Flow, shape: &'f Loop) -> Option<Evolution<'f>> {
+        let edges =
+            |block: BlockId| function[block].exit.edges().iter().filter(|edge| edge.target == shape.header);
+        let entrance = flow.entrance(shape)?;
+        let (first, back) =
+            (edges(entrance).next()?, Vec::from_iter(shape.latches.iter().copied().flat_map(edges)));
+        let carried = function[shape.header].parameters.iter().enumerate().map(|(position, &parameter)| {
+            let next = Some(back[0].arguments[position]);
+            let next = next.filter(|&next| back.iter().all(|edge| edge.arguments[position] == next));
+            Carried { parameter, start: first.arguments[position], next }
+        });
+        let (own, steps) = Default::default();
+        let mut evolution = Evolution { flow, shape, entrance, carried: carried.collect(), own, steps };
+        for block in shape.blocks.iter().map(|&block| &function[block]) {
+            for &value in block.parameters.iter().chain(&block.body) {
+                let form = Affine::of(function, value, |argument| Some(evolution.form(function, argument)));
+                evolution.own.insert(value, form);
+            }
+        }
+        for &Carried { parameter, next, .. } in &evolution.carried {
+            let form = next.and_then(|next| evolution.own.get(&next)?.as_ref());
+            let step =
+                form.filter(|form| form.terms[..] == [(parameter, 1)]).map(|form| (parameter, form.constant));
+            evolution.steps.extend(step);
+        }
+        Some(evolution)
+    }
+
+    /// The loop that is this block alone, if it is one.
+    pub fn of_block(function: &Function, flow: &'f Flow, block: BlockId) -> Option<Evolution<'f>> {
+        Evolution::of(function, flow, flow.headed_by(block).filter(|shape| shape.blocks.len() == 1)?)
+    }
+
+    pub fn defines(&self, value: Value) -> bool {
+        self.own.contains_key(&value)
+    }
+
+    pub fn instructions(&self, function: &Function) -> impl Iterator<Item = Value> {
+        self.shape.blocks.iter().flat_map(|&block| &function[block].body).copied()
+    }
+
+    /// A value in terms of those that are no sums or multiples, or that come from outside.
+    pub fn form(&self, function: &Function, value: Value) -> Affine {
+        self.own.get(&value).cloned().flatten().unwrap_or_else(|| Affine::term(function, value))
+    }
+
+    /// What each trip adds to a 32-bit word or a pointer, modulo 2^32.
+    pub fn stride(&self, value: Value) -> Option<u32> {
+        let step = |value: Value| if self.defines(value) { self.steps.get(&value).copied() } else { Some(0) };
+        match self.own.get(&value) {
+            Some(Some(form)) => form.terms.iter().try_fold(0u32, |sum, &(value, factor)| {
+                Some(sum.wrapping_add(factor.wrapping_mul(step(value)?)))
+            }),
+            _ => step(value),
+        }
+    }
+
+    /// What a value that has a stride is in the first trip, in terms of values from outside.
+    pub fn first(&self, function: &Function, value: Value) -> Affine {
+        self.form(function, value).substituted(|term| {
+            let induction = self.carried.iter().find(|carried| carried.parameter == term);
+            Affine::term(function, induction.map_or(term, |carried| carried.start))
+        })
+    }
+
+    pub fn tests(&self, function: &Function) -> impl Iterator<Item = Test> {
+        let is_always_run =
+            |block: &BlockId| self.shape.latches.iter().all(|&latch| self.flow.dominates(*block, latch));
+        self.shape.blocks.iter().copied().filter(is_always_run).filter_map(|block| {
+            let Exit::Branch(condition, edges) = &function[block].exit else { return None };
+            let leaving = edges.iter().position(|edge| !self.flow.contains(self.shape, edge.target))?;
+            Some(Test { block, condition: *condition, stays_if: leaving == 1 })
+        })
+    }
+
+    pub fn count(&self, function: &Function) -> Option<Count> {
+        self.tests(function).find_map(|test| Count::of(function, self, test))
+    }
+
+    /// How often a loop of one block runs, if that is a constant.
+    pub fn known_trips(&self, function: &Function) -> Option<u32> {
+        self.count(function)?.known_passes(function)?.checked_add(1)
+    }
+
+    /// For a loop of one block: the edge back, and the way out.
+    pub fn edges<'e>(&self, function: &'e Function) -> [&'e Edge; 2] {
+        let edges = function[self.shape.header].exit.edges();
+        let back = usize::from(edges[1].target == self.shape.header);
+        [&edges[back], &edges[1 - back]]
+    }
+
+    /// The values that follow from the number of the trip alone, by any operations.
+    pub fn determined(&self, function: &Function) -> FxHashSet<Value> {
+        let mut counters = self.carried.clone();
+        counters.retain(|carried| function.constant(carried.start).is_some());
+        loop {
+            let mut known: FxHashSet<Value> = counters.iter().map(|counter| counter.parameter).collect();
+            let has = |known: &FxHashSet<Value>, value| {
+                known.contains(&value) || function.constant(value).is_some()
+            };
+            for value in self.instructions(function) {
+                let (op, arguments) = function.parts(value);
+                // An offset from a pointer is as good as known when its count of bytes is.
+                let varying = &arguments[usize::from(*op == Op::Offset)..];
+                if op.is_pure() && varying.iter().all(|&argument| has(&known, argument)) {
+                    known.insert(value);
+                }
+            }
+            let count = counters.len();
+            counters.retain(|counter| counter.next.is_some_and(|next| has(&known, next)));
+            if counters.len() == count {
+                return known;
+            }
+        }
+    }
+
+    /// How often the header runs at most, found by running what decides it: for counters that double or halve, and
+    /// those of any width. Past `most` it gives one more than that.
+    pub fn trips_by_running(
+        &self,
+        function: &Function,
+        determined: &FxHashSet<Value>,
+        fields: &[Arc<Field>],
+        most: usize,
+    ) -> Option<usize> {
+        let tests: Vec<Test> =
+            self.tests(function).filter(|test| determined.contains(&test.condition)).collect();
+        let (mut needed, mut pending) =
+            (FxHashSet::default(), Vec::from_iter(tests.iter().map(|test| test.condition)));
+        while let Some(value) = pending.pop() {
+            if needed.insert(value) {
+                pending.extend(&function[value].arguments);
+                pending.extend(
+                    self.carried.iter().find(|carried| carried.parameter == value).and_then(|it| it.next),
+                );
+            }
+        }
+        let steps: Vec<Value> = self.instructions(function).filter(|value| needed.contains(value)).collect();
+        let counters: Vec<&Carried> =
+            self.carried.iter().filter(|it| needed.contains(&it.parameter)).collect();
+        let mut values = FxHashMap::<Value, UBig>::default();
+        for trip in (1..=most).take_while(|_| !tests.is_empty()) {
+            let given = counters.iter().map(|counter| {
+                let from = if trip == 1 { counter.start } else { counter.next? };
+                Some((counter.parameter, function.constant(from).or(values.get(&from))?.clone()))
+            });
+            values.extend(given.collect::<Option<Vec<_>>>()?);
+            for &value in &steps {
+                let (op, arguments) = function.parts(value);
+                let inputs = arguments.iter().map(|&input| function.constant(input).or(values.get(&input)));
+                let inputs: Vec<&UBig> = inputs.collect::<Option<_>>()?;
+                let result = evaluate(op, &inputs, function[arguments[0]].ty, function[value].ty, fields)?;
+                values.insert(value, result);
+            }
+            if tests.iter().any(|test| values[&test.condition].is_one() != test.stays_if) {
+                return Some(trip);
+            }
+        }
+        (!tests.is_empty()).then_some(most + 1)
+    }
+}

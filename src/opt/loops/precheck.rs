@@ -1,0 +1,51 @@
+//! Tests an index that moves steadily once, before its loop, at both ends of its range.
+//!
+//! A counted loop has no other way out, so it would reach the failing trip or trap before it; and
+//! which trap ends a kernel, and what it leaves in its outputs, is unspecified.
+
+use super::count::GREATEST_STRIDE;
+use super::hoist::add_preheaders;
+use super::nest::each_single_block;
+use crate::data::TrapKind;
+use crate::ir::{Appender, Builder, Comparison, Function, Op, Type, Value};
+
+pub fn check_before_loops(function: &mut Function) -> bool {
+    add_preheaders(function);
+    each_single_block(function, |function, evolution| {
+        let Some(count) = evolution.count(function).filter(|count| count.is_exact) else { return false };
+        let mut changed = false;
+        for value in function[evolution.shape.header].body.clone() {
+            if let (Op::TrapIf(TrapKind::OutOfBounds), &[fails]) = function.parts(value)
+                && let (Op::Compare(Comparison::LessOrEqual), &[length, index]) = function.parts(fails)
+                && let Some(stride) = evolution.stride(index).map(|stride| stride as i32)
+                && (1..GREATEST_STRIDE).contains(&stride.unsigned_abs())
+                && !evolution.defines(length)
+            {
+                let first = evolution.first(function, index);
+                let mut before = Appender { span: function[value].span, function, block: evolution.entrance };
+                let (first, (goes_on, passes), zero) =
+                    (first.emit(&mut before), count.emit(&mut before, 0), before.index(0));
+                let later = before.select(goes_on, passes, zero);
+                check_range(&mut before, first, stride, later, length);
+                function[value].arguments[0] = before.constant(Type::BOOL, false);
+                changed = true;
+            }
+        }
+        changed
+    })
+}
+
+/// Traps unless `first`, and what it becomes in `later` trips, are both below `length`.
+fn check_range(before: &mut Appender, first: Value, stride: i32, later: Value, length: Value) {
+    let outside = before.compare(Comparison::LessOrEqual, length, first);
+    let room = if stride > 0 {
+        let above = before.binary(Op::Subtract, length, first);
+        before.binary_constant(Op::Subtract, above, 1u8)
+    } else {
+        first
+    };
+    let steps = before.binary_constant(Op::Divide { signed: false }, room, stride.unsigned_abs());
+    let overruns = before.compare(Comparison::Less, steps, later);
+    let fails = before.binary(Op::Or, outside, overruns);
+    before.emit(Op::TrapIf(TrapKind::OutOfBounds), &[fails], Type::VOID);
+}

@@ -1,0 +1,96 @@
+//! Turns accesses to neighbouring bytes into one access, where the bytes travel together anyway.
+
+use rustc_hash::FxHashMap;
+
+use super::idioms::neighbours::neighbours;
+use super::target::Operations;
+use crate::ir::{Address, Function, Gather, Intrinsic, Op, Run, Type, Value};
+
+pub fn merge_accesses(function: &mut Function, has: &Operations) -> bool {
+    // A byte that is computed with is better loaded by itself, unless it is also joined to others.
+    let mut is_computed_with = vec![false; function.instructions.len()];
+    let mut joined_into = vec![0; function.instructions.len()];
+    for value in function.placed().filter(|&value| function[value].op != Op::Store) {
+        match function.parts(value) {
+            (Op::Gather(gather), parts @ [_, _, ..]) => {
+                parts.iter().for_each(|part| joined_into[part.index()] = gather.bits())
+            }
+            (_, arguments) => arguments.iter().for_each(|argument| is_computed_with[argument.index()] = true),
+        }
+    }
+    let mut changed = false;
+    for block in function.block_ids() {
+        // The bits of the word that an access travels in.
+        let company = |access: Value| match function[access].arguments[..] {
+            [_, stored] => match function.parts(stored) {
+                (Op::Gather(_), sources) => Some(function.bits(sources[0])),
+                (op, _) => matches!(op, Op::Constant(_) | Op::Load).then_some(u32::MAX),
+            },
+            _ if joined_into[access.index()] > 0 => Some(joined_into[access.index()]),
+            _ => (!is_computed_with[access.index()]).then_some(u32::MAX),
+        };
+        let fits = |access: Value, bytes: u32| match (company(access), has.is_little_endian) {
+            (company, true) => company.is_some() && bytes <= 4,
+            // A C compiler has to find the swaps of bytes again, so each word is moved by itself.
+            (company, false) => {
+                company >= Some(8 * bytes) && function.access(access).is_some_and(|(_, size)| size == 1)
+            }
+        };
+        let words = neighbours(function, block, &has.access_bytes, fits);
+        let positions: FxHashMap<Value, usize> = match words.is_empty() {
+            true => continue,
+            false => function[block].body.iter().copied().zip(0..).collect(),
+        };
+        let merged =
+            words.iter().flat_map(|members| merge(function, members, &positions, has.is_little_endian));
+        let mut replacements: FxHashMap<Value, Vec<Value>> = merged.collect();
+        changed = true;
+        let body = std::mem::take(&mut function[block].body).into_iter();
+        function[block].body =
+            body.flat_map(|value| replacements.remove(&value).unwrap_or(vec![value])).collect();
+    }
+    changed
+}
+
+/// The instructions that take the place of each member: a load goes first, and a store last.
+fn merge(
+    function: &mut Function,
+    members: &[Value],
+    positions: &FxHashMap<Value, usize>,
+    is_little_endian: bool,
+) -> Vec<(Value, Vec<Value>)> {
+    let lowest = function[members[0]].clone();
+    let address = Address::of(function, lowest.arguments[0]);
+    let offset = function.define(Op::Constant(address.constant.into()), &[], Type::INDEX, lowest.span);
+    let pointer = function.define(Op::Offset, &[address.base, offset], Type::POINTER, lowest.span);
+    let position = |member: &Value| positions[member];
+    let ordered = |function: &mut Function, word: Value| {
+        let ty = function[word].ty;
+        (!is_little_endian)
+            .then(|| function.define(Op::Intrinsic(Intrinsic::LittleEndian), &[word], ty, lowest.span))
+    };
+    if lowest.op == Op::Load {
+        let first = members.iter().copied().min_by_key(position).expect("a word has members");
+        let bytes: u32 = members.iter().map(|&member| function[member].ty.size()).sum();
+        let word = function.define(Op::Load, &[pointer], Type::word(8 * bytes), lowest.span);
+        let (turned, mut from) = (ordered(function, word), 0);
+        for &member in members {
+            let (gather, arguments) =
+                Gather::new([Run::of(turned.unwrap_or(word), from, function.bits(member))]);
+            (function[member].op, function[member].arguments) = (Op::Gather(gather), arguments);
+            from += 8 * function[member].ty.size();
+        }
+        return vec![(first, [pointer, word].into_iter().chain(turned).chain([first]).collect())];
+    }
+    let last = members.iter().copied().max_by_key(position).expect("a word has members");
+    let (gather, arguments) = Gather::new(members.iter().flat_map(|&member| {
+        let (stored, ty) = (function[member].arguments[1], function[function[member].arguments[1]].ty);
+        [Run::of(stored, 0, ty.bits()), Run::zeros(8 * ty.size() - ty.bits())]
+    }));
+    let ty = Type::word(gather.bits());
+    let word = function.define(Op::Gather(gather), &arguments, ty, lowest.span);
+    let turned = ordered(function, word);
+    let store = function.define(Op::Store, &[pointer, turned.unwrap_or(word)], Type::VOID, lowest.span);
+    let all: Vec<Value> = [pointer, word].into_iter().chain(turned).chain([store]).collect();
+    members.iter().map(|&member| (member, if member == last { all.clone() } else { Vec::new() })).collect()
+}
