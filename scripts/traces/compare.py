@@ -84,7 +84,7 @@ class Failed(Exception):
 def run(*command: object) -> str:
     done = subprocess.run([str(word) for word in command], capture_output=True, text=True)
     if done.returncode:
-        raise Failed(done.stderr.strip()[:600])
+        raise Failed(done.stderr.strip())
     return done.stdout
 
 
@@ -160,7 +160,7 @@ def judge(kernel: Kernel, setting: str) -> str:
         try:
             command = build(kernel, setting, Path(folder))
         except Failed as error:
-            return f"it does not build: {error}"
+            return f"it does not build: {error!s:.600}"
         traces, printed = execute(command, kernel.secrets)
         reports = list(REPORT.iter_unpack(printed))
         if not len(traces) == len(reports) == len(kernel.secrets):
