@@ -21,6 +21,7 @@ mod diagnostics;
 mod driver;
 mod editor;
 mod explore;
+mod floor;
 mod format;
 mod front;
 #[cfg(any(fuzzing, test))]

@@ -14,7 +14,7 @@ const ROW: usize = 7 * BAR;
 type Measure = fn(&Comparison, &Figures) -> f64;
 
 const PANELS: [(&str, Measure); 3] = [
-    ("Cycles over the lower bound, %", |kernel, figures| 100.0 * (figures.cycles / kernel.bound - 1.0)),
+    ("Cycles over the schedule bound, %", |kernel, figures| 100.0 * (figures.cycles / kernel.bound - 1.0)),
     ("Spills", |_, figures| figures.spills),
     ("Compile time, ms", |_, figures| figures.milliseconds),
 ];

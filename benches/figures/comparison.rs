@@ -30,8 +30,8 @@ impl Comparison {
             let milliseconds = all("compile_ms").into_iter().fold(f64::INFINITY, f64::min);
             Figures { cycles: cycles[0], spills: all("spills")[0], milliseconds }
         });
-        let cause = runs[0]["bound_by"].as_str().expect("the bound has a cause").to_owned();
-        Comparison { name: kernel.name, bound: number(&runs[0]["lower_bound"]), cause, figures }
+        let cause = runs[0]["schedule_bound_by"].as_str().expect("the bound has a cause").to_owned();
+        Comparison { name: kernel.name, bound: number(&runs[0]["schedule_bound"]), cause, figures }
     }
 }
 

@@ -4,6 +4,7 @@ mod against_gcc;
 mod chart;
 mod comparison;
 mod kernels;
+mod loops;
 mod manual;
 mod native;
 mod programs;
@@ -27,6 +28,9 @@ const PARTS: &[(&str, Part)] = &[
     ("gcc", |folder| fill("performance.md", "gcc", &against_gcc::measure(&kernels::all(), folder))),
     ("scaling", |folder| fill("performance.md", "scaling", &scale::compiler(folder))),
     ("simulator", |folder| fill("performance.md", "simulator", &scale::simulator(folder))),
+    ("references", |_| fill("performance.md", "references", &loops::references())),
+    ("sizes", |folder| fill("performance.md", "sizes", &loops::sizes(folder))),
+    ("machines", |_| fill("performance.md", "machines", &loops::machines())),
     ("signals", |_| fill("signals.md", "signals", &programs::signals())),
     ("protection", |_| fill("protection.md", "costs", &protection::costs())),
     ("campaigns", |_| fill("protection.md", "campaigns", &protection::campaigns())),

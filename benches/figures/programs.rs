@@ -6,12 +6,12 @@ use crate::tools::{cdsl, geometric_mean, json, number, table};
 
 const FURTHER_BLOCKS: u32 = 100;
 
-fn run(words: &str) -> Value {
+pub fn run(words: &str) -> Value {
     json(&mut cdsl(&format!("run {words}")))
 }
 
 fn figures(run: &Value) -> [f64; 2] {
-    ["cycles", "lower_bound"].map(|field| number(&run[field]))
+    ["cycles", "schedule_bound"].map(|field| number(&run[field]))
 }
 
 pub fn plain() -> String {
@@ -32,7 +32,7 @@ pub fn plain() -> String {
     .map(|(name, entry, arguments)| (format!("`{name}`, `{entry}`"), once(name, entry, arguments)));
     let rows = ciphers.into_iter().chain(others);
     let rows = rows.map(|(name, [cycles, bound])| vec![name, cycles.to_string(), bound.to_string()]);
-    table(&["Kernel", "Cycles", "Bound"], rows)
+    table(&["Kernel", "Cycles", "Schedule bound"], rows)
 }
 
 pub fn signals() -> String {
@@ -59,7 +59,7 @@ pub fn signals() -> String {
     rows.push(["Geometric mean", "", ""].map(str::to_owned).into_iter().chain(means).collect());
     let headings = [
         "Kernel",
-        "Lower bound",
+        "Schedule bound",
         "Complex instructions",
         "Without them",
         "Expanded, with no SIMD or pipelining",

@@ -102,4 +102,11 @@ ALIGNED_TOO(__aeabi_memcpy, (void *to, const void *from, size_t size), memmove(t
 ALIGNED_TOO(__aeabi_memmove, (void *to, const void *from, size_t size), memmove(to, from, size))
 ALIGNED_TOO(__aeabi_memset, (void *to, size_t size, int byte), memset(to, byte, size))
 ALIGNED_TOO(__aeabi_memclr, (void *to, size_t size), memset(to, 0, size))
+
+/* A Cortex-M0 cannot divide a length by a block size. The path shows the quotient, so a secret one would be found. */
+uint64_t __aeabi_uidivmod(uint32_t rest, uint32_t divisor) {
+    volatile uint32_t quotient = 0;
+    for (; rest >= divisor; rest -= divisor) quotient++;
+    return (uint64_t)rest << 32 | quotient;
+}
 #endif

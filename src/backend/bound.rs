@@ -28,6 +28,8 @@ pub enum Cause {
     Recurrence,
     Slots,
     Unit(UnitId),
+    /// Several units that offer the same operations.
+    Pool,
     Control,
     ReadPorts,
     WritePorts,
@@ -40,6 +42,7 @@ impl Cause {
             Cause::Recurrence => "a recurrence".to_owned(),
             Cause::Slots => "slots".to_owned(),
             Cause::Unit(unit) => format!("the {} unit", machine[unit].name),
+            Cause::Pool => "the units that share its operations".to_owned(),
             Cause::Control => "control transfers".to_owned(),
             Cause::ReadPorts => "read ports".to_owned(),
             Cause::WritePorts => "write ports".to_owned(),
@@ -49,7 +52,7 @@ impl Cause {
 
 /// The bound of a whole run.
 #[derive(Clone, Debug)]
-pub struct LowerBound {
+pub struct ScheduleBound {
     pub cycles: u64,
     /// What accounts for most of them, as in "the critical path".
     pub cause: String,
@@ -57,21 +60,21 @@ pub struct LowerBound {
     pub shares: BTreeMap<Cause, u64>,
 }
 
-impl fmt::Display for LowerBound {
+impl fmt::Display for ScheduleBound {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        write!(formatter, "lower bound {}, set by {}", self.cycles, self.cause)
+        write!(formatter, "schedule bound {}, set by {}", self.cycles, self.cause)
     }
 }
 
-impl LowerBound {
+impl ScheduleBound {
     /// Adds up the bounds of blocks, each with the number of times that it ran.
-    pub fn sum(blocks: impl Iterator<Item = (Bound, u64)>, machine: &Machine) -> LowerBound {
+    pub fn sum(blocks: impl Iterator<Item = (Bound, u64)>, machine: &Machine) -> ScheduleBound {
         let mut shares = BTreeMap::<Cause, u64>::new();
         blocks.for_each(|(bound, runs)| {
             *shares.entry(bound.cause).or_default() += runs * u64::from(bound.cycles)
         });
-        let sum = LowerBound { cycles: shares.values().sum(), cause: String::new(), shares };
-        LowerBound { cause: sum.greatest().0.describe(machine), ..sum }
+        let sum = ScheduleBound { cycles: shares.values().sum(), cause: String::new(), shares };
+        ScheduleBound { cause: sum.greatest().0.describe(machine), ..sum }
     }
 
     pub fn greatest(&self) -> (Cause, u64) {
@@ -133,6 +136,7 @@ pub fn of_resources(dfg: &Dfg, demands: &Demands, span: impl Fn(NodeIndex) -> Op
             Resource::Control => Cause::Control,
             Resource::Instructions | Resource::Slots(_) => Cause::Slots,
             Resource::Unit(unit, _) => Cause::Unit(unit),
+            Resource::Pool(..) => Cause::Pool,
         },
     }))
 }

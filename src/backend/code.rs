@@ -4,6 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::catalog::Opcode;
+use super::loops::Hindrance;
 use crate::diagnostics::Span;
 use crate::ir::{self, BlockId, Flow, FunctionId, handle};
 use crate::machine::{ClusterSet, Comparison, FileSet, Machine, Operand, Operation};
@@ -136,6 +137,10 @@ pub struct Block {
     pub exit_span: Span,
     /// Whether it fills or drains a pipelined loop, and so holds parts of that loop's trips.
     pub is_ramp: bool,
+    /// These three are for a block that heads a loop.
+    pub usual_trips: Option<u32>,
+    pub loop_span: Span,
+    pub hindrance: Option<Hindrance>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -225,6 +230,11 @@ impl Routine {
 
     pub fn flow(&self) -> Flow {
         Flow::new(self.blocks.len(), |block| self.blocks[block.index()].exit.successors())
+    }
+
+    /// How often each block is expected to run in one call.
+    pub fn frequencies(&self, flow: &Flow) -> Vec<f64> {
+        flow.frequencies(|header| self.blocks[header.index()].usual_trips)
     }
 
     pub fn use_counts(&self) -> Vec<u32> {

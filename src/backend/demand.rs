@@ -15,6 +15,7 @@ pub enum Resource {
     Instructions,
     Slots(ClusterSet),
     Unit(UnitId, ClusterSet),
+    Pool(UnitId, ClusterSet),
 }
 
 /// So much of the resource of this number, for so many cycles from the issue.
@@ -87,7 +88,7 @@ impl Demands {
 /// Whether the slots alone would let too many of an operation reach its unit.
 pub fn can_crowd_its_unit(operation: OperationId, machine: &Machine) -> bool {
     let unit = &machine[machine[operation].unit];
-    unit.busy > 1 || unit.count < machine.slots * machine[operation].takes
+    unit.busy > 1 || !unit.pools.is_empty() || unit.count < machine.slots * machine[operation].takes
 }
 
 fn resources(kinds: &[Kind], machine: &Machine) -> Vec<Resource> {
@@ -99,11 +100,12 @@ fn resources(kinds: &[Kind], machine: &Machine) -> Vec<Resource> {
             Kind::Free => {}
             Kind::Control => _ = resources.add(Resource::Control),
             Kind::Operation(operation, clusters) => {
-                let unit = machine[operation].unit;
                 resources.add(Resource::Slots(clusters));
-                if can_crowd_its_unit(operation, machine) {
-                    resources.add(Resource::Unit(unit, clusters));
-                    resources.add(Resource::Unit(unit, machine[unit].clusters));
+                for unit in machine.units_taken(operation).filter(|_| can_crowd_its_unit(operation, machine))
+                {
+                    let resource = if machine.is_pool(unit) { Resource::Pool } else { Resource::Unit };
+                    resources.add(resource(unit, clusters));
+                    resources.add(resource(unit, machine[unit].clusters));
                 }
             }
         }
@@ -113,14 +115,16 @@ fn resources(kinds: &[Kind], machine: &Machine) -> Vec<Resource> {
 
 /// The amount and the cycles.
 fn claim(kind: Kind, resource: Resource, machine: &Machine) -> Option<(u32, u32)> {
-    let Kind::Operation(operation, own) = kind else {
+    let Kind::Operation(id, own) = kind else {
         return (kind == Kind::Control && resource == Resource::Control).then_some((1, 1));
     };
-    let (operation, is_within) = (&machine[operation], |clusters: ClusterSet| own.0 & !clusters.0 == 0);
+    let (operation, is_within) = (&machine[id], |clusters: ClusterSet| own.0 & !clusters.0 == 0);
     match resource {
         Resource::Instructions => Some((1, 1)),
         Resource::Slots(clusters) if is_within(clusters) => Some((operation.words.into(), 1)),
-        Resource::Unit(unit, clusters) if unit == operation.unit && is_within(clusters) => {
+        Resource::Unit(unit, clusters) | Resource::Pool(unit, clusters)
+            if machine.units_taken(id).any(|taken| taken == unit) && is_within(clusters) =>
+        {
             Some((u32::from(operation.words) * operation.takes, machine[unit].busy))
         }
         _ => None,
@@ -133,6 +137,8 @@ fn capacity(resource: Resource, machine: &Machine) -> u32 {
         Resource::Control => 1,
         Resource::Instructions => machine.bundle_instructions.unwrap_or(1) * copies,
         Resource::Slots(clusters) => machine.slots * clusters.0.count_ones(),
-        Resource::Unit(unit, clusters) => machine[unit].count * clusters.0.count_ones(),
+        Resource::Unit(unit, clusters) | Resource::Pool(unit, clusters) => {
+            machine[unit].count * clusters.0.count_ones()
+        }
     }
 }

@@ -9,7 +9,7 @@ use super::schedule::Scheduled;
 use crate::asm::{Bundle, Control};
 use crate::diagnostics::{Sources, Span};
 use crate::ir::{BlockId, Flow, FunctionId};
-use crate::machine::is_identifier;
+use crate::machine::{Machine, is_identifier};
 
 /// Longer source lines are cut in comments.
 const COMMENT_CHARACTERS: usize = 100;
@@ -44,6 +44,17 @@ pub fn lay_out(routines: &[Scheduled], sources: &Sources) -> Code {
         }
     }
     emitter.code
+}
+
+/// For operations that were scheduled on a pool of units.
+pub fn choose_units(bundle: &mut Bundle, machine: &Machine) {
+    for cluster in machine.cluster_ids() {
+        let mut own =
+            Vec::from_iter(bundle.instructions.iter_mut().filter(|it| it.group(machine).contains(cluster)));
+        let mut operations = Vec::from_iter(own.iter().map(|instruction| instruction.operation));
+        machine.deal_out(&mut operations);
+        own.iter_mut().zip(operations).for_each(|(instruction, operation)| instruction.operation = operation);
+    }
 }
 
 pub fn label_stem(name: &str) -> String {

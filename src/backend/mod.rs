@@ -15,6 +15,7 @@ mod emit;
 mod handover;
 mod lanes;
 mod legalize;
+mod loops;
 mod memory;
 mod options;
 mod pages;
@@ -26,11 +27,14 @@ mod target;
 mod tests;
 mod variables;
 
-pub use bound::{Bound, Cause, LowerBound};
+pub use bound::{Bound, Cause, ScheduleBound};
 pub use dfg::Graphs;
+pub use loops::{Hindrance, LoopAccount};
 pub use options::{Effort, Options, Scheduler, SpillPolicy};
 
-use self::attempts::{Attempt, Setback};
+use rustc_hash::FxHashMap;
+
+use self::attempts::{Attempt, Forecast, Setback};
 use self::catalog::Catalog;
 use self::handover::{Handover, Stage};
 use self::lanes::Mirror;
@@ -41,7 +45,7 @@ use crate::diagnostics::{Code, Diagnostic, Sources};
 use crate::ir::{BlockId, Module};
 use crate::machine::Machine;
 use crate::opt::pipeline::{FOR_MACHINES, LANES, Log};
-use crate::opt::{self, Target, Units};
+use crate::opt::{self, Obstacle, Target, Units};
 use crate::protect::{self, Reach, Redundancy};
 
 /// The most that unrolling may add to a stage of the handover.
@@ -56,6 +60,10 @@ pub struct Built {
     pub origins: Origins,
     /// The first bundle of each block, and the fewest cycles that one run of the block could take.
     pub bounds: Vec<(usize, Bound)>,
+    pub loops: Vec<LoopAccount>,
+    /// What kept all loops from being spread, on a machine that could.
+    pub no_spreading: Option<Obstacle>,
+    forecast: Forecast,
     handover: Handover,
 }
 
@@ -78,9 +86,9 @@ enum Role<'r> {
 
 impl Built {
     /// The cycles below which no schedule of the same operations can run, given how often each bundle ran.
-    pub fn lower_bound(&self, bundle_counts: &[u64]) -> LowerBound {
+    pub fn schedule_bound(&self, bundle_counts: &[u64]) -> ScheduleBound {
         let blocks = self.bounds.iter().map(|&(bundle, bound)| (bound, bundle_counts[bundle]));
-        LowerBound::sum(blocks, &self.graphs.machine)
+        ScheduleBound::sum(blocks, &self.graphs.machine)
     }
 }
 
@@ -105,25 +113,30 @@ pub fn compile_logged(
     options: &Options,
     log: &mut Log,
 ) -> Result<Built, Diagnostic> {
-    let (mut module, machine) = (module.clone(), &whole.without_dedicated_operands());
+    let general = whole.without_dedicated_operands();
+    let (mut module, machine) = (module.clone(), &general.clone().pooled());
     let redundancy = protect::prepare(&mut module, options.protect)?;
+    opt::replace_copies(&mut module, &Vec::from_iter(machine.formulas().map(|(_, formula)| formula.clone())));
     let mut mirror = redundancy.as_ref().and_then(|redundancy| Mirror::of(machine, redundancy));
     let role = redundancy
         .as_ref()
         .map_or(Role::Plain, |redundancy| Role::Protected { redundancy, is_mirrored: mirror.is_some() });
     // Clusters in lockstep cannot trap on their own.
     let may_spread = redundancy.as_ref().is_none_or(Redundancy::checks_only_control);
-    let mut built = attempts::search(Attempt::first(options, may_spread), |attempt| {
+    let mut built = attempts::search(Attempt::first(options, may_spread), &mut |attempt| {
         let (used, options) =
             (mirror.as_ref().map_or(machine, |mirror| &mirror.half), &attempt.options(options));
-        let Some(mut built) =
-            build(&module, used, sources, options, role, &attempt.target(used, options), log)?
-        else {
-            return Ok(Err(Setback::SpreadLoopSpills));
+        // Lanes that are written out share the machine.
+        let copies =
+            redundancy.as_ref().filter(|it| it.is_whole && mirror.is_none()).map_or(1, |it| it.lanes.into());
+        let target = attempt.target(used, options).shared_by(copies);
+        let Some(mut built) = build(&module, used, sources, options, role, &target, log)? else {
+            return Ok(Err(Setback::SpreadLoopSpills { jammed: log.outcomes.most_jammed }));
         };
         if mirror.as_mut().is_some_and(|mirror| !mirror.reflect(&mut built)) {
             return Ok(Err(Setback::TooWide));
         }
+        built.no_spreading = attempt.obstacle(may_spread).filter(|_| target::lockstep_clusters(machine) > 1);
         if built.program.lanes.count > 1 {
             built = hand_over(built, machine, sources, options, attempt, log)?;
         }
@@ -131,6 +144,9 @@ pub fn compile_logged(
         Ok(if bundles <= room { Ok(built) } else { Err(Setback::TooLong { bundles, room }) })
     })?;
     built.program.built_for = MachineRecord::of(whole);
+    if machine.units.len() > whole.units.len() {
+        built.program.bundles.iter_mut().for_each(|bundle| emit::choose_units(bundle, &general));
+    }
     match log.time("check", || asm::check(&built.program, whole)).first() {
         Some(violation) => Err(fault(violation)),
         None => Ok(built),
@@ -164,11 +180,11 @@ fn hand_over(
             continue;
         };
         let role = Role::Stage { lanes, taken, addresses: &addresses };
-        let built = attempts::search(first, |attempt| {
+        let built = attempts::search(first, &mut |attempt| {
             let target =
                 Target { units: Units::default(), formulas: Vec::new(), ..attempt.target(&machine, options) };
             Ok(build(&module, &machine, sources, options, role, &target, log)?
-                .ok_or(Setback::SpreadLoopSpills))
+                .ok_or(Setback::SpreadLoopSpills { jammed: log.outcomes.most_jammed }))
         })?;
         taken = built.program.static_bytes;
         if stage == Stage::Compare { &mut after } else { &mut before }.push(built);
@@ -187,6 +203,7 @@ fn build(
     log: &mut Log,
 ) -> Result<Option<Built>, Diagnostic> {
     let mut ir = module.clone();
+    log.outcomes = Default::default();
     opt::pipeline::run(&mut ir, FOR_MACHINES, target, log)?;
     let mut catalog = Catalog::new(machine, options.no_complex);
     let mut shared = ir.clone();
@@ -221,17 +238,25 @@ fn build(
 
     let spills = routines.iter().flat_map(|routine| &routine.schedules).map(|schedule| schedule.spills).sum();
     let names = routines.iter().rev().map(|scheduled| scheduled.routine.name.clone()).collect();
+    let (loops, mut forecast) =
+        (loops::accounts(&routines, &code, &log.outcomes.obstacles), Forecast::new(log.outcomes.most_jammed));
+    let mut calls = FxHashMap::from_iter([(module.entry, 1.0)]);
     let (mut bounds, mut graphs) = (Vec::new(), Graphs { machine: machine.clone(), blocks: Vec::new() });
     let alone = machine.first_clusters(1);
     for scheduled in routines.into_iter().rev() {
         let machine = if scheduled.routine.is_spread { &alone } else { machine };
+        let (called, runs) = (
+            calls.get(&scheduled.id).copied().unwrap_or(0.0),
+            scheduled.routine.frequencies(&scheduled.routine.flow()),
+        );
         for ((id, block), dfg) in (0..).map(BlockId).zip(&scheduled.routine.blocks).zip(scheduled.graphs) {
             let is_own_loop = block.is_ramp || block.exit.successors().any(|next| next == id);
-            bounds.extend(
-                code.starts
-                    .get(&(scheduled.id, id))
-                    .map(|&start| (start, bound::of_block(&dfg, is_own_loop, machine))),
-            );
+            let (bound, runs) = (bound::of_block(&dfg, is_own_loop, machine), called * runs[id.index()]);
+            bounds.extend(code.starts.get(&(scheduled.id, id)).map(|&start| (start, bound)));
+            forecast.add(runs, scheduled.schedules[id.index()].bundles.len(), bound.cycles, dfg.order.len());
+            if let code::Exit::Call(callee, ..) = block.exit {
+                *calls.entry(callee).or_default() += runs;
+            }
             graphs
                 .blocks
                 .push((format!("{}_block_{}", emit::label_stem(&scheduled.routine.name), id.0), dfg));
@@ -245,7 +270,18 @@ fn build(
         assignments: module.assignments.clone(),
     };
     let program = program(module, selected, code, spills, lanes, sources)?;
-    Ok(Some(Built { program, ir, is_protected: protection.is_some(), graphs, origins, bounds, handover }))
+    Ok(Some(Built {
+        program,
+        ir,
+        is_protected: protection.is_some(),
+        graphs,
+        origins,
+        bounds,
+        loops,
+        no_spreading: None,
+        forecast,
+        handover,
+    }))
 }
 
 fn program(

@@ -1,8 +1,10 @@
 //! A machine, as the middle end sees it.
 
 use super::catalog::Catalog;
-use crate::machine::{Comparison, FieldOperation, FileId, Machine, Meaning, Product, SboxKind, Span};
-use crate::opt::{Multiplier, Operations, Target, Units};
+use crate::machine::{
+    Comparison, FieldOperation, FileId, FloatOperation, Machine, Meaning, Product, SboxKind, ShiftKind, Span,
+};
+use crate::opt::{Multiplier, Operations, Resources, Target, Timing, Units, Work};
 
 pub fn of(catalog: &Catalog) -> Target {
     let machine = catalog.machine;
@@ -10,6 +12,7 @@ pub fn of(catalog: &Catalog) -> Target {
         machine[file].registers * if machine[file].is_local { 1 } else { machine.clusters.len() as u32 }
     });
     let has = |meaning| catalog.has(meaning);
+    let resources = resources(catalog);
     Target {
         word_bits: machine.word_bits,
         logic_inputs: if has(Meaning::AnyLogic) { 3 } else { 2 },
@@ -21,21 +24,45 @@ pub fn of(catalog: &Catalog) -> Target {
         formulas: machine.formulas().map(|(_, formula)| formula.clone()).collect(),
         spare_registers: within_reach.sum::<u32>() / 4,
         clusters: lockstep_clusters(machine),
-        cluster_registers: machine[FileId::DATA].registers,
-        issue_width: machine
-            .bundle_instructions
-            .unwrap_or(machine.slots * machine.clusters.len() as u32)
-            .into(),
-        fills_slots: true,
-        has_slow_loads: has_slow_loads(machine),
+        resources,
+        most_jammed: u32::MAX,
+        reorders: true,
+        lockstep_registers: resources.registers * 5 / 8,
+        // A branch takes a cycle in which nothing else of its block can start, and stops trips from running together.
+        speculation: Target::default().speculation.max(4 * u64::from(resources.slots)),
         ..Target::default()
     }
 }
 
-fn has_slow_loads(machine: &Machine) -> bool {
-    let mut loads =
-        machine.operations.iter().filter(|operation| matches!(operation.meaning, Meaning::Load { .. }));
-    loads.any(|operation| machine[operation.unit].latency > 1)
+fn resources(catalog: &Catalog) -> Resources {
+    let machine = catalog.machine;
+    let clusters = if catalog.has_transfers() { 1 } else { machine.clusters.len() as u32 };
+    let timing = |work| {
+        let meaning = match work {
+            Work::Check => return Timing { unit: usize::MAX, rate: 1.0, latency: 1 },
+            Work::Load => Meaning::Load { bytes: 1 },
+            Work::Store => Meaning::Store { bytes: 1 },
+            Work::Sum => Meaning::XOR,
+            Work::Shift => Meaning::Shift { kind: ShiftKind::Left, words: 1 },
+            Work::Product => Meaning::Multiply(Product::Low),
+            Work::FloatSum => Meaning::Float(FloatOperation::Add),
+            Work::FloatProduct => Meaning::Float(FloatOperation::Mul),
+            Work::Quotient => Meaning::Float(FloatOperation::Div),
+        };
+        let operation = &machine[catalog.find(meaning).unwrap_or(catalog.required(Meaning::XOR))];
+        let (unit, clusters) = (&machine[operation.unit], clusters.min(operation.groups.len() as u32));
+        let rate = (unit.count / operation.takes * clusters) as f32 / unit.busy as f32;
+        Timing {
+            unit: operation.unit.index(),
+            rate,
+            latency: if work == Work::Store { 1 } else { unit.latency },
+        }
+    };
+    Resources {
+        registers: machine[FileId::DATA].registers * clusters,
+        slots: (machine.slots * clusters).min(machine.bundle_instructions.unwrap_or(u32::MAX)),
+        timings: Work::ALL.map(timing),
+    }
 }
 
 fn operations(catalog: &Catalog) -> Operations {

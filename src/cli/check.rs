@@ -41,7 +41,7 @@ fn diagnose(
     let (choice, mut backend) = (&options.compiler.target, options.compiler.backend());
     let protect = backend.protect;
     *is_any_protected |= protect.tuning().is_some()
-        && program.kernels().into_iter().any(|kernel| protect.cover(&program.lower(kernel)));
+        && program.kernels().iter().any(|kernel| protect.cover(&program.lower(kernel)));
     match choice.load_for(&program, sources) {
         Err(error) => diagnostics.push(error),
         Ok(_) if choice.target.is_none() => {}

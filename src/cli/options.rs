@@ -70,7 +70,7 @@ pub enum Command {
     /// Check and run an assembly file
     #[command(after_help = format!("{VALUES}\n\nExample:\n  cdsl sim aes.s key=random:16 block=random:16 --trace"))]
     Sim(Sim),
-    /// Run a kernel under every scheduler, and print their figures beside the lower bound
+    /// Run a kernel under every scheduler, and print their figures beside the bounds
     #[command(after_help = format!("{VALUES}\n\nExample:\n  cdsl compare std::sha1 --entry hash msg=616263"))]
     Compare(Compare),
     /// Run a kernel, and write a page that shows its schedule and what binds it
@@ -132,6 +132,9 @@ pub struct Run {
     pub inputs: Inputs,
     #[command(flatten)]
     pub compiler: Compiler,
+    /// Also say why each hot loop is not spread or overlapped, and what to change
+    #[arg(long)]
+    pub explain: bool,
 }
 
 #[derive(Args)]

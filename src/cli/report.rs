@@ -39,7 +39,7 @@ pub fn report(options: &Report, console: Console, sources: &mut Sources) -> Resu
     let outputs = Outputs::claim(output)?;
     let backend = options.compiler.backend();
     let executable = Executable::compile(module.clone(), &target, &backend, sources)?;
-    let run = executable.run(&arguments, options.limit.max_cycles, None, sources)?;
+    let run = executable.measure(&arguments, options.limit.max_cycles, sources)?;
     let (Executable::Compiled(machine, built), Some(figures)) = (&executable, &run.figures) else {
         return Err(own_fault().into());
     };

@@ -18,8 +18,8 @@ pub fn run(options: &Run, console: Console, sources: &mut Sources) -> Result<(),
     let (mut program, module, target) = options.kernel.open(&options.compiler.target, console, sources)?;
     let (arguments, outputs) = options.inputs.bind(&module.signature, &mut program, sources)?;
     let executable = Executable::compile(module, &target, &options.compiler.backend(), sources)?;
-    let report = executable.run(&arguments, options.inputs.limit.max_cycles, None, sources)?;
-    options.inputs.deliver(&report, outputs, console)
+    let report = executable.measure(&arguments, options.inputs.limit.max_cycles, sources)?;
+    options.inputs.deliver(&report, options.explain, outputs, console)
 }
 
 pub fn sim(options: &Sim, console: Console, sources: &mut Sources) -> Result<(), Errors> {
@@ -38,7 +38,7 @@ pub fn sim(options: &Sim, console: Console, sources: &mut Sources) -> Result<(),
     let mut write_line = |line: &str| console.trace(line);
     let trace = options.trace.then_some(&mut write_line as &mut dyn FnMut(&str));
     let report = executable.run(&arguments, options.inputs.limit.max_cycles, trace, sources)?;
-    options.inputs.deliver(&report, outputs, console)
+    options.inputs.deliver(&report, false, outputs, console)
 }
 
 impl Inputs {
@@ -68,11 +68,29 @@ impl Inputs {
         Ok((arguments, outputs))
     }
 
-    fn deliver(&self, report: &Report, outputs: Outputs, console: Console) -> Result<(), Errors> {
+    fn deliver(
+        &self,
+        report: &Report,
+        explains: bool,
+        outputs: Outputs,
+        console: Console,
+    ) -> Result<(), Errors> {
         let contents = self.save.iter().map(|(name, text)| {
             samples::write(report.value(name).expect("`bind` checked the name"), Location::parse(text))
         });
         outputs.write(contents.collect::<Result<Vec<_>, _>>()?)?;
-        Ok(console.answer(|| report.to_string(), || report.to_json())?)
+        let slow = report.figures.as_ref().filter(|_| explains).map(|figures| &figures.slow_loops);
+        let text = || match slow {
+            Some(slow) if slow.is_empty() => {
+                format!("{report}\nNo hot loop is kept from being spread or overlapped.\n")
+            }
+            _ => slow.into_iter().flatten().fold(report.to_string(), |text, slow| format!("{text}\n{slow}")),
+        };
+        let json = || {
+            let mut json = report.to_json();
+            slow.inspect(|slow| json["slow_loops"] = serde_json::json!(slow));
+            json
+        };
+        Ok(console.answer(text, json)?)
     }
 }

@@ -1,17 +1,17 @@
 //! A kernel that is ready to run, and its traps as diagnostics.
 
-use super::Target;
 use super::program::Errors;
 use super::report::{Figures, Report, Size};
+use super::{Target, slow_loops};
 use crate::asm::{self, Place, Places, Program};
 use crate::data::{Signature, TrapKind, Value};
 use crate::diagnostics::{Code, Diagnostic, FileId, Sources};
 use crate::ir::Module;
 use crate::ir::interpret::{self, Stopped};
-use crate::machine::Machine;
+use crate::machine::{Machine, OperationId};
 use crate::native::{self, Native};
 use crate::sim::{self, Cause, Failure, Fault};
-use crate::{backend, protect};
+use crate::{backend, floor, protect};
 
 pub enum Executable {
     Interpreted(Module),
@@ -91,17 +91,47 @@ impl Executable {
                 Failure::Loading(error) => error,
                 Failure::Fault(fault) => self.explain_fault(&fault, sources),
             })?;
-        let lower_bound = match self {
-            Executable::Compiled(_, built) => Some(built.lower_bound(&outcome.bundle_counts)),
+        let schedule_bound = match self {
+            Executable::Compiled(_, built) => Some(built.schedule_bound(&outcome.bundle_counts)),
             _ => None,
         };
+        let is_used = |id: OperationId| {
+            program
+                .bundles
+                .iter()
+                .flat_map(|bundle| &bundle.instructions)
+                .any(|it| machine[it.operation].meaning == machine[id].meaning)
+        };
+        let custom = machine
+            .operation_ids()
+            .filter(|&id| schedule_bound.is_some() && machine.function(machine[id].meaning).is_some());
         let figures = Figures {
+            unused: custom.filter(|&id| !is_used(id)).map(|id| machine[id].name.clone()).collect(),
             cycles: outcome.cycles,
-            lower_bound,
+            schedule_bound,
+            lower_bound: None,
+            slow_loops: Vec::new(),
             size: Size::of(program, machine),
             bundle_counts: outcome.bundle_counts,
         };
         Ok(self.report(outcome.result, outcome.outputs, Some(figures)))
+    }
+
+    /// Runs it, and also finds out how fast it could be, and why it is not.
+    pub fn measure(
+        &self,
+        arguments: &[Value],
+        max_cycles: u64,
+        sources: &Sources,
+    ) -> Result<Report, Diagnostic> {
+        let mut report = self.run(arguments, max_cycles, None, sources)?;
+        if let (Executable::Compiled(machine, built), Some(figures)) = (self, &mut report.figures) {
+            let outputs =
+                Vec::from_iter(report.outputs.iter().map(|(_, value)| value).chain([&report.result]));
+            figures.lower_bound = Some(floor::of_run(&built.ir, machine, arguments, &outputs));
+            figures.slow_loops = slow_loops::of_run(built, &figures.bundle_counts, sources);
+        }
+        Ok(report)
     }
 
     /// The values of every target pass through here.

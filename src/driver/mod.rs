@@ -6,6 +6,7 @@ mod program;
 mod report;
 pub mod samples;
 pub mod slot;
+mod slow_loops;
 mod target;
 pub mod vectors;
 

@@ -4,10 +4,12 @@ use std::fmt;
 
 use serde_json::json;
 
+use super::slow_loops::SlowLoop;
 use crate::asm::Program;
-use crate::backend::LowerBound;
+use crate::backend::ScheduleBound;
 use crate::data::Value;
 use crate::diagnostics::counted;
+use crate::floor::Floor;
 use crate::machine::Machine;
 
 #[derive(Clone, Debug)]
@@ -23,8 +25,13 @@ pub struct Report {
 pub struct Figures {
     pub cycles: u64,
     /// Known only for a kernel that was compiled, not for one read from assembly.
-    pub lower_bound: Option<LowerBound>,
+    pub schedule_bound: Option<ScheduleBound>,
+    /// These two are known only after [`super::Executable::measure`].
+    pub lower_bound: Option<Floor>,
+    pub slow_loops: Vec<SlowLoop>,
     pub size: Size,
+    /// The names of the machine's custom instructions that a compiled kernel does not use.
+    pub unused: Vec<String>,
     /// How often each bundle ran.
     pub bundle_counts: Vec<u64>,
 }
@@ -38,6 +45,21 @@ pub struct Size {
     constant_bytes: usize,
     pages: usize,
     page_bytes: usize,
+}
+
+impl Figures {
+    /// As fields of JSON.
+    pub fn bounds(&self) -> Vec<(String, serde_json::Value)> {
+        let floor = self
+            .lower_bound
+            .iter()
+            .flat_map(|it| [("lower_bound", json!(it.cycles)), ("bound_by", json!(it.cause))]);
+        let schedule = self
+            .schedule_bound
+            .iter()
+            .flat_map(|it| [("schedule_bound", json!(it.cycles)), ("schedule_bound_by", json!(it.cause))]);
+        floor.chain(schedule).map(|(name, value)| (name.to_owned(), value)).collect()
+    }
 }
 
 impl Size {
@@ -77,10 +99,11 @@ impl Report {
         fields.insert("outputs".to_owned(), outputs.into());
         if let Some(figures) = &self.figures {
             fields.insert("cycles".to_owned(), figures.cycles.into());
-            if let Some(bound) = &figures.lower_bound {
-                fields.insert("lower_bound".to_owned(), bound.cycles.into());
-                fields.insert("bound_by".to_owned(), bound.cause.clone().into());
-            }
+            fields.extend(figures.bounds());
+            fields.extend(
+                (!figures.unused.is_empty())
+                    .then(|| ("unused_instructions".to_owned(), json!(figures.unused))),
+            );
             fields.extend(json!(figures.size).as_object().cloned().unwrap_or_default());
         }
         fields.into()
@@ -95,9 +118,12 @@ impl fmt::Display for Report {
         for (name, value) in &self.outputs {
             writeln!(formatter, "{name} = {value}")?;
         }
-        let Some(Figures { cycles, lower_bound, size, .. }) = &self.figures else { return Ok(()) };
+        let Some(Figures { cycles, lower_bound, schedule_bound, size, unused, .. }) = &self.figures else {
+            return Ok(());
+        };
         let bound = lower_bound.as_ref().map(|bound| format!(" ({bound})")).unwrap_or_default();
         writeln!(formatter, "\n{}{bound}", counted(*cycles as usize, "cycle"))?;
+        schedule_bound.iter().try_for_each(|bound| writeln!(formatter, "{bound}"))?;
         writeln!(
             formatter,
             "{}, {}, {}",
@@ -111,6 +137,10 @@ impl fmt::Display for Report {
             counted(size.constant_bytes, "byte"),
             counted(size.page_bytes, "byte"),
             counted(size.pages, "configuration page")
-        )
+        )?;
+        match unused.is_empty() {
+            true => Ok(()),
+            false => writeln!(formatter, "custom instructions that are never used: {}", unused.join(", ")),
+        }
     }
 }

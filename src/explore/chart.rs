@@ -47,7 +47,7 @@ impl Exploration {
         let longest_reason = reasons.map(|error| error.message.chars().count()).max().unwrap_or(0);
         let key = [
             format!("★ Pareto: {MEANING_OF_PARETO}."),
-            "A tick is the lower bound, and the words say what sets it.".to_owned(),
+            "A tick is the schedule bound, and the words say what sets it.".to_owned(),
         ];
         let wide = panel(self.kernels.len())
             .max(panel(0) + LETTER * longest_reason as f64 + MARGIN)
@@ -94,7 +94,7 @@ fn bar(figures: &Figures, most: u64, is_pareto: bool) -> Markup {
     let length = |cycles: u64| (LONGEST_BAR * cycles as f64 / most as f64).round();
     html! {
         rect.pareto[is_pareto].beaten[!is_pareto] y="-7" width=(length(figures.cycles)) height="14" rx="2" {}
-        @if let Some(bound) = &figures.lower_bound {
+        @if let Some(bound) = &figures.schedule_bound {
             rect.bound x=(length(bound.cycles) - 1.0) y="-9" width="1.5" height="18" { title { (bound) } }
             text x=(length(figures.cycles) + 6.0) {
                 (grouped(figures.cycles)) " " tspan.quiet { "by " (bound.cause) }

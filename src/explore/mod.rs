@@ -100,7 +100,7 @@ impl Sweep<'_> {
     ) -> Result<Figures, Diagnostic> {
         let target = Target::Machine(Box::new(variant.machine.clone()?));
         let executable = Executable::compile(kernel.module.clone(), &target, &self.options, sources)?;
-        let report = executable.run(&kernel.arguments, self.max_cycles, None, sources)?;
+        let report = executable.measure(&kernel.arguments, self.max_cycles, sources)?;
         if *answer.get_or_init(|| report.answer()) != report.answer() {
             return Err(driver::own_fault().with_note("two variants give different results"));
         }

@@ -10,14 +10,25 @@ use crate::diagnostics::Diagnostic;
 use crate::driver::Figures;
 
 /// What is told of each run.
-const FIGURES: [&str; 5] = ["cycles", "lower_bound", "bound_by", "bundles", "spills"];
+const FIGURES: [&str; 7] =
+    ["cycles", "lower_bound", "bound_by", "schedule_bound", "schedule_bound_by", "bundles", "spills"];
 
 pub const MEANING_OF_PARETO: &str =
     "no other variant is better in cycles or resources without being worse in one";
 
-fn figures(run: &Result<Figures, Diagnostic>) -> [Value; 5] {
-    let Ok(Figures { cycles, lower_bound: Some(bound), size, .. }) = run else { return Default::default() };
-    [json!(cycles), json!(bound.cycles), json!(bound.cause), json!(size.bundles), json!(size.spills)]
+fn figures(run: &Result<Figures, Diagnostic>) -> [Value; 7] {
+    let Ok(Figures { cycles, lower_bound: Some(floor), schedule_bound: Some(bound), size, .. }) = run else {
+        return Default::default();
+    };
+    [
+        json!(cycles),
+        json!(floor.cycles),
+        json!(floor.cause),
+        json!(bound.cycles),
+        json!(bound.cause),
+        json!(size.bundles),
+        json!(size.spills),
+    ]
 }
 
 fn totals(row: &Row) -> [Value; 4] {

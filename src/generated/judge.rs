@@ -7,6 +7,7 @@ use crate::backend::{self, Options};
 use crate::data::{Parameter, Type, Value};
 use crate::diagnostics::{Code, Colour, Diagnostic, Sources};
 use crate::driver::NoFiles;
+use crate::floor;
 use crate::front::Program;
 use crate::ir::interpret::{self, Stopped};
 use crate::ir::{self, Module};
@@ -84,6 +85,22 @@ pub fn judge(source: &str, machine: Option<&Machine>, choices: &[Options]) -> Re
     Ok(compared)
 }
 
+/// Those of all the runs that finish, with the default options. `None` if none does, or the kernel does not fit.
+pub fn cycles(source: &str, machine: &Machine) -> Option<u64> {
+    let mut sources = Sources::default();
+    let module = check(source, &mut sources).ok()?.kernel(None).expect("there is one kernel");
+    let built = backend::compile(&module, machine, &sources, &Options::default()).ok()?;
+    let runs = (0..RUNS).map(|run| {
+        Vec::from_iter(module.signature.parameters.iter().map(|parameter| argument(parameter, run)))
+    });
+    let finishing = runs.filter(|arguments| interpreted(&module, arguments, MOST_STEPS).flatten().is_some());
+    finishing
+        .map(|arguments| {
+            sim::run(&built.program, machine, &arguments, MOST_CYCLES, None).expect("it finishes").cycles
+        })
+        .reduce(|a, b| a + b)
+}
+
 /// Whether the kernel fits the machine.
 fn compare(
     module: &Module,
@@ -114,7 +131,19 @@ fn compare(
             agree("the optimised IR", arguments, expected, &given)?;
         }
         let simulated = match sim::run(&built.program, machine, arguments, MOST_CYCLES, None) {
-            Ok(outcome) if built.lower_bound(&outcome.bundle_counts).cycles > outcome.cycles => {
+            Ok(outcome) if built.schedule_bound(&outcome.bundle_counts).cycles > outcome.cycles => {
+                return Err(fault("the schedule bound is above the cycles", listed(arguments)));
+            }
+            Ok(outcome)
+                if floor::of_run(
+                    &built.ir,
+                    machine,
+                    arguments,
+                    &Vec::from_iter(outcome.outputs.iter().chain([&outcome.result])),
+                )
+                .cycles
+                    > outcome.cycles =>
+            {
                 return Err(fault("the lower bound is above the cycles", listed(arguments)));
             }
             Ok(outcome) => Some(answer(outcome.outputs, outcome.result)),

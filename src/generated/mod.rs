@@ -1,17 +1,19 @@
 //! Tests of the whole compiler, above all on generated programs and generated machines.
 //!
 //! A case is a seed. `CDSL_SEEDS=1000..9000 cargo test --lib generated_programs -- --nocapture` runs others than
-//! the usual ones, and `generated_c` does so in C, with `$CC` and `$CFLAGS`.
+//! the usual ones. `generated_nests` does so with loops over arrays, and `generated_c` in C, with `$CC` and `$CFLAGS`.
 //! A failure is shrunk, and printed in the form that `tests/regressions.txt` holds.
 
 mod judge;
 mod length;
 mod machines;
 mod marked;
+mod nests;
 mod program;
 mod random;
 mod references;
 mod secrets;
+mod upgrades;
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -24,6 +26,7 @@ use crate::driver::on_deep_stack;
 use crate::protect::{self, Extent, Scheme};
 
 const USUAL_SEEDS: Range<u64> = 0..144;
+const USUAL_NESTS: Range<u64> = 0..40;
 const USUAL_SEEDS_IN_C: Range<u64> = 0..18;
 /// Parts a program from its machine.
 const ON: &str = "--- on\n";
@@ -86,19 +89,28 @@ fn shrunk(case: String, output: Output, mut fault: Fault) -> String {
 
 #[test]
 fn generated_programs_agree_everywhere() {
-    try_seeds(USUAL_SEEDS, Output::Assembly);
+    try_seeds(USUAL_SEEDS, Output::Assembly, case);
+}
+
+#[test]
+fn generated_nests_agree_everywhere() {
+    try_seeds(USUAL_NESTS, Output::Assembly, nests::case);
 }
 
 #[test]
 fn generated_c_agrees() {
-    try_seeds(USUAL_SEEDS_IN_C, Output::C);
+    try_seeds(USUAL_SEEDS_IN_C, Output::C, case);
 }
 
-fn try_seeds(usual: Range<u64>, output: Output) {
-    let seeds = std::env::var("CDSL_SEEDS").map_or(usual, |text| {
+fn seeds(usual: Range<u64>) -> Range<u64> {
+    std::env::var("CDSL_SEEDS").map_or(usual, |text| {
         let (from, to) = text.split_once("..").expect("CDSL_SEEDS is FROM..TO");
         from.parse().unwrap()..to.parse().unwrap()
-    });
+    })
+}
+
+fn try_seeds(usual: Range<u64>, output: Output, case: fn(u64) -> String) {
+    let seeds = seeds(usual);
     let (choices, mut total, mut faults) = (every_choice(), Compared::default(), BTreeMap::new());
     for seed in seeds.clone() {
         println!("seed {seed}");

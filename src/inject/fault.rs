@@ -115,7 +115,7 @@ impl Campaign<'_> {
             Site::Cache | Site::Memory => below(place, "the address", self.machine.memory_bytes)?,
         };
         let (cycle, bit) = (below(cycle, "the cycle", self.cycles)?, below(bit, "the bit", self.bits())?);
-        if self.site == Site::Cache && !Bench::new(self).is_cached(cycle, place) {
+        if self.site == Site::Cache && !Bench::new(self).finds_in_cache(cycle, place) {
             return Err(wrong("the cache does not hold that byte at that cycle".to_owned()));
         }
         Ok(Fault { cycle, place, bit })

@@ -57,7 +57,7 @@ impl<'b> Bench<'b> {
         outcome
     }
 
-    pub fn is_cached(mut self, cycle: u32, address: u32) -> bool {
+    pub fn finds_in_cache(mut self, cycle: u32, address: u32) -> bool {
         self.follow(cycle);
         self.cache.find(self.cache.line_of(address)).is_some()
     }

@@ -82,6 +82,10 @@ impl Flow {
         self.blocks[block.index()].dominator
     }
 
+    pub(super) fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
     pub fn dominates(&self, above: BlockId, below: BlockId) -> bool {
         self.blocks[above.index()].dominated.contains(&self.blocks[below.index()].dominated.start)
     }

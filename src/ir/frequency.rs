@@ -11,6 +11,19 @@ impl Flow {
     pub fn frequency(&self, block: BlockId) -> f64 {
         TRIPS.powi(DEEPEST.min(self.depth(block) as i32))
     }
+
+    /// The same for each block, given better guesses at the `trips` of some loops, by their headers.
+    pub fn frequencies(&self, trips: impl Fn(BlockId) -> Option<u32>) -> Vec<f64> {
+        let mut runs = vec![1.0; self.block_count()];
+        for shape in &self.loops {
+            let often = f64::min(
+                runs[shape.header.index()] * trips(shape.header).map_or(TRIPS, f64::from),
+                TRIPS.powi(DEEPEST),
+            );
+            shape.blocks.iter().for_each(|block| runs[block.index()] = often);
+        }
+        runs
+    }
 }
 
 impl Module {

@@ -102,8 +102,11 @@ pub struct Block {
     pub body: Vec<Value>,
     pub exit: Exit,
     pub exit_span: Span,
-    /// What the source asks for, if this block heads a loop.
+    /// These three are for a block that heads a loop: what the source asks for, and where the loop is written.
     pub unrolling: Unrolling,
+    pub loop_span: Span,
+    /// For a piece of a loop whose count is not a constant.
+    pub usual_trips: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -122,6 +125,14 @@ pub enum Exit {
 pub struct Edge {
     pub target: BlockId,
     pub arguments: Vec<Value>,
+}
+
+impl Block {
+    /// Makes it head the loop that `other` does.
+    pub fn head_like(&mut self, other: &Block) {
+        (self.unrolling, self.loop_span, self.usual_trips) =
+            (other.unrolling, other.loop_span, other.usual_trips);
+    }
 }
 
 impl Edge {

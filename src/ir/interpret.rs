@@ -1,5 +1,6 @@
 //! The reference interpreter. It also evaluates constants.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use dashu_int::UBig;
@@ -7,7 +8,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::module::{Data, Module};
-use super::{DataId, Exit, Function, FunctionId, Instruction, Op, SlotId, Value, evaluate};
+use super::{DataId, Exit, Function, FunctionId, Instruction, Op, SlotId, Type, Value, evaluate};
 use crate::data::{self, Field, Mode, Signature, TrapKind, bits};
 use crate::diagnostics::Span;
 
@@ -36,44 +37,98 @@ pub struct Code<'a> {
     pub fields: &'a [Arc<Field>],
 }
 
+/// Follows a run, with a tag on each value. `()` follows nothing.
+pub trait Watcher {
+    type Tag: Copy + Default;
+
+    /// The memory of an argument, or of the result.
+    fn argument(&mut self, _place: Range<usize>, _is_input: bool, _is_output: bool) {}
+    fn scalar(&mut self, _position: usize) -> Self::Tag {
+        Self::Tag::default()
+    }
+    fn load(&mut self, _address: usize, _ty: Type, _pointer: Self::Tag) -> Self::Tag {
+        Self::Tag::default()
+    }
+    fn store(&mut self, _address: usize, _ty: Type, _tag: Self::Tag) {}
+    fn copy(&mut self, _from: Range<usize>, _to: usize) {}
+    /// A branch or a result depends on it.
+    fn decide(&mut self, _condition: Self::Tag) {}
+    fn compute(
+        &mut self,
+        _: &Function,
+        _: &Instruction,
+        _values: &[&UBig],
+        _tags: &[Self::Tag],
+    ) -> Self::Tag {
+        Self::Tag::default()
+    }
+}
+
+impl Watcher for () {
+    type Tag = ();
+}
+
+type Tagged<W> = (UBig, <W as Watcher>::Tag);
+
 /// Runs the module's entry. A slice's argument is an array. Steps are weighted by size.
 pub fn run_kernel(module: &Module, arguments: &[data::Value], max_steps: u64) -> Result<Finished, Stopped> {
+    watch_kernel(module, arguments, max_steps, &mut ())
+}
+
+pub fn watch_kernel(
+    module: &Module,
+    arguments: &[data::Value],
+    max_steps: u64,
+    watcher: &mut impl Watcher,
+) -> Result<Finished, Stopped> {
     let code = Code { functions: &module.functions, data: &module.data, fields: &module.fields };
-    run(code, module.function(module.entry), &module.signature, arguments, max_steps)
+    run(code, module.function(module.entry), &module.signature, arguments, max_steps, watcher)
 }
 
 /// Runs `entry`, which need not be one of the code's functions.
-pub fn run(
+pub fn run<W: Watcher>(
     code: Code,
     entry: &Function,
     signature: &Signature,
     arguments: &[data::Value],
     max_steps: u64,
+    watcher: &mut W,
 ) -> Result<Finished, Stopped> {
-    let mut machine =
-        Interpreter { code, memory: Vec::new(), addresses: FxHashMap::default(), steps: 0, max_steps };
-    let mut passed = Vec::new();
+    let mut machine = Interpreter {
+        code,
+        memory: Vec::new(),
+        addresses: FxHashMap::default(),
+        steps: 0,
+        max_steps,
+        watcher,
+    };
+    let (mut passed, plain) = (Vec::new(), |number: usize| (number.into(), W::Tag::default()));
     let mut outputs = Vec::new();
     for (parameter, argument) in signature.parameters.iter().zip(arguments) {
         if parameter.mode == Mode::Value && parameter.ty.bits().is_some() {
-            passed.push(argument.raw());
+            passed.push((argument.raw(), machine.watcher.scalar(passed.len())));
             continue;
         }
         let address = machine.place(argument, entry.span)?;
-        passed.push(address.into());
+        machine.watcher.argument(address..machine.memory.len(), true, parameter.mode.is_mutable());
+        passed.push(plain(address));
         if let (Mode::Slice { .. }, data::Type::Array(_, length)) = (parameter.mode, &argument.ty) {
-            passed.push((*length).into());
+            passed.push(plain(*length as usize));
         }
         if parameter.mode.is_mutable() {
             outputs.push((address, &argument.ty));
         }
     }
     let result_address = machine.allocate(signature.result.size(), entry.span)?;
+    machine.watcher.argument(result_address..machine.memory.len(), false, true);
     if passed.len() < entry.parameters().len() {
-        passed.push(result_address.into());
+        passed.push(plain(result_address));
     }
     let result = match machine.call(entry, None, passed)?.first() {
-        Some(raw) => data::Value::scalar(signature.result.clone(), raw),
+        Some((raw, tag)) => {
+            machine.watcher.store(result_address, entry.results[0], *tag);
+            data::Value::scalar(signature.result.clone(), raw)
+        }
         None => machine.read(result_address, &signature.result),
     };
     let outputs = outputs.into_iter().map(|(address, ty)| machine.read(address, ty)).collect();
@@ -89,7 +144,8 @@ enum Object {
     Data(DataId),
 }
 
-struct Interpreter<'a> {
+struct Interpreter<'a, W> {
+    watcher: &'a mut W,
     code: Code<'a>,
     memory: Vec<u8>,
     addresses: FxHashMap<Object, usize>,
@@ -97,13 +153,13 @@ struct Interpreter<'a> {
     max_steps: u64,
 }
 
-impl Interpreter<'_> {
+impl<W: Watcher> Interpreter<'_, W> {
     fn call(
         &mut self,
         function: &Function,
         id: Option<FunctionId>,
-        mut passed: Vec<UBig>,
-    ) -> Result<Vec<UBig>, Stopped> {
+        mut passed: Vec<Tagged<W>>,
+    ) -> Result<Vec<Tagged<W>>, Stopped> {
         let mut values = self.floating_values(function, id)?;
         let mut returned = Vec::new();
         let mut block = &function[Function::ENTRY];
@@ -119,12 +175,15 @@ impl Interpreter<'_> {
             let read = |value: &Value| values[value.index()].clone();
             let edge = match &block.exit {
                 Exit::Jump(edge) => edge,
-                Exit::Branch(condition, edges) => &edges[usize::from(values[condition.index()].is_zero())],
+                Exit::Branch(condition, edges) => {
+                    self.watcher.decide(values[condition.index()].1);
+                    &edges[usize::from(values[condition.index()].0.is_zero())]
+                }
                 Exit::Return(results) => return Ok(results.iter().map(read).collect()),
                 Exit::Trap(kind, shown) => {
                     let shown = shown.iter().filter_map(|&pointer| match function[pointer].op {
                         Op::Slot(slot) => {
-                            Some(self.read(address(&read(&pointer)), &function.slots[slot.index()].ty))
+                            Some(self.read(address(&read(&pointer).0), &function.slots[slot.index()].ty))
                         }
                         _ => None,
                     });
@@ -138,16 +197,21 @@ impl Interpreter<'_> {
     }
 
     /// A frame for `function`, holding its constants and addresses.
-    fn floating_values(&mut self, function: &Function, id: Option<FunctionId>) -> Result<Vec<UBig>, Stopped> {
+    fn floating_values(
+        &mut self,
+        function: &Function,
+        id: Option<FunctionId>,
+    ) -> Result<Vec<Tagged<W>>, Stopped> {
         self.spend(function.instructions.len() as u64 / 16, function.span)?;
         let mut values = Vec::with_capacity(function.instructions.len());
         for Instruction { op, span, .. } in &function.instructions {
-            values.push(match op {
+            let value = match op {
                 Op::Constant(value) => value.clone(),
                 Op::Slot(slot) => self.locate(Object::Slot(id, *slot), function, *span)?.into(),
                 Op::Data(data) => self.locate(Object::Data(*data), function, *span)?.into(),
                 _ => UBig::ZERO,
-            });
+            };
+            values.push((value, W::Tag::default()));
         }
         Ok(values)
     }
@@ -156,42 +220,48 @@ impl Interpreter<'_> {
         &mut self,
         function: &Function,
         instruction: &Instruction,
-        values: &[UBig],
-        returned: &mut Vec<UBig>,
-    ) -> Result<UBig, Stopped> {
+        values: &[Tagged<W>],
+        returned: &mut Vec<Tagged<W>>,
+    ) -> Result<Tagged<W>, Stopped> {
         let Instruction { op, ty, span, .. } = instruction;
         let arguments: SmallVec<[&UBig; 3]> =
-            instruction.arguments.iter().map(|value| &values[value.index()]).collect();
+            instruction.arguments.iter().map(|value| &values[value.index()].0).collect();
+        let tag = |position: usize| values[instruction.arguments[position].index()].1;
         let argument_type =
             |position: usize| instruction.arguments.get(position).map_or(*ty, |&value| function[value].ty);
         let field = ty.field().map(|field| &*self.code.fields[field.index()]);
         self.spend(weight(op, ty.bits().max(argument_type(0).bits()), field), *span)?;
         match (op, &arguments[..]) {
             (Op::Load, &[from]) => {
-                return Ok(UBig::from_le_bytes(&self.memory[address(from)..][..ty.size() as usize]));
+                let loaded = UBig::from_le_bytes(&self.memory[address(from)..][..ty.size() as usize]);
+                return Ok((loaded, self.watcher.load(address(from), *ty, tag(0))));
             }
             (Op::Store, &[to, value]) => {
                 bits::write_le(value, &mut self.memory[address(to)..][..argument_type(1).size() as usize]);
+                self.watcher.store(address(to), argument_type(1), tag(1));
             }
             (Op::Copy(element), &[to, from, count]) => {
                 let bytes = address(count) * element.size() as usize;
                 self.spend(bytes as u64 / 32, *span)?;
                 self.memory.copy_within(address(from)..address(from) + bytes, address(to));
+                self.watcher.copy(address(from)..address(from) + bytes, address(to));
             }
             (Op::Fill, &[to, value, count]) => {
                 let size = argument_type(1).size() as usize;
                 self.spend((address(count) * size) as u64 / 8, *span)?;
                 let elements = self.memory[address(to)..][..address(count) * size].chunks_mut(size);
                 elements.for_each(|element| bits::write_le(value, element));
+                (0..address(count))
+                    .for_each(|at| self.watcher.store(address(to) + at * size, argument_type(1), tag(1)));
             }
             (Op::Call(callee), _) => {
                 // A function that clusters run in lockstep is given the arguments of each in turn.
                 let function = &self.code.functions[callee.index()];
                 let each = function.parameters().len();
                 for cluster in 0..arguments.len().checked_div(each).unwrap_or(1) {
-                    let passed = arguments[cluster * each..][..each]
+                    let passed = instruction.arguments[cluster * each..][..each]
                         .iter()
-                        .map(|&argument| argument.clone())
+                        .map(|argument| values[argument.index()].clone())
                         .collect();
                     *returned = self.call(function, Some(*callee), passed)?;
                 }
@@ -203,10 +273,12 @@ impl Interpreter<'_> {
             }
             _ => {
                 let result = evaluate(op, &arguments, argument_type(0), *ty, self.code.fields);
-                return Ok(result.unwrap_or_else(|| unreachable!("{op:?} cannot give a {ty:?}")));
+                let tags: SmallVec<[W::Tag; 3]> = (0..arguments.len()).map(tag).collect();
+                let tag = self.watcher.compute(function, instruction, &arguments, &tags);
+                return Ok((result.unwrap_or_else(|| unreachable!("{op:?} cannot give a {ty:?}")), tag));
             }
         }
-        Ok(UBig::ZERO)
+        Ok(Default::default())
     }
 
     fn spend(&mut self, steps: u64, span: Span) -> Result<(), Stopped> {

@@ -40,8 +40,8 @@ pub use evaluate::evaluate;
 pub use flow::{Flow, Loop};
 pub use formula::Formula;
 pub use function::{
-    Block, BlockId, Checkpoint, Edge, Exit, Function, Inlining, Instruction, Protection, Slot, SlotId,
-    Unrolling, Value,
+    Block, BlockId, Checkpoint, Edge, Exit, Function, Inlining, Instruction, Protection, SlotId, Unrolling,
+    Value,
 };
 pub use gather::{Gather, Run};
 pub use op::{Comparison, Elementary, FloatComparison, Intrinsic, Matrix, Modular, NativeId, Op, Table};

@@ -28,8 +28,14 @@ impl Evaluator for Interpreter {
         self.unit.complete(instances);
         let Unit { functions, data, fields, .. } = &self.unit;
         let signature = Signature { name: String::new(), parameters: Vec::new(), result: expr.ty.clone() };
-        match interpret::run(interpret::Code { functions, data, fields }, &function, &signature, &[], budget)
-        {
+        match interpret::run(
+            interpret::Code { functions, data, fields },
+            &function,
+            &signature,
+            &[],
+            budget,
+            &mut (),
+        ) {
             Ok(finished) => {
                 self.steps += finished.steps;
                 Ok(finished.result)

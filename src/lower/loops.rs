@@ -106,7 +106,9 @@ impl<'a> Lowerer<'a> {
     /// Enters a new header.
     fn open(&mut self, outline: Outline, arguments: Vec<Value>) -> BlockId {
         let header = self.new_block();
-        self.function_mut()[header].unrolling = outline.unrolling;
+        let (_, span) = self.position();
+        let block = &mut self.function_mut()[header];
+        (block.unrolling, block.loop_span) = (outline.unrolling, span);
         self.jump(header, arguments);
         self.block = header;
         header

@@ -15,6 +15,7 @@ mod meaning;
 mod operations;
 mod overrides;
 mod page;
+mod pools;
 mod required;
 mod tables;
 #[cfg(test)]
@@ -122,6 +123,8 @@ pub struct Unit {
     pub busy: u32,
     /// Configuration pages in each cluster.
     pub pages: u32,
+    /// Those that hold it, in a machine that is [`Machine::pooled`].
+    pub pools: Vec<UnitId>,
 }
 
 #[derive(Clone, Debug)]

@@ -144,6 +144,7 @@ fn unit(name: String, row: &UnitRow, names: &[String], cluster_count: usize) -> 
         latency: optional(&row.latency, "latency", 1, 1..=MAX_LATENCY)?,
         busy: optional(&row.busy, "busy", 1, 1..=MAX_LATENCY)?,
         pages: optional(&row.pages, "pages", 0, 0..=255)?,
+        pools: Vec::new(),
     })
 }
 

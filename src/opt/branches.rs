@@ -44,6 +44,7 @@ fn convert(
     let is_harmless = |value: Value| {
         can_speculate(function, value)
             || twins.is_some_and(|twins| twins.contains(&value))
+            || is_loaded_both_ways(function, bodies, value)
             || repeats_access(function, flow, block, value)
     };
     let choices = taken.arguments.iter().zip(&other.arguments).filter(|(a, b)| a != b);
@@ -103,6 +104,16 @@ fn repeats_access(function: &Function, flow: &Flow, block: BlockId, value: Value
     let way = std::iter::successors(Some(block), |&below| flow.dominator(below)).take(RECENT);
     let mut recent = way.flat_map(|block| function[block].body.iter().rev()).take(RECENT);
     function.access(value).is_some_and(|place| recent.any(|&earlier| function.access(earlier) == Some(place)))
+}
+
+fn is_loaded_both_ways(function: &Function, bodies: [&[Value]; 2], value: Value) -> bool {
+    let is_same = |&other: &Value| {
+        (&function[other].op, function[other].ty) == (&Op::Load, function[value].ty)
+            && are_equal(function, function[other].arguments[0], function[value].arguments[0], DEEPEST_MATCH)
+    };
+    // Each arm may check its index first, and only its own check would then guard its load.
+    let has_checks = bodies.into_iter().flatten().any(|&it| matches!(function[it].op, Op::TrapIf(_)));
+    function[value].op == Op::Load && !has_checks && bodies.iter().all(|body| body.iter().any(is_same))
 }
 
 /// The stores to one place with which both arms end, if they store nothing else. One store serves for both.

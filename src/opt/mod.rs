@@ -16,16 +16,20 @@ mod promote;
 mod prover;
 mod prune;
 mod rebalance;
+mod resources;
 mod rewrite;
 mod simplify;
 mod target;
 #[cfg(test)]
 mod tests;
 
-pub use formulas::formula;
+pub use formulas::{formula, replace_copies};
 pub use loops::dependence::trips_apart;
+pub use loops::independence::Obstacle;
+pub use loops::lanes::choice::MOST_JAMMED;
 pub use loops::nest::Evolution;
 pub use loops::overwritten::is_written_first;
 pub use prune::prune;
+pub use resources::{Resources, Timing, Work};
 pub use simplify::possible_bits;
 pub use target::{Multiplier, Operations, Target, Units};

@@ -3,8 +3,10 @@
 use super::idioms::lookups::{self, Tables};
 use super::idioms::{compose, exchanges, linear, matrices, pack};
 use super::inline::{self, Summary};
-use super::loops::lanes::{LaneKind, run_trips_together};
-use super::loops::{hoist, overwritten, precheck, rotate, strength, unroll};
+use super::loops::lanes::{LaneKind, Outcomes, run_trips_together};
+use super::loops::{
+    counters, hoist, moves, overwritten, precheck, reorder, rotate, split, state, strength, unroll,
+};
 use super::rewrite::tidy;
 use super::simplify::Globals;
 use super::target::Target;
@@ -20,6 +22,7 @@ pub struct Context<'a> {
     pub tables: Tables,
     /// New functions, which are to follow the module's own.
     pub outlined: Vec<Function>,
+    pub outcomes: Outcomes,
 }
 
 macro_rules! passes {
@@ -59,20 +62,25 @@ passes! { f, others, c;
     Branches "branches" => branches::remove_branches(f, c.target),
     Inline "inline" => inline::inline(f, others, &c.summaries, c.target)?,
     Checks "checks" => checks::remove_proven_checks(f),
-    Merge "merge" => merge::merge_accesses(f, &c.target.has),
-    Fuse "fuse" => always(fuse::fuse_gathers(f)),
-    Formulas "formulas" => always(formulas::replace(f, &c.globals, &c.target.formulas)),
-    Rebalance "rebalance" => always(rebalance::rebalance(f, c.target)),
+    Merge "merge" => merge::merge_accesses(f, c.target),
+    Fuse "fuse" => always(|| fuse::fuse_gathers(f)),
+    Formulas "formulas" => always(|| formulas::replace(f, &c.globals, &c.target.formulas)),
+    Rebalance "rebalance" => always(|| rebalance::rebalance(f, c.target)),
 
     Unroll "unroll" => unroll::unroll(f, &c.globals, c.target)?,
     UnrollRest "unroll-rest" =>
-        c.target.clusters > 1 && unroll::unroll(f, &c.globals, &Target { clusters: 1, ..c.target.clone() })?,
+        c.target.clusters > 1 && !f.is_lockstep && unroll::unroll(f, &c.globals, &Target { clusters: 1, ..c.target.clone() })?,
+    Reorder "reorder" => c.target.reorders && reorder::reorder(f, c.target),
+    Moves "moves" => c.target.clusters > 1 && moves::write_as_loops(f, c.target),
+    Counters "counters" => c.target.clusters > 1 && counters::count_from_zero(f),
     Rotate "rotate" => rotate::rotate(f),
-    Hoist "hoist" => always(hoist::hoist(f, 0)),
-    HoistLoads "hoist-loads" => always(hoist::hoist(f, c.target.spare_registers * c.target.word_bits)),
+    Hoist "hoist" => always(|| hoist::hoist(f, None)),
+    HoistLoads "hoist-loads" => always(|| hoist::hoist(f, Some(c.target))),
     Precheck "precheck" => precheck::check_before_loops(f),
+    Split "split" => split::split_at_guards(f, c.target),
+    State "state" => state::keep_in_variables(f, c.target),
     Strength "strength" => strength::reduce_strength(f),
-    Fills "fills" => always(overwritten::remove_overwritten_fills(f)),
+    Fills "fills" => always(|| overwritten::remove_overwritten_fills(f)),
     ByteLanes "byte-lanes" => in_lanes(f, others, c, LaneKind::Bytes),
     SlotLanes "slot-lanes" => in_lanes(f, others, c, LaneKind::Slots),
     ClusterLanes "cluster-lanes" => in_lanes(f, others, c, LaneKind::Clusters),
@@ -84,17 +92,23 @@ passes! { f, others, c;
     Linear "linear" => c.target.units.table_pages > 0 && linear::replace(f, &c.globals, &mut c.tables),
     Pack "pack" => c.target.units.packs && pack::pack(f, &c.target.units),
     Nibbles "nibbles" => c.target.units.nibble_tables && lookups::spread_indices(f),
-    ByteMoves "byte-moves" => always(matrices::absorb_byte_moves(f, &c.globals)),
+    ByteMoves "byte-moves" => always(|| matrices::absorb_byte_moves(f, &c.globals)),
 }
 
 /// For a pass that does not tell.
-fn always((): ()) -> bool {
+fn always(pass: impl FnOnce()) -> bool {
+    pass();
     true
 }
 
 fn in_lanes(function: &mut Function, others: &[Function], context: &mut Context, lanes: LaneKind) -> bool {
-    let changed =
-        run_trips_together(function, lanes, context.target, (others.len().into(), &mut context.outlined));
+    let changed = run_trips_together(
+        function,
+        lanes,
+        context.target,
+        (others, &mut context.outlined),
+        &mut context.outcomes,
+    );
     context.outlined.iter_mut().for_each(|outlined| _ = tidy(outlined, &context.globals));
     changed
 }

@@ -2,28 +2,38 @@
 
 use std::time::{Duration, Instant};
 
-use self::Step::{All, Do, First, If, Repeat};
+use self::Step::{All, Do, First, If, Repeat, Where};
 use super::expand::Instructions;
 use super::idioms::lookups::Tables;
 use super::inline::Summary;
+use super::loops::lanes::Outcomes;
 use super::passes::Pass::*;
 use super::passes::{Context, Pass};
 use super::simplify::Globals;
 use super::target::Target;
 use crate::diagnostics::Diagnostic;
-use crate::ir::{FunctionId, Module, verify};
+use crate::ir::{Function, FunctionId, Module, verify};
 
 /// A pipeline is a list of steps. Each goes through every function, callees first, before the next starts.
-pub const FOR_MACHINES: &[Step] = &[INLINE_AND_UNROLL, REFINE, IDIOMS, Do(Rebalance)];
+pub const FOR_MACHINES: &[Step] = &[
+    INLINE_AND_UNROLL,
+    All(&[PREPARE, SPLIT, FINISH]),
+    IDIOMS,
+    Where(|_, target| target.clusters == 1, &[Do(Rebalance)]),
+];
 
 /// What follows that. It is apart, since a report shows the loops as they are before it.
-pub const LANES: &[Step] = &[All(&[
-    If(&Do(ClusterLanes), &[Do(Tidy), CHECKS]),
+pub const LANES: &[Step] = &[
+    All(&[If(&Do(Moves), &[Do(Tidy)]), Repeat(&If(&Do(ClusterLanes), &[SIMPLIFY, CHECKS]))]),
     If(
-        &All(&[If(&Do(UnrollRest), &[SIMPLIFY, REFINE]), If(&Do(SlotLanes), &[SIMPLIFY, CHECKS, Do(Hoist)])]),
+        &All(&[
+            If(&Do(UnrollRest), &[SIMPLIFY, REFINE]),
+            Repeat(&If(&Do(SlotLanes), &[SIMPLIFY, CHECKS, Do(Hoist)])),
+            IN_LOCKSTEP,
+        ]),
         &[Do(Rebalance)],
     ),
-])];
+];
 
 /// A C compiler has its own optimiser, so loops keep the shape, and statements the order, that the source gives them.
 pub const FOR_C: &[Step] = &[INLINE_AND_UNROLL, CHECKS];
@@ -33,22 +43,30 @@ pub const MERGE: &[Step] = &[If(&Do(Merge), &[Do(Tidy), Do(Fuse), Do(ByteMoves)]
 pub const AFTER_EXPANSION: &[Step] = &[All(&[Do(Fuse), Do(Tidy), Do(Hoist), Do(Rebalance)])];
 pub const AFTER_EXPANSION_IN_C: &[Step] = &[All(&[Do(Tidy), If(&Do(Merge), &[Do(Tidy)])])];
 
+const IN_LOCKSTEP: Step =
+    Where(|function, _| function.is_lockstep, &[Do(HoistLoads), Do(Strength), Do(Tidy)]);
 const SIMPLIFY: Step = Repeat(&All(&[Do(Tidy), First(&[Promote, Branches])]));
 const CHECKS: Step = If(&Do(Checks), &[SIMPLIFY]);
-const INLINE_AND_UNROLL: Step = All(&[Do(Tidy), Do(Inline), SIMPLIFY, Repeat(&If(&Do(Unroll), &[SIMPLIFY]))]);
+const INLINE_AND_UNROLL: Step =
+    All(&[Do(Tidy), Do(Inline), SIMPLIFY, Repeat(&If(&First(&[Reorder, Unroll]), &[SIMPLIFY]))]);
 
 /// What would only hinder inlining and unrolling. After rotation, the bits of the counters are known.
-const REFINE: Step = All(&[
+const REFINE: Step = All(&[PREPARE, FINISH]);
+const PREPARE: Step = All(&[
     CHECKS,
     If(&Do(Rotate), &[SIMPLIFY, CHECKS]),
+    If(&Do(Counters), &[Do(Tidy)]),
     Do(HoistLoads),
-    If(&Do(Precheck), &[Do(Hoist)]),
-    Do(Strength),
-    Do(Fuse),
-    Do(Tidy),
-    Do(Fills),
-    Do(Formulas),
+    If(&Do(Precheck), &[Do(Tidy), Do(Hoist)]),
+    Repeat(&If(&Do(State), &[SIMPLIFY])),
 ]);
+const FINISH: Step = All(&[Do(Strength), Do(Fuse), Do(Tidy), Do(Fills), Do(Formulas)]);
+
+/// In two dimensions. An edge with a constant number of trips is then unrolled, and its guards fold.
+const SPLIT: Step = If(
+    &Do(Split),
+    &[SIMPLIFY, Do(Hoist), If(&Do(Split), &[SIMPLIFY]), Repeat(&If(&Do(Unroll), &[SIMPLIFY])), PREPARE],
+);
 
 /// Each of these feeds the next. A round that they shrink to a few operations may be worth unrolling after all.
 const IDIOMS: Step = If(
@@ -82,6 +100,8 @@ pub enum Step {
     If(&'static Step, &'static [Step]),
     /// Until it changes nothing.
     Repeat(&'static Step),
+    /// Only for the functions that pass a test.
+    Where(fn(&Function, &Target) -> bool, &'static [Step]),
 }
 
 /// What a user has asked to see of a compilation.
@@ -89,6 +109,7 @@ pub enum Step {
 pub struct Log {
     pub print_after: Vec<String>,
     pub printed: String,
+    pub outcomes: Outcomes,
     /// For each pass, and each later part of the compiler, in the order of their first runs: their time and number.
     pub times: Vec<(&'static str, Duration, u32)>,
 }
@@ -129,13 +150,21 @@ pub fn run(module: &mut Module, pipeline: &[Step], target: &Target, log: &mut Lo
             .flat_map(|&id| module.function(id).callees())
             .for_each(|id| summaries[id.index()].call_sites += 1);
         let (globals, tables) = (Globals::of(module), Tables::new(module, &target.units));
-        let context = Context { target, globals, summaries, tables, outlined: Vec::new() };
+        let context = Context {
+            target,
+            globals,
+            summaries,
+            tables,
+            outlined: Vec::new(),
+            outcomes: std::mem::take(&mut log.outcomes),
+        };
         let mut driver = Driver { module, context, log };
         for id in order {
             driver.step(id, step)?;
             let Context { summaries, .. } = &mut driver.context;
             Summary::complete(summaries, id, driver.module.function(id), target);
         }
+        log.outcomes = driver.context.outcomes;
     }
     Ok(())
 }
@@ -162,6 +191,9 @@ impl Driver<'_> {
                 passes.iter().try_fold(false, |changed, &pass| Ok(changed || self.pass(id, pass)?))
             }
             If(first, others) => Ok(self.step(id, first)? && self.step(id, &All(others)).map(|_| true)?),
+            Where(test, steps) => {
+                Ok(test(self.module.function(id), self.context.target) && self.step(id, &All(steps))?)
+            }
             Repeat(step) => {
                 let mut changed = false;
                 while self.step(id, step)? {

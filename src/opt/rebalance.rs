@@ -12,6 +12,10 @@ use super::target::Target;
 use crate::ir::{BlockId, Function, Modular, Op, Value};
 
 pub fn rebalance(function: &mut Function, target: &Target) {
+    // Trips that run side by side hide each other's chains, and trees would take their registers.
+    if function.is_lockstep {
+        return;
+    }
     let (uses, homes) = (function.use_counts(), function.homes());
     let mut is_inner = vec![false; function.instructions.len()];
     for value in function.placed().filter(|&value| is_link(function, value)) {

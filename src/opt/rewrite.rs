@@ -124,7 +124,7 @@ impl<T: Translation> Rewriter<'_, T> {
             }
             self.parts[parameter.index()] = Some(parts);
         }
-        self.new.function_mut()[block].unrolling = self.old[old_block].unrolling;
+        self.new.function_mut()[block].head_like(&self.old[old_block]);
         match incoming[..] {
             [(only, _)] if !is_header => {
                 let joins = matches!(self.new.function()[only].exit, Exit::Jump(_));

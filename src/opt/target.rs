@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
+use super::resources::Resources;
 use crate::data::bits;
-use crate::ir::{Formula, Function, Op, Value};
+use crate::ir::{Formula, Function, Op, Type, Value};
 
 #[derive(Clone, Debug)]
 pub struct Target {
@@ -28,13 +29,13 @@ pub struct Target {
     pub crowded_loop: usize,
     /// How many clusters can share the trips of a loop.
     pub clusters: u32,
-    /// The general registers of each.
-    pub cluster_registers: u32,
-    /// The instructions of a bundle.
-    pub issue_width: u64,
-    /// Whether a loop may make several trips at a time, to fill the slots of its bundles.
-    pub fills_slots: bool,
-    pub has_slow_loads: bool,
+    pub resources: Resources,
+    /// The most trips that a loop may make at a time, to fill the slots of its bundles.
+    pub most_jammed: u32,
+    /// Whether loops may be interchanged and fused.
+    pub reorders: bool,
+    /// How many words a loop in lockstep may keep in registers, counting those that it carries.
+    pub lockstep_registers: u32,
 }
 
 /// What the expansions may leave as it is. The default is what C has, with its helpers.
@@ -116,15 +117,26 @@ impl Default for Target {
             spare_registers: 8,
             crowded_loop: usize::MAX,
             clusters: 1,
-            cluster_registers: 0,
-            issue_width: 1,
-            fills_slots: false,
-            has_slow_loads: false,
+            resources: Resources::default(),
+            most_jammed: 1,
+            reorders: false,
+            lockstep_registers: 0,
         }
     }
 }
 
 impl Target {
+    /// What each of so many copies of the code has to itself.
+    pub fn shared_by(mut self, copies: u32) -> Target {
+        let Resources { registers, slots, timings } = &mut self.resources;
+        (*registers, *slots, self.lockstep_registers) =
+            (*registers / copies, slots.div_ceil(copies), self.lockstep_registers / copies);
+        // Elsewhere the lanes have clusters of their own.
+        self.spare_registers /= if self.clusters > 1 { copies } else { 1 };
+        timings.iter_mut().for_each(|timing| timing.rate /= copies as f32);
+        self
+    }
+
     pub fn words(&self, bits: u32) -> u64 {
         bits.div_ceil(self.word_bits).max(1).into()
     }
@@ -141,6 +153,8 @@ impl Target {
             Op::Result(_) | Op::Offset => 0,
             Op::Copy(_) | Op::Fill => 12,
             Op::Formula(_) => words,
+            Op::Multiply if ty == Type::COMPLEX && !self.has.pairs && !self.has.any_width => 6,
+            _ if ty == Type::COMPLEX && !self.has.pairs && !self.has.any_width => 2,
             _ if ty.is_float() || arguments.iter().any(|&argument| function[argument].ty.is_float()) => 1,
             Op::Inverse | Op::Power(_) => 32 * words,
             Op::Divide { .. } | Op::Remainder { .. } => 12 * words,
@@ -151,6 +165,11 @@ impl Target {
             Op::Constant(constant) => self.words(bits::length(constant)),
             _ => words,
         }
+    }
+
+    /// Whether an object is too large for registers to replace, or is the caller's.
+    pub fn keeps_in_memory(&self, function: &Function, root: Value) -> bool {
+        !matches!(function[root].op, Op::Slot(slot) if function.slots[slot.index()].ty.scalar_count() <= (2 * self.spare_registers).into())
     }
 
     pub fn function_cost(&self, function: &Function) -> u64 {

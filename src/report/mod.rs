@@ -22,7 +22,7 @@ use self::registers::FileUse;
 use self::source_loops::SourceLoops;
 use self::steps::{Step, Work};
 use self::verdict::percentage;
-use crate::backend::{Built, LowerBound};
+use crate::backend::{Built, ScheduleBound};
 use crate::diagnostics::Sources;
 use crate::driver::Figures;
 use crate::ir::Module;
@@ -33,7 +33,7 @@ pub struct Profile<'a> {
     built: &'a Built,
     sources: &'a Sources,
     figures: &'a Figures,
-    bound: &'a LowerBound,
+    bound: &'a ScheduleBound,
     /// In the order of their bundles.
     steps: Vec<Step>,
     blocks: Vec<Block>,
@@ -64,7 +64,7 @@ impl<'a> Profile<'a> {
         let name = |exit| written.ended_by.get(&exit).copied().or_else(|| Line::of(exit, sources));
         let loops = blocks::loops(&blocks, &routines, name);
         Profile {
-            bound: figures.lower_bound.as_ref().expect("a compiled kernel has one"),
+            bound: figures.schedule_bound.as_ref().expect("a compiled kernel has one"),
             unrolled: written.unrolled(&loops, &steps),
             files: registers::use_of_files(machine, &steps, &blocks, &routines),
             machine,
@@ -97,7 +97,7 @@ impl<'a> Profile<'a> {
         self.works().into_iter().filter(|&work| work != Work::Control).map(|work| self.slots_of(work)).sum()
     }
 
-    /// The cycles that the schedule takes over its lower bound.
+    /// The cycles that the schedule takes over its schedule bound.
     fn excess(&self) -> u64 {
         self.figures.cycles.saturating_sub(self.bound.cycles)
     }

@@ -1,7 +1,7 @@
 //! The critical path of a block: the longest chain of steps that each read a result of the one before.
 //!
 //! It is traced in the code as scheduled, so moves and spills count. In a block that is its own loop,
-//! the chain that goes on from trip to trip is the path if it is no shorter, or if it sets the lower bound.
+//! the chain that goes on from trip to trip is the path if it is no shorter, or if it sets the schedule bound.
 
 use std::collections::BTreeSet;
 

@@ -27,6 +27,7 @@ impl Profile<'_> {
             Cause::Recurrence => "each trip of a loop waits for a value from the trip before, which takes",
             Cause::Slots => "issuing its operations alone takes",
             Cause::Unit(_) => "the work of that unit alone takes",
+            Cause::Pool => "the work of those units alone takes",
             Cause::Control => "a bundle holds only one branch or check, so they take",
             Cause::ReadPorts => "reading its operands alone takes",
             Cause::WritePorts => "writing its results alone takes",
@@ -66,6 +67,19 @@ impl Profile<'_> {
         causes.retain(|&(cause, cycles)| is_notable(*cycles) || *cause == self.bound.greatest().0);
         let mut advice: Vec<String> = causes.into_iter().map(|(&cause, _)| self.remedy(cause)).collect();
         advice.dedup();
+        for slow in &self.figures.slow_loops {
+            let reasons = slow
+                .reasons
+                .iter()
+                .map(|it| format!(" It is {}: {}. To change that, {}.", it.verdict, it.cause, it.help));
+            let share = percentage(slow.share);
+            advice.push(format!(
+                "The loop at {}:{} takes {share} of the cycles.{}",
+                slow.file,
+                slow.line,
+                reasons.collect::<String>()
+            ));
+        }
         if self.figures.size.spills > 0 {
             let file =
                 self.busiest_file(|file| (&self.files[file.index()].live, self.machine[file].registers));
@@ -82,7 +96,7 @@ impl Profile<'_> {
     or its loop keeps it in range.", grouped(checks)));
         } else if is_notable(self.excess()) {
             advice.push(format!(
-                "The schedule is {} cycles above its lower bound. `best`, with a higher `--effort`, may win some back.",
+                "The schedule is {} cycles above its schedule bound. `best`, with a higher `--effort`, may win some back.",
                 grouped(self.excess())
             ));
         }
@@ -134,6 +148,7 @@ Cause::CriticalPath | Cause::Recurrence => match self.slowest_on_paths() {
                 let load = percentage(self.load_of(id));
                 format!("The {} unit is busy for {load} of the run. Give it less to do, or try {change}.", unit.name)
             }
+            Cause::Pool => "Give those units less to do, or let one more offer their operations.".to_owned(),
             Cause::Control => "Branch less. `#[unroll]` removes a loop's branch, and `select` that of an `if`.".to_owned(),
             Cause::ReadPorts => {
                 let file = self.busiest_file(|file| (&self.files[file.index()].reads, machine[file].read_ports));

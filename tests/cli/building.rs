@@ -20,7 +20,9 @@ fn build_then_sim_is_run() {
         let mut run = folder.json(&format!("run mix.cdsl {ARGUMENTS} {options}"));
         assert_eq!((&run["result"], &run["outputs"]), (&reference["result"], &reference["outputs"]));
         let bound = run.as_object_mut().unwrap().remove("lower_bound").unwrap();
-        run.as_object_mut().unwrap().remove("bound_by").unwrap();
+        for only_known_when_compiled in ["bound_by", "schedule_bound", "schedule_bound_by"] {
+            run.as_object_mut().unwrap().remove(only_known_when_compiled).unwrap();
+        }
         assert!((1..=run["cycles"].as_u64().unwrap()).contains(&bound.as_u64().unwrap()));
         folder.json(&format!("build mix.cdsl -o mix.s {options}"));
         assert_eq!(folder.json(&format!("sim mix.s {ARGUMENTS}")), run, "{options}");

@@ -29,7 +29,6 @@ fn used(folder: &Folder, entry: &str, arguments: &str) -> String {
 fn an_instruction_stands_for_any_spelling_of_its_function() {
     let folder = folder();
     for (entry, arguments, expected) in [
-        ("sum_of_five", "x=random:5", "ADD3 ADD3"),
         ("mix_by_shifts", "x=random:1", "MIX"),
         ("mix_nested", "x=random:1", "MIX"),
         ("mix_among_others", "x=random:1 y=random:1", "MIX"),
@@ -42,6 +41,20 @@ fn an_instruction_stands_for_any_spelling_of_its_function() {
     ] {
         assert_eq!(used(&folder, entry, arguments), expected, "{entry}");
     }
+}
+
+#[test]
+fn a_short_instruction_is_found_and_used_only_where_it_pays() {
+    let folder = folder();
+    let found = folder
+        .run("build kernels.cdsl --entry sum_of_five --target narrow.toml --print-after formulas")
+        .errors;
+    assert_eq!(found.matches("ADD3").count(), 2, "{found}");
+    folder.write("chacha20.cdsl", include_str!("../../benches/programs/chacha20.cdsl"));
+    let kernel = "run chacha20.cdsl --entry block key=random:8 counter=1 nonce=random:3 --target";
+    let [with, without] = ["narrow.toml", "crypto4"]
+        .map(|target| folder.json(&format!("{kernel} {target}"))["cycles"].as_u64());
+    assert!(with <= without, "{with:?} against {without:?}");
 }
 
 #[test]
@@ -106,4 +119,36 @@ fn a_bad_definition_is_explained() {
         outcome.errors
     });
     insta::assert_snapshot!(errors.collect::<String>());
+}
+
+#[test]
+fn the_rounds_of_the_library_ciphers_find_their_instructions() {
+    let folder = Folder::with(&[("rv32zk.toml", include_str!("../../benches/machines/rv32zk.toml"))]);
+    let kernel = "run std::aes --entry ecb_encrypt128 key=random:16 data=random:160";
+    let [run, expected] =
+        ["rv32zk.toml", "interp"].map(|target| folder.json(&format!("{kernel} --target {target}")));
+    assert!(run["outputs"] == expected["outputs"] && run["cycles"].as_u64() < Some(10 * 300), "{run}");
+    let unused = run["unused_instructions"].to_string();
+    assert!(unused.contains("SM4ED_0") && !unused.contains("AES"), "{unused}");
+}
+
+#[test]
+fn a_copy_of_its_function_calls_an_instruction() {
+    // The arms are too long for a program to run both.
+    let function = "fn step(a: u32, b: u32) -> u32 { let mut x = a; if a < b { for i in 0..12 { x = x * x + b + i; } } x }";
+    let machine = format!(
+        "{CRYPTO4}\n[operations.STEP]\nunit = \"add\"\ndoes = \"function\"\nsource = \"pub {function}\"\n"
+    );
+    let kernel = "pub fn f(x: u32) -> u32 { step(x, 77) }";
+    let near = function.replace("b + i", "b + i + (x == 12345) as u32");
+    let folder = Folder::with(&[
+        ("step.toml", &machine),
+        ("copy.cdsl", &[function, kernel].concat()),
+        ("near.cdsl", &[&near, kernel].concat()),
+    ]);
+    let [copy, expected] =
+        ["step.toml", "interp"].map(|target| folder.json(&format!("run copy.cdsl x=5 --target {target}")));
+    assert!(copy["result"] == expected["result"] && copy.get("unused_instructions").is_none(), "{copy}");
+    let printed = folder.run("run near.cdsl x=5 --target step.toml").output;
+    assert!(printed.contains("never used: STEP"), "{printed}");
 }

@@ -55,7 +55,7 @@ fn textbook_aes_takes_three_cycles_a_round() {
 #[test]
 fn bytes_carried_round_a_loop_stay_in_words() {
     assert_eq!(
-        in_bytes("rounds", "state=random:16 key=random:16 count=3"),
+        in_bytes("rounds --plain-loops", "state=random:16 key=random:16 count=3"),
         "1 ADD32, 4 GFMAT, 1 PERM128, 4 SBOX8X8"
     );
 }
@@ -93,7 +93,8 @@ fn a_bytewise_loop_is_widened_unless_its_trips_depend_on_each_other() {
         let used = in_bytes("stream", &format!("data=random:{length} keystream=random:35"));
         assert!(used.contains("1 STORE8") && used.contains("5 XOR32"), "{used}");
     }
-    assert!(in_bytes("chained", "data=random:35").contains("1 XOR32"));
+    assert!(in_bytes("chained", "data=random:35").contains("STORE8"));
+    assert!(!Folder::with(&FILES).run("build bytes.cdsl --entry chained").output.contains("STORE32"));
 }
 
 #[test]

@@ -288,7 +288,8 @@ fn a_secret_s_box_without_a_unit_reads_its_whole_table() {
 #[test]
 fn rows_of_an_odd_size_are_walked_without_a_product() {
     let source = "pub fn f(x: &mut [[u32; 3]]) { for i in 0..x.len() { x[i][2] = x[i][0] + x[i][1]; } }";
-    assert!(!assembly(source, "crypto4").contains("MULLO"));
+    let assembly = crate::Folder::with(&[("f.cdsl", source)]).run("build f.cdsl --plain-loops").output;
+    assert!(assembly.contains("STORE32") && !assembly.contains("MULLO"), "{assembly}");
     agrees(
         source,
         &["crypto4", "dsp4"],

@@ -13,6 +13,7 @@ mod limits;
 mod loops;
 mod mistakes;
 mod native;
+mod nests;
 mod outputs;
 mod protection;
 mod released;

@@ -40,7 +40,10 @@ fn all_agree_and_best_lies_between_the_bound_and_the_others() {
                 ["run", "compare"].map(|command| folder.json(&format!("{command} {kernel} {options}")));
             let cycles = SCHEDULERS.map(|name| count(&compared["schedulers"][name]["cycles"]));
             assert_eq!((&run["result"], count(&run["cycles"])), (&reference["result"], cycles[0]));
-            assert!(count(&compared["lower_bound"]) <= cycles[0], "{kernel} {options}: {compared}");
+            assert!(
+                ["lower_bound", "schedule_bound"].iter().all(|bound| count(&compared[bound]) <= cycles[0]),
+                "{kernel} {options}: {compared}"
+            );
             assert_eq!(cycles.iter().min(), cycles.first(), "{kernel} {options}: {compared}");
         }
     }
@@ -51,7 +54,7 @@ fn compare_prints_a_table_and_needs_a_machine() {
     let folder = Folder::with(&[("mix.cdsl", MIX)]);
     let table = folder.run("compare mix.cdsl key=1 data=00").output;
     let names: Vec<&str> = table.lines().skip(1).filter_map(|line| line.split(' ').next()).collect();
-    assert_eq!(names, [&SCHEDULERS[..], &["", "lower"]].concat(), "{table}");
+    assert_eq!(names, [&SCHEDULERS[..], &["", "schedule", "lower"]].concat(), "{table}");
     let refused = folder.run("compare mix.cdsl key=1 data=00 --target interp");
     assert!(refused.status == 2 && refused.errors.contains("`compare`"), "{}", refused.errors);
 }
@@ -62,7 +65,7 @@ fn best_keeps_the_hashes_within_their_budgets() {
         let folder = Folder::with(&[("hash.cdsl", &program(name))]);
         let run =
             folder.json(&format!("run hash.cdsl --entry compress state=random:{words} block=random:16"));
-        assert!(count(&run["cycles"]) <= budget && run["bound_by"] == "slots", "{name}: {run}");
+        assert!(count(&run["cycles"]) <= budget && run["schedule_bound_by"] == "slots", "{name}: {run}");
     }
 }
 
@@ -90,8 +93,12 @@ fn a_recurrence_may_pass_through_several_variables() {
     let folder = Folder::with(&[("weave.cdsl", source)]);
     let [few, many] =
         [100, 200].map(|n| folder.json(&format!("run weave.cdsl n={n} x=3 y=5 --set units.mul.latency=6")));
-    assert_eq!(many["bound_by"], "a recurrence");
-    assert_eq!(count(&many["lower_bound"]) - count(&few["lower_bound"]), 600);
+    for (bound, cause) in [("lower_bound", "bound_by"), ("schedule_bound", "schedule_bound_by")] {
+        assert_eq!(
+            (many[cause].as_str(), count(&many[bound]) - count(&few[bound])),
+            (Some("a recurrence"), 600)
+        );
+    }
 }
 
 #[test]

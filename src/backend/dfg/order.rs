@@ -27,9 +27,22 @@ impl Dfg {
         let registers = machine.clusters.len() * machine[FileId::DATA].registers as usize;
         self.order = self.sorted_by(|node| (self.graph[node].planned, self.alap[node.index()], node.index()));
         self.window = WIDE_WINDOW;
-        if self.peak_pressure(&self.order) > registers * 3 / 4 {
+        // One cluster has no other to turn to, so what comes into the block counts too.
+        let is_alone = machine.clusters.len() == 1;
+        let staying: usize = self
+            .values
+            .iter()
+            .filter(|value| is_alone && value.stays)
+            .map(|value| 1 + usize::from(value.is_pair))
+            .sum();
+        let fits = |pressure: usize| pressure + staying <= registers * if is_alone { 7 } else { 6 } / 8;
+        if !fits(self.peak_pressure(&self.order)) {
             let orders = [std::mem::take(&mut self.order), self.depth_first(&written), written];
-            self.order = orders.into_iter().min_by_key(|order| self.peak_pressure(order)).unwrap_or_default();
+            let written = self.peak_pressure(&orders[2]);
+            self.order = match orders {
+                [_, _, order] if is_alone && fits(written) => order,
+                _ => orders.into_iter().min_by_key(|order| self.peak_pressure(order)).unwrap_or_default(),
+            };
             self.window = (2 * registers).min(WIDE_WINDOW);
         }
     }
@@ -127,9 +140,12 @@ impl Dfg {
     }
 
     /// Computes each thing just before its first user, the longest chain of its operands first.
-    fn depth_first(&self, written: &[NodeIndex]) -> Vec<NodeIndex> {
+    pub fn depth_first(&self, written: &[NodeIndex]) -> Vec<NodeIndex> {
         let (mut numbers, mut finished) = (vec![usize::MAX; written.len()], 0);
-        let ends = written.iter().rev().filter(|&&node| self.graph[node].results.is_empty());
+        let ends = written
+            .iter()
+            .rev()
+            .filter(|&&node| self.graph[node].results.is_empty() || self.successors(node).next().is_none());
         let mut stack: Vec<(NodeIndex, bool)> = ends.map(|&node| (node, false)).collect();
         while let Some((node, is_expanded)) = stack.pop() {
             if numbers[node.index()] != usize::MAX {

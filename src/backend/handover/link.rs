@@ -13,7 +13,7 @@ pub fn link(before: Vec<Built>, mut kernel: Built, after: Vec<Built>) -> Built {
     let code = Code::take(&mut kernel);
     let mut stages: Vec<Built> = before.into_iter().chain(after).collect();
     let mut parts: Vec<Code> = stages.iter_mut().map(Code::take).collect();
-    let Built { program, origins, bounds, graphs, .. } = &mut kernel;
+    let Built { program, origins, bounds, graphs, loops, .. } = &mut kernel;
     for (stage, part) in stages.into_iter().zip(&mut parts) {
         for control in part.bundles.iter_mut().filter_map(|bundle| bundle.control.as_mut()) {
             if let Control::Trap { site } | Control::TrapIf { site, .. } = control {
@@ -38,6 +38,9 @@ pub fn link(before: Vec<Built>, mut kernel: Built, after: Vec<Built>) -> Built {
         Some(distance) => starts[parts.len() + part] + distance,
         None => starts[part] + bundle,
     };
+    for bundles in loops.iter_mut().flat_map(|account| &mut account.bundles) {
+        *bundles = moved(own, bundles.start)..moved(own, bundles.start) + bundles.len();
+    }
     for (number, piece) in pieces {
         let part = &parts[number];
         for mut bundle in part.bundles[piece.clone()].iter().cloned() {

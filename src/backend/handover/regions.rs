@@ -33,7 +33,7 @@ impl Handover {
         let is_protected = |&pointer: &Value| reach.holds_lanes(legal.entry, entry, pointer);
         let fixed = |address: u32, bytes: u64| Region::Fixed(address..address.saturating_add(bytes as u32));
         let (mut handover, mut originals) = (Handover::default(), before.parameters().iter().copied());
-        let places = entry.parameters().iter().zip(addresses);
+        let mut places = entry.parameters().iter().zip(addresses);
         for (parameter, (pointer, &address)) in legal.signature.parameters.iter().zip(places.clone()) {
             let (original, is_output) = (originals.next(), parameter.mode.is_mutable());
             let mut region = fixed(address, parameter.passed_bytes());
@@ -55,7 +55,7 @@ impl Handover {
             add(&mut handover.arguments, is_needed.then(|| region.clone()));
             add(&mut handover.outputs, is_compared.then_some(region));
         }
-        let result = places.last().filter(|(pointer, _)| is_protected(pointer));
+        let result = places.next_back().filter(|(pointer, _)| is_protected(pointer));
         add(&mut handover.outputs, result.map(|(_, &address)| fixed(address, legal.signature.result.size())));
         handover
     }

@@ -18,11 +18,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::catalog::Catalog;
 use super::code::{Action, Block, Edge, Exit, Node, Routine, Temp, Word};
 use crate::ir::{self, BlockId};
+use crate::machine::Meaning;
 
 pub fn pipeline_loops(routine: &mut Routine, catalog: &Catalog) {
-    let mut unknown_bases = (0..=u32::MAX).rev().map(ir::Value);
+    let (mut unknown_bases, mut kernels) = ((0..=u32::MAX).rev().map(ir::Value), Vec::new());
     for id in (0..routine.blocks.len()).map(BlockId::from) {
-        let Some((interval, cycles)) = modulo::schedule(routine, id, catalog) else { continue };
+        let outcome = modulo::schedule(routine, id, catalog);
+        routine.blocks[id.index()].hindrance = outcome.as_ref().and_then(|it| it.as_ref().err().copied());
+        let Some(Ok((interval, cycles))) = outcome else { continue };
         routine.blocks[id.index()]
             .nodes
             .iter_mut()
@@ -35,9 +38,53 @@ pub fn pipeline_loops(routine: &mut Routine, catalog: &Catalog) {
             kernel = turn_once(routine, kernel, &is_early, &mut unknown_bases);
             stages.sort_by_key(|&stage| stage <= turn);
         }
+        kernels.push(kernel);
     }
+    if !kernels.is_empty() {
+        routine.remove_unused();
+    }
+    kernels.into_iter().for_each(|kernel| save_late_operands(routine, kernel, catalog));
     let ramps = routine.blocks.iter_mut().filter(|block| block.is_ramp);
     ramps.flat_map(|block| &mut block.nodes).for_each(|node| node.planned = None);
+}
+
+/// Copies each variable that is still needed once its next value is on the way. Otherwise that value would have to be
+/// moved to its home after it arrived, which lengthens the trip.
+fn save_late_operands(routine: &mut Routine, id: BlockId, catalog: &Catalog) {
+    let mut block = std::mem::take(&mut routine.blocks[id.index()]);
+    let back = block
+        .exit
+        .edges()
+        .iter()
+        .find(|edge| edge.target == id)
+        .map(|edge| edge.arguments.clone())
+        .unwrap_or_default();
+    let planned: FxHashMap<Temp, (u32, u32)> = block
+        .nodes
+        .iter()
+        .filter_map(|node| Some((*node.results.first()?, (node.planned?, node.latency(catalog.machine)))))
+        .collect();
+    for (parameter, next) in block.parameters.clone().into_iter().zip(back) {
+        let Some(&(cycle, 2..)) = next.temp().and_then(|next| planned.get(&next)) else { continue };
+        let is_late = |node: &Node| node.planned > Some(cycle) && node.temps().any(|temp| temp == parameter);
+        let Some(span) = block.nodes.iter().find(|node| is_late(node)).map(|node| node.span) else {
+            continue;
+        };
+        let mut names = Names::default();
+        let copy = names.fresh(parameter, routine);
+        for node in block.nodes.iter_mut().filter(|node| is_late(node)) {
+            node.sources.iter_mut().for_each(|word| *word = names.word(*word));
+        }
+        let parts = [Word::Temp(parameter), Word::Imaginary(parameter)]
+            [..1 + usize::from(routine.pairs.contains(&parameter))]
+            .into();
+        let action = Action::Compute(catalog.required(Meaning::Move).into());
+        block.nodes.insert(
+            0,
+            Node { action, sources: parts, results: [copy][..].into(), span, planned: Some(cycle) },
+        );
+    }
+    routine.blocks[id.index()] = block;
 }
 
 /// A renaming of temps. Those that it does not know stay as they are.
@@ -137,6 +184,9 @@ fn turn_once(
         exit: branch(&next),
         exit_span: old.exit_span,
         is_ramp: false,
+        loop_span: old.loop_span,
+        hindrance: None,
+        usual_trips: old.usual_trips.map(|trips| trips.saturating_sub(1)),
     });
 
     // The last part keeps the old names, which the code after the loop reads. As parameters they have no constants.

@@ -74,14 +74,15 @@ impl<'b> Bookings<'b> {
     }
 
     pub fn can_issue_several(&self, operation: OperationId, group: Group, count: u32) -> bool {
-        let operation = &self.machine[operation];
-        self.machine.bundle_instructions.is_none_or(|most| self.instructions + count <= most)
+        let (machine, takes) = (self.machine, count * self.machine[operation].takes);
+        machine.bundle_instructions.is_none_or(|most| self.instructions + count <= most)
             && group.clusters().all(|cluster| {
                 // Units are taken from their issue on, so one that is free now stays free.
-                let busy =
-                    self.ahead(0).units[cluster.index() * self.machine.units.len() + operation.unit.index()];
-                self.slots[cluster.index()] + count <= self.machine.slots
-                    && busy + count * operation.takes <= self.machine[operation.unit].count
+                let busy = &self.ahead(0).units[cluster.index() * machine.units.len()..];
+                self.slots[cluster.index()] + count <= machine.slots
+                    && machine
+                        .units_taken(operation)
+                        .all(|unit| busy[unit.index()] + takes <= machine[unit].count)
             })
     }
 
@@ -119,13 +120,14 @@ impl<'b> Bookings<'b> {
 
     pub fn issue(&mut self, operation: OperationId, group: Group, results: &[Register]) {
         let (machine, banks) = (self.machine, self.banks);
-        let (operation, unit) = (&machine[operation], &machine[machine[operation].unit]);
+        let (taken, operation, unit) =
+            (machine.units_taken(operation), &machine[operation], &machine[machine[operation].unit]);
         self.instructions += 1;
         for cluster in group.clusters() {
             self.slots[cluster.index()] += 1;
             for cycle in 0..unit.busy {
-                self.ahead_mut(cycle).units
-                    [cluster.index() * machine.units.len() + operation.unit.index()] += operation.takes;
+                let busy = &mut self.ahead_mut(cycle).units[cluster.index() * machine.units.len()..];
+                taken.clone().for_each(|unit| busy[unit.index()] += operation.takes);
             }
         }
         let arrival = self.ahead_mut(unit.latency - 1);

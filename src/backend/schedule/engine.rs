@@ -75,6 +75,8 @@ pub struct Engine<'e> {
     pub variables: BlockVariables,
     pub ready: ReadyList<'e>,
     pub stall: Stall,
+    /// Whether there is one cluster, with one file for values.
+    pub has_one_bank: bool,
     /// For each unit, the nodes of this round of offers that found it busy wherever their operands are.
     pub queues: Vec<u32>,
 }
@@ -106,6 +108,7 @@ pub fn run(task: Task, strategy: &Strategy, cutoff: Option<Cutoff>) -> Option<Sc
         variables: BlockVariables::default(),
         ready: ReadyList::new(dfg, strategy, cutoff),
         stall: Stall::default(),
+        has_one_bank: task.banks.with_files(machine.all_files()).count() == 1,
         queues: vec![0; machine.units.len()],
     };
     engine.enter_block();

@@ -30,12 +30,16 @@ impl Engine<'_> {
         if self.bookings.is_full() {
             return false;
         }
-        let needs = needs(&node.sources, &node.source_files(machine));
         let anywhere = &machine[opcode.operation].groups;
         let must_wait = self.ready.earliest(index) > self.bookings.cycle
             || !anywhere.iter().any(|&group| self.bookings.can_issue(opcode.operation, group));
+        let is_held = |temp: Temp| !self.registers[temp].registers.is_empty() || self.is_homeless(temp);
+        if must_wait && self.has_one_bank && node.temps().all(is_held) {
+            return false;
+        }
+        let needs = needs(&node.sources, &node.source_files(machine));
         // Where every cluster reads every file, the operands need the same help whichever is chosen.
-        if must_wait && !machine.files.iter().any(|file| file.is_local) {
+        if must_wait && (self.has_one_bank || !machine.files.iter().any(|file| file.is_local)) {
             self.gather_operands(&needs, anywhere[0], urgency);
             return false;
         }

@@ -95,7 +95,14 @@ fn schedule_routine<'d>(
     let graphs = routine.blocks.iter().zip(&variables.blocks);
     let graphs: Vec<Dfg> =
         graphs.map(|(block, boundary)| Dfg::new(&routine, block, boundary, &selected.catalog)).collect();
-    let portfolio = Portfolio { selected, banks, flow: &flow, graphs: &graphs, options };
+    let portfolio = Portfolio {
+        selected,
+        banks,
+        flow: &flow,
+        frequencies: &routine.frequencies(&flow),
+        graphs: &graphs,
+        options,
+    };
     let Candidate { mut homes, schedules, memory } =
         portfolio.schedule(&homes).ok_or_else(|| format!("`{}` could not be scheduled", routine.name))?;
     selected.memory.skip(memory);

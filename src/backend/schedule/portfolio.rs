@@ -18,6 +18,7 @@ pub struct Portfolio<'p> {
     pub selected: &'p Selected<'p>,
     pub banks: &'p Banks<'p>,
     pub flow: &'p Flow,
+    pub frequencies: &'p [f64],
     pub graphs: &'p [Dfg],
     pub options: &'p Options,
 }
@@ -191,7 +192,7 @@ impl<'a> Contest<'_, 'a> {
     }
 
     fn weight(&self, block: BlockId) -> u64 {
-        self.portfolio.flow.frequency(block) as u64
+        (self.portfolio.frequencies[block.index()] as u64).max(1)
     }
 
     /// The cycles that a block takes over its goal, in all its expected runs.

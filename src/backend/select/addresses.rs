@@ -3,9 +3,10 @@
 use smallvec::SmallVec;
 
 use super::selector::Selector;
+use super::statics;
 use crate::asm;
 use crate::backend::code::{Access, Action, Addressing, Word};
-use crate::ir::{Address, Data, Function, Op, Slot, Type, Value};
+use crate::ir::{Address, Function, Op, Type, Value};
 use crate::machine::{Meaning, Span};
 
 const ADD: Meaning = Meaning::Add(Span::Words(1));
@@ -25,18 +26,8 @@ impl Selector<'_, '_> {
     pub(super) fn static_address(&mut self, object: Value) -> u32 {
         let op = &self.function[object].op;
         *self.addresses.entry(op.clone()).or_insert_with(|| match op {
-            Op::Slot(slot) => {
-                let (Slot { name, ty }, memory) =
-                    (&self.function.slots[slot.index()], &mut self.selected.memory);
-                let address = memory.reserve(ty.size());
-                memory.name(address, ty.size(), name)
-            }
-            Op::Data(data) => {
-                let (Data { name, value }, memory) =
-                    (&self.module.data[data.index()], &mut self.selected.memory);
-                let address = memory.constant(&value.bytes);
-                memory.name(address, value.ty.size(), name)
-            }
+            Op::Slot(slot) => self.statics.slots[&(self.id, *slot)],
+            Op::Data(data) => statics::constant(self.module, *data, &mut self.selected.memory),
             _ => unreachable!("{op:?} is used before it is defined"),
         })
     }

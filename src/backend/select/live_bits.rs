@@ -7,6 +7,7 @@ use dashu_int::UBig;
 use crate::backend::catalog::Catalog;
 use crate::data::bits;
 use crate::ir::{Flow, Function, Op, Run, Value};
+use crate::machine::{Meaning, Product};
 use crate::opt::possible_bits;
 
 pub struct Bits {
@@ -53,6 +54,14 @@ fn demands(
         let mask = match (op, position) {
             (Op::And | Op::Or | Op::Xor, _) | (Op::Select, 1 | 2) => wanted.clone(),
             (Op::Add | Op::Subtract, _) | (Op::ShiftLeft, 0) => bits::ones(bits::length(wanted)),
+            (Op::Native(native), _)
+                if catalog.machine[catalog.natives[native.0].opcode.operation].meaning
+                    == Meaning::Multiply(Product::Low) =>
+            {
+                // A factor's low zeros push as many of the other's bits out of the product.
+                let zeros = function.small_constant(arguments[1 - position]).map_or(0, u32::trailing_zeros);
+                bits::ones(32 - zeros)
+            }
             (Op::Offset, _) => bits::ones(32),
             (Op::Store, 1) => bits::ones(8 * function[argument].ty.size()),
             (Op::Native(native), _) if let Some(reads) = catalog.natives[native.0].reads => reads.into(),

@@ -10,11 +10,14 @@ mod live_bits;
 mod logic;
 mod permutations;
 mod selector;
+mod shifts;
+mod statics;
 
 use self::live_bits::Bits;
 use self::permutations::Permutations;
 use self::selector::Selector;
 pub use self::selector::{Selected, Trap};
+use self::statics::Statics;
 use super::catalog::{Catalog, Interned};
 use super::memory::Memory;
 use super::pages::{Bids, Pages};
@@ -25,7 +28,7 @@ pub fn select<'m>(
     module: &Module,
     mut catalog: Catalog<'m>,
     mut pages: Pages,
-    (memory, interface): (Memory, Vec<u32>),
+    (mut memory, interface): (Memory, Vec<u32>),
     target: &Target,
 ) -> Selected<'m> {
     let (runs, mut bids) = (module.frequencies(), Bids::default());
@@ -38,15 +41,18 @@ pub fn select<'m>(
     let studies: Vec<_> = studies.collect();
     pages.grant(&bids, &catalog);
 
+    let statics = Statics::place(module, &interface, &mut memory);
     let mut selected =
         Selected { catalog, pages, memory, interface, traps: Interned::default(), routines: Vec::new() };
     for (id, bits, permutations) in studies {
-        let (mut routine, wide_constants) = Selector::run(module, id, bits, &permutations, &mut selected);
+        let (mut routine, wide_constants) =
+            Selector::run(module, id, bits, &permutations, &statics, &mut selected);
         extremes::fuse(&mut routine, &selected.catalog);
         routine.remove_unused();
         fusion::fuse_xors(&mut routine, &selected.catalog);
         logic::cover(&mut routine, &wide_constants, &selected.catalog);
         routine.remove_unused();
+        shifts::share_with_multiplier(&mut routine, &selected.catalog);
         constants::place(
             &mut routine,
             &wide_constants,

@@ -7,6 +7,7 @@ use smallvec::{SmallVec, smallvec};
 use super::gathers::Limb;
 use super::live_bits::Bits;
 use super::permutations::Permutations;
+use super::statics::Statics;
 use crate::asm::ComparedValues;
 use crate::backend::catalog::{Catalog, Interned, Opcode};
 use crate::backend::code::{Action, Block, Edge, Exit, Guards, Node, Routine, Temp, Word, words_in};
@@ -54,7 +55,8 @@ pub struct Selector<'s, 'm> {
     pub addresses: FxHashMap<Op, u32>,
     /// The pointers to which a constant is added.
     pub is_stepped_from: Vec<bool>,
-    pub is_entry: bool,
+    pub id: FunctionId,
+    pub statics: &'s Statics,
     /// The block of the function that is being translated.
     pub source_block: BlockId,
     /// If that block is a loop, what each trip adds to the bases of its accesses.
@@ -76,6 +78,7 @@ impl<'s, 'm> Selector<'s, 'm> {
         id: FunctionId,
         bits: Bits,
         permutations: &'s Permutations,
+        statics: &'s Statics,
         selected: &'s mut Selected<'m>,
     ) -> (Routine, WideConstants) {
         let function = module.function(id);
@@ -89,7 +92,8 @@ impl<'s, 'm> Selector<'s, 'm> {
             selected,
             addresses: FxHashMap::default(),
             is_stepped_from: super::addresses::stepped_from(function),
-            is_entry: id == module.entry,
+            id,
+            statics,
             source_block: Function::ENTRY,
             strides: FxHashMap::default(),
             routine: Routine {
@@ -202,18 +206,25 @@ impl<'s, 'm> Selector<'s, 'm> {
     fn translate_block(&mut self, id: BlockId) {
         let block = &self.function[id];
         (self.source_block, self.block) = (id, id);
-        let evolution = Evolution::of_block(self.function, &self.flow, id);
+        let evolution =
+            self.flow.headed_by(id).and_then(|shape| Evolution::of(self.function, &self.flow, shape));
+        self.routine.blocks[id.index()].usual_trips =
+            evolution.as_ref().map(|it| it.usual_trips(self.function));
+        self.routine.blocks[id.index()].loop_span = block.loop_span;
+        let evolution = evolution.filter(|it| it.shape.blocks.len() == 1);
         let bases = block.body.iter().filter_map(|&value| Some(self.function.access(value)?.0.base));
         self.strides = bases.filter_map(|base| Some((base, evolution.as_ref()?.stride(base)?))).collect();
         self.computed.clear();
         for (position, &parameter) in block.parameters.iter().enumerate() {
-            let is_static = self.is_entry && id == Function::ENTRY;
-            let word = if is_static {
-                Word::Immediate(self.selected.interface[position])
-            } else {
-                self.add_parameter(self.function[parameter].ty)
-            };
-            self.words[parameter.index()] = smallvec![word];
+            let known = self
+                .statics
+                .parameters
+                .get(&(self.id, position))
+                .copied()
+                .flatten()
+                .filter(|_| id == Function::ENTRY);
+            let word = self.add_parameter(self.function[parameter].ty);
+            self.words[parameter.index()] = smallvec![known.map_or(word, Word::Immediate)];
         }
         for &value in &block.body {
             self.span = self.function[value].span;
@@ -226,7 +237,7 @@ impl<'s, 'm> Selector<'s, 'm> {
                 let (comparison, sides) = self.condition(*condition);
                 Exit::Branch(comparison, sides, edges.each_ref().map(|edge| self.edge(edge)))
             }
-            ir::Exit::Return(values) if !self.is_entry => Exit::Return(self.all_words(values)),
+            ir::Exit::Return(values) if self.id != self.module.entry => Exit::Return(self.all_words(values)),
             ir::Exit::Trap(kind, shown) => Exit::Trap(self.trap(*kind, shown)),
             ir::Exit::Return(_) | ir::Exit::Unreachable => Exit::Halt,
         };

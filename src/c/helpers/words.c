@@ -62,9 +62,10 @@ TINY uint32_t Subtract32(uint32_t a, uint32_t b) {
 TINY uint64_t Subtract64(uint64_t a, uint64_t b) {
 #if CDSL_MULTIPLIER == 64
     return Hide64(a - b);
-#elif CDSL_MULTIPLIER > 0
+#elif CDSL_MULTIPLIER > 16
     return Hide64(Hide64(a) - b);
 #else
+    /* clang turns a negated high half into a product, which such a core has a routine for. */
     return ~Add64(~a, b);
 #endif
 }

@@ -11,8 +11,6 @@ const MOST_OPERATIONS: usize = 4096;
 
 pub fn formula(mut module: Module) -> Result<Formula, Diagnostic> {
     let signature = module.signature.clone();
-    let refuse =
-        |span: Span, message: &str| Diagnostic::new(Code::InvalidMachine, message).with_label(span, "");
     let span = module.function(module.entry).span;
     let mut types = signature.parameters.iter().map(|parameter| &parameter.ty).chain([&signature.result]);
     if signature.parameters.iter().any(|parameter| parameter.mode != Mode::Value)
@@ -22,11 +20,24 @@ pub fn formula(mut module: Module) -> Result<Formula, Diagnostic> {
             .with_help("pack an array or a tuple into one word"));
     }
 
+    let formula = straighten(&mut module)?;
+    let uses = formula.function.use_counts();
+    if formula.operations() == 0 {
+        return Err(refuse(span, "this function computes nothing"));
+    }
+    match signature.parameters.iter().zip(uses).find(|&(_, uses)| uses == 0) {
+        Some((unused, _)) => Err(refuse(span, &format!("the result does not depend on `{}`", unused.name))),
+        None => Ok(formula),
+    }
+}
+
+/// The entry, with its loops unrolled and both arms of each branch run.
+pub fn straighten(module: &mut Module) -> Result<Formula, Diagnostic> {
     let blocks = module.functions.iter_mut().flat_map(|function| &mut function.blocks);
     blocks.for_each(|block| block.unrolling = Unrolling::Full);
     let target = Target { call_depth: 0, speculation: MOST_OPERATIONS as u64, ..Target::default() };
-    pipeline::run(&mut module, pipeline::FOR_MACHINES, &target, &mut Log::default())?;
-    let (function, globals) = (module.function(module.entry), Globals::of(&module));
+    pipeline::run(module, pipeline::FOR_MACHINES, &target, &mut Log::default())?;
+    let (function, globals) = (module.function(module.entry), Globals::of(module));
     let block = &function[Function::ENTRY];
     if let Some(check) = function.placed().find(|&value| matches!(function[value].op, Op::TrapIf(_))) {
         return Err(refuse(function[check].span, "an operation cannot trap, and this may").with_help(
@@ -42,14 +53,11 @@ pub fn formula(mut module: Module) -> Result<Formula, Diagnostic> {
         let message = format!(
             "an operation has at most {MOST_OPERATIONS} steps, and indexes only constants by its inputs"
         );
-        return Err(refuse(span, &message));
+        return Err(refuse(function.span, &message));
     };
-    let uses = formula.function.use_counts();
-    if formula.operations() == 0 {
-        return Err(refuse(span, "this function computes nothing"));
-    }
-    match signature.parameters.iter().zip(uses).find(|&(_, uses)| uses == 0) {
-        Some((unused, _)) => Err(refuse(span, &format!("the result does not depend on `{}`", unused.name))),
-        None => Ok(formula),
-    }
+    Ok(formula)
+}
+
+fn refuse(span: Span, message: &str) -> Diagnostic {
+    Diagnostic::new(Code::InvalidMachine, message).with_label(span, "")
 }

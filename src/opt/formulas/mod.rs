@@ -2,10 +2,12 @@
 //!
 //! Code is visited from its results back to its inputs, and larger formulas are tried first.
 
+mod calls;
 mod chains;
 mod definition;
 mod families;
 mod pattern;
+mod rounds;
 mod spellings;
 
 use std::cmp::Reverse;
@@ -13,6 +15,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+pub use calls::replace_copies;
 pub use definition::formula;
 
 use self::chains::Term;
@@ -26,6 +29,11 @@ use crate::opt::simplify::Globals;
 pub fn replace(function: &mut Function, globals: &Globals, formulas: &[Arc<Formula>]) {
     if formulas.is_empty() {
         return;
+    }
+    let found = rounds::replace(function, formulas);
+    if !found.is_empty() {
+        function.replace_uses(&found);
+        tidy(function, globals);
     }
     let mut patterns: Vec<Pattern> = formulas.iter().map(Pattern::new).collect();
     patterns.sort_by_key(|pattern| Reverse(pattern.formula.operations()));

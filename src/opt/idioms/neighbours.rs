@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::ir::{Address, BlockId, Function, Op, Value};
+use crate::ir::{Address, BlockId, Function, Op, Type, Value};
 
 /// Narrow accesses from one base that may change places, by offset.
 type Neighbours = BTreeMap<u32, Value>;
@@ -19,6 +19,11 @@ pub fn neighbours(
     groups.iter().flat_map(|group| complete_words(function, group, sizes, &fits)).collect()
 }
 
+/// The type that a load gives or a store takes.
+pub fn moved(function: &Function, access: Value) -> Type {
+    function[*function[access].arguments.get(1).unwrap_or(&access)].ty
+}
+
 /// The loads between two writes to their object, and the stores between two reads.
 fn groups(function: &Function, block: BlockId, is_wanted: impl Fn(Value) -> bool) -> Vec<Neighbours> {
     let mut loads = BTreeMap::<Value, BTreeMap<Value, Neighbours>>::new();
@@ -26,7 +31,7 @@ fn groups(function: &Function, block: BlockId, is_wanted: impl Fn(Value) -> bool
     let mut finished = Vec::new();
     for &value in &function[block].body {
         let access = function.access(value);
-        let (op, arguments) = function.parts(value);
+        let op = &function[value].op;
         for root in function.pointers_written(value).map(|pointer| function.root(pointer)) {
             finished.extend(loads.remove(&root).into_iter().flat_map(BTreeMap::into_values));
         }
@@ -34,9 +39,10 @@ fn groups(function: &Function, block: BlockId, is_wanted: impl Fn(Value) -> bool
             let root = function.root(pointer);
             let is_apart = |(base, waiting): &(Value, Neighbours)| {
                 access.is_some_and(|(address, size)| {
-                    let near = address.constant.saturating_sub(1)..address.constant.saturating_add(size);
+                    let near = address.constant.saturating_sub(3)..address.constant.saturating_add(size);
                     let overlaps = |(&at, &store): (&u32, &Value)| {
-                        at >= address.constant || function[function[store].arguments[1]].ty.size() > 1
+                        at >= address.constant
+                            || function[function[store].arguments[1]].ty.size() > address.constant - at
                     };
                     address.base == *base
                         && address.constant.checked_add(size).is_some()
@@ -47,8 +53,8 @@ fn groups(function: &Function, block: BlockId, is_wanted: impl Fn(Value) -> bool
                 finished.extend(stores.remove(&root).map(|(_, waiting)| waiting));
             }
         }
-        let Some((address @ Address { root, base, .. }, ..=2)) = access else { continue };
-        if !function[*arguments.get(1).unwrap_or(&value)].ty.is_word() || !is_wanted(value) {
+        let Some((address @ Address { root, base, .. }, ..=4)) = access else { continue };
+        if !is_wanted(value) {
             continue;
         }
         if *op == Op::Load {

@@ -7,7 +7,7 @@ use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::narrow::{Kind, NarrowOperations, Shape, WORD, stored_at};
-use super::neighbours::neighbours;
+use super::neighbours::{moved, neighbours};
 use crate::ir::{BlockId, Flow, Function, Op, Value};
 use crate::opt::target::Units;
 
@@ -97,7 +97,9 @@ impl Packing<'_> {
         let is_wanted = |access: Value| {
             function[access].op == Op::Store && function.bits(stored(&access)).is_multiple_of(8)
         };
-        for members in neighbours(function, block, &[4, 2], |access, _| is_wanted(access)) {
+        for members in neighbours(function, block, &[4, 2], |access, _| {
+            moved(function, access).is_word() && moved(function, access).size() <= 2 && is_wanted(access)
+        }) {
             let width = function.bits(stored(&members[0]));
             if members.iter().all(|store| function.bits(stored(store)) == width) {
                 let columns = vec![members.iter().map(|store| Some(stored(store))).collect()];

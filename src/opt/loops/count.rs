@@ -90,10 +90,12 @@ impl Count {
     }
 
     pub fn known_passes(&self, function: &Function) -> Option<u32> {
+        if self.comparison == Comparison::NotEqual {
+            return self.passes_if_any(function);
+        }
         let [a, b] =
             [self.sides[0].known(function)?, self.sides[1].known(function)?].map(|side| self.unsigned(side));
-        let is_passed =
-            a < b || self.comparison == Comparison::NotEqual || a == b && self.comparison.is_reflexive();
+        let is_passed = a < b || a == b && self.comparison.is_reflexive();
         if is_passed { self.passes_if_any(function) } else { Some(0) }
     }
 }

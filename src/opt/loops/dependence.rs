@@ -1,11 +1,10 @@
 //! Whether two accesses of a loop can meet, and how many trips apart.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use rustc_hash::FxHashMap;
-
 use super::nest::{Affine, Evolution};
-use crate::ir::{Function, Op, Value};
+use crate::ir::{BlockId, Function, Op, Value};
 
 /// The numbers of trips by which one access may follow another and touch one of its bytes.
 ///
@@ -23,31 +22,99 @@ pub fn trips_apart(distance: u32, stride: u32, [first_size, second_size]: [u32; 
     }
 }
 
-/// Whether no trip touches a byte that another writes, among any `trips` in a row.
-pub fn are_independent(function: &Function, evolution: &Evolution, trips: u32) -> bool {
-    let mut objects = FxHashMap::<Value, Vec<(Value, Affine, u32)>>::default();
-    for value in evolution.instructions(function) {
-        match function.access(value) {
-            Some((address, size)) => {
-                let place = evolution.form(function, function[value].arguments[0]);
-                objects.entry(address.root).or_default().push((value, place, size));
+/// The stride with which an inner loop moves an access, and the greatest number of its further trips.
+type Sweep = (i64, Option<u32>);
+
+/// Where an access in a `block` of the loop goes: its first address in each trip, and how inner loops move it.
+pub fn footprint(
+    function: &Function,
+    evolution: &Evolution,
+    block: BlockId,
+    pointer: Value,
+) -> Option<(Affine, Vec<Sweep>)> {
+    let (flow, mut first, mut moves) = (evolution.flow, Affine::term(function, pointer), Vec::new());
+    let around = std::iter::successors(flow.innermost(block), |&inner| flow.loops[inner].parent)
+        .map(|inner| &flow.loops[inner]);
+    for shape in around.take_while(|shape| shape.header != evolution.shape.header) {
+        let inner = Evolution::of(function, flow, shape)?;
+        // A block that follows the test runs once less than the header.
+        let further = inner.count(function).zip(inner.most_trips(function)).map(|(count, trips)| {
+            let is_after_test = block != count.test.block && flow.dominates(count.test.block, block);
+            (trips - 1).saturating_sub(is_after_test.into())
+        });
+        moves.extend(Some((i64::from(inner.stride_of(&first)? as i32), further)).filter(|it| it.0 != 0));
+        first = first.substituted(|term| inner.first(function, term));
+    }
+    Some((first.substituted(|term| evolution.form(function, term)), moves))
+}
+
+/// A write that may touch a byte that another trip touches, among any `trips` in a row.
+pub fn first_conflict(function: &Function, evolution: &Evolution, trips: u32) -> Option<Value> {
+    let (written, mut objects) = (evolution.written(function), BTreeMap::<Value, Vec<_>>::new());
+    for &block in &evolution.shape.blocks {
+        for &value in &function[block].body {
+            match function.access(value) {
+                Some((address, size)) if written.contains(&address.root) => {
+                    let Some((first, moves)) =
+                        footprint(function, evolution, block, function[value].arguments[0])
+                    else {
+                        return Some(value);
+                    };
+                    objects.entry(address.root).or_default().push((value, first, moves, size));
+                }
+                None if function.pointers_written(value).next().is_some() => return Some(value),
+                _ => {}
             }
-            None if function.pointers_written(value).next().is_some() => return false,
-            None => {}
         }
     }
-    objects.values().all(|accesses| {
-        accesses.iter().filter(|access| function[access.0].op == Op::Store).all(|(store, written, size)| {
-            let Some(stride) = evolution.stride(function[*store].arguments[0]) else { return false };
-            accesses.iter().all(|(_, place, other_size)| {
-                place.clone().minus(written).known(function).is_some_and(|distance| {
-                    let (apart, reach) =
-                        (trips_apart(distance, stride, [*size, *other_size]), i64::from(trips) - 1);
-                    (*apart.start().max(&-reach)..=*apart.end().min(&reach)).all(|apart| apart == 0)
-                })
+    let reach = i64::from(trips) - 1;
+    let is_only_own = |apart: RangeInclusive<i64>| {
+        (*apart.start().max(&-reach)..=*apart.end().min(&reach)).all(|apart| apart == 0)
+    };
+    objects.values().find_map(|accesses| {
+        let mut stores = accesses.iter().filter(|access| function[access.0].op == Op::Store);
+        let conflict = stores.find(|(_, written, own_moves, size)| {
+            let Some(stride) = evolution.stride_of(written) else { return true };
+            !accesses.iter().all(|(_, place, moves, other_size)| {
+                let Some(distance) = place.clone().minus(written).known(function) else { return false };
+                // In rows, each trip keeps within a stretch of its own.
+                let in_rows = extent(own_moves, *size).zip(extent(moves, *other_size)).is_some_and(
+                    |((low, size), (other_low, other_size))| {
+                        is_only_own(trips_apart(
+                            distance.wrapping_add(other_low).wrapping_sub(low),
+                            stride,
+                            [size, other_size],
+                        ))
+                    },
+                );
+                // In columns, inner loops move by whole rows, and all the trips together keep within one.
+                let row = own_moves.iter().chain(moves).fold(0, |row, it| common_divisor(row, it.0.abs()));
+                let in_columns = || {
+                    let width = reach * i64::from(stride as i32).abs() + i64::from(*size.max(other_size));
+                    let near = i64::from(distance as i32).rem_euclid(row);
+                    let mut distances = [near, near - row].into_iter();
+                    width <= row
+                        && distances
+                            .all(|near| is_only_own(trips_apart(near as u32, stride, [*size, *other_size])))
+                };
+                in_rows || row > 0 && in_columns()
             })
-        })
+        });
+        conflict.map(|store| store.0)
     })
+}
+
+/// The least offset that inner loops give an access of `size`, and the bytes that they cover.
+fn extent(moves: &[Sweep], size: u32) -> Option<(u32, u32)> {
+    let (low, bytes) = moves.iter().try_fold((0, i64::from(size)), |(low, bytes), &(stride, further)| {
+        let way = stride * i64::from(further?);
+        Some((low + way.min(0), bytes + way.abs())).filter(|&(_, bytes)| bytes < 1 << 30)
+    })?;
+    Some((low as u32, bytes as u32))
+}
+
+fn common_divisor(a: i64, b: i64) -> i64 {
+    if b == 0 { a } else { common_divisor(b, a % b) }
 }
 
 #[test]

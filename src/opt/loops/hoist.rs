@@ -2,12 +2,18 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::ir::{Edge, Exit, Flow, Function, Loop, Op, Value};
+use super::estimate::Estimate;
+use super::nest::Evolution;
+use crate::ir::{Edge, Exit, Flow, Function, Loop, Op, Type, Value};
 use crate::opt::branches::is_safe_load;
 use crate::opt::duplicate::redirect;
+use crate::opt::target::Target;
 
-/// Each loop gives up loads of at most `loaded_bits` in all, since what is hoisted needs a register throughout.
-pub fn hoist(function: &mut Function, loaded_bits: u32) {
+/// The words that a loop in lockstep keeps even if it has time to load them.
+const FEW_LOADS: u32 = 4;
+
+/// Loads move too if there is a `target`, but only some, since what is hoisted needs a register throughout.
+pub fn hoist(function: &mut Function, target: Option<&Target>) {
     add_preheaders(function);
     let flow = Flow::of(function);
     let mut homes = function.homes();
@@ -18,7 +24,34 @@ pub fn hoist(function: &mut Function, loaded_bits: u32) {
             .flat_map(|&value| function.pointers_written(value))
             .map(|pointer| function.root(pointer))
             .collect();
-        let mut room = loaded_bits;
+        let words =
+            |function: &Function, value: Value| target.map_or(1, |target| target.words(function.bits(value)));
+        let mut room = match target {
+            Some(target)
+                if function.is_lockstep
+                    && let Some(evolution) = Evolution::of(function, &flow, candidate) =>
+            {
+                let estimate = Estimate::new(function, &evolution, target, false, true);
+                let read = evolution.instructions(function).flat_map(|value| &function[value].arguments);
+                let outside: FxHashSet<&Value> = read
+                    .filter(|&&it| {
+                        function[it].ty != Type::POINTER
+                            && !evolution.defines(it)
+                            && !function[it].op.is_floating()
+                    })
+                    .collect();
+                let taken = u64::from(estimate.registers(1))
+                    + outside.into_iter().map(|&it| words(function, it)).sum::<u64>();
+                // Two words may come with each load.
+                u64::from(target.lockstep_registers)
+                    .saturating_sub(taken)
+                    .min(u64::from(FEW_LOADS + 2 * estimate.excess_loads()))
+            }
+            Some(target) if target.clusters > 1 => {
+                target.spare_registers.min(target.lockstep_registers).into()
+            }
+            _ => target.map_or(0, |target| target.spare_registers.into()),
+        };
         for &block in &candidate.blocks {
             // The start of the header runs whenever the loop is entered, until a check or a call may stop it.
             let mut is_certain = block == candidate.header;
@@ -30,7 +63,7 @@ pub fn hoist(function: &mut Function, loaded_bits: u32) {
                 });
                 let may_move = match op {
                     Op::Load => {
-                        function.bits(value) <= room
+                        words(function, value) <= room
                             && !written.contains(&function.root(arguments[0]))
                             && (is_certain || is_safe_load(function, value))
                     }
@@ -40,7 +73,7 @@ pub fn hoist(function: &mut Function, loaded_bits: u32) {
                 let moves = is_invariant && may_move;
                 is_certain &= moves || !matches!(op, Op::TrapIf(_) | Op::Call(_));
                 if moves {
-                    room -= if *op == Op::Load { function.bits(value) } else { 0 };
+                    room -= if *op == Op::Load { words(function, value) } else { 0 };
                     homes[value.index()] = Some(preheader);
                     function[preheader].body.push(value);
                 }

@@ -2,13 +2,23 @@
 //! transformation.
 
 mod affine;
+mod closed;
 mod count;
+pub mod counters;
+mod delays;
 pub mod dependence;
+mod estimate;
 pub mod hoist;
+pub mod independence;
 pub mod lanes;
+pub mod moves;
 pub mod nest;
 pub mod overwritten;
 pub mod precheck;
+mod reduction;
+pub mod reorder;
 pub mod rotate;
+pub mod split;
+pub mod state;
 pub mod strength;
 pub mod unroll;

@@ -21,6 +21,9 @@ pub use super::count::Count;
 use crate::data::Field;
 use crate::ir::{BlockId, Edge, Exit, Flow, Function, Loop, Op, Value, evaluate};
 
+/// What an outermost loop and an inner one are taken to make, if their counts are not known.
+const USUAL_TRIPS: [u32; 2] = [512, 32];
+
 /// A loop that is entered along one edge.
 pub struct Evolution<'f> {
     pub flow: &'f Flow,
@@ -42,6 +45,12 @@ pub struct Carried {
     pub next: Option<Value>,
 }
 
+#[derive(Clone, Copy)]
+pub enum Step {
+    Constant(u32),
+    Variable { step: Value, descends: bool },
+}
+
 /// A way out that every trip comes to.
 #[derive(Clone, Copy)]
 pub struct Test {
@@ -57,9 +66,11 @@ pub fn each_single_block(
 ) -> bool {
     let flow = Flow::of(function);
     let single = flow.loops.iter().filter(|shape| shape.blocks.len() == 1);
-    single.fold(false, |changed, shape| {
-        Evolution::of(function, &flow, shape).is_some_and(|evolution| visit(function, &evolution)) || changed
-    })
+    let mut changed = false;
+    for shape in single {
+        changed |= Evolution::of(function, &flow, shape).is_some_and(|evolution| visit(function, &evolution));
+    }
+    changed
 }
 
 impl<'f> Evolution<'f> {
@@ -111,13 +122,36 @@ impl<'f> Evolution<'f> {
 
     /// What each trip adds to a 32-bit word or a pointer, modulo 2^32.
     pub fn stride(&self, value: Value) -> Option<u32> {
-        let step = |value: Value| if self.defines(value) { self.steps.get(&value).copied() } else { Some(0) };
         match self.own.get(&value) {
-            Some(Some(form)) => form.terms.iter().try_fold(0u32, |sum, &(value, factor)| {
-                Some(sum.wrapping_add(factor.wrapping_mul(step(value)?)))
-            }),
-            _ => step(value),
+            Some(Some(form)) => self.stride_of(form),
+            Some(None) => self.steps.get(&value).copied(),
+            None => Some(0),
         }
+    }
+
+    /// Whether it is a sum of multiples of the inductions and of values from outside.
+    pub fn is_index(&self, value: Value) -> bool {
+        self.defines(value) && self.stride(value).is_some()
+    }
+
+    /// What each trip adds to a carried word of any width, if that is always the same.
+    pub fn step(&self, function: &Function, carried: &Carried) -> Option<Step> {
+        if let Some(stride) = self.stride(carried.parameter) {
+            return Some(Step::Constant(stride));
+        }
+        let (op, step) = match function.parts(carried.next?) {
+            (op @ (Op::Add | Op::Subtract), &[from, step]) if from == carried.parameter => (op, step),
+            (op @ Op::Add, &[step, from]) if from == carried.parameter => (op, step),
+            _ => return None,
+        };
+        (function[step].ty.is_word() && !self.defines(step))
+            .then_some(Step::Variable { step, descends: *op == Op::Subtract })
+    }
+
+    pub fn stride_of(&self, sum: &Affine) -> Option<u32> {
+        sum.terms.iter().try_fold(0u32, |sum, &(value, factor)| {
+            Some(sum.wrapping_add(factor.wrapping_mul(self.stride(value)?)))
+        })
     }
 
     /// What a value that has a stride is in the first trip, in terms of values from outside.
@@ -128,10 +162,63 @@ impl<'f> Evolution<'f> {
         })
     }
 
+    /// The roots of the memory that it may write.
+    pub fn written(&self, function: &Function) -> FxHashSet<Value> {
+        self.instructions(function)
+            .flat_map(|value| function.pointers_written(value))
+            .map(|it| function.root(it))
+            .collect()
+    }
+
+    /// The `sources`, and what one trip computes from them, also through the loops within it.
+    pub fn computed_from(
+        &self,
+        function: &Function,
+        sources: impl IntoIterator<Item = Value>,
+    ) -> FxHashSet<Value> {
+        let mut found: FxHashSet<Value> = sources.into_iter().collect();
+        loop {
+            let count = found.len();
+            for block in self.shape.blocks.iter().map(|&block| &function[block]) {
+                for &value in &block.body {
+                    found.extend(
+                        function[value].arguments.iter().any(|it| found.contains(it)).then_some(value),
+                    );
+                }
+                let is_inner = |edge: &&Edge| {
+                    edge.target != self.shape.header && self.flow.contains(self.shape, edge.target)
+                };
+                for edge in block.exit.edges().iter().filter(is_inner) {
+                    for (argument, &parameter) in edge.arguments.iter().zip(&function[edge.target].parameters)
+                    {
+                        found.extend(found.contains(argument).then_some(parameter));
+                    }
+                }
+            }
+            if found.len() == count || self.shape.blocks.len() == 1 {
+                return found;
+            }
+        }
+    }
+
+    /// The values that may differ from trip to trip, if all trips take the same branches.
+    pub fn varying(&self, function: &Function) -> FxHashSet<Value> {
+        let written = self.written(function);
+        let reloads = |&value: &Value| {
+            function.pointers_read(value).any(|pointer| written.contains(&function.root(pointer)))
+        };
+        self.computed_from(
+            function,
+            self.instructions(function).filter(reloads).chain(self.carried.iter().map(|it| it.parameter)),
+        )
+    }
+
+    pub fn is_always_run(&self, block: BlockId) -> bool {
+        self.shape.latches.iter().all(|&latch| self.flow.dominates(block, latch))
+    }
+
     pub fn tests(&self, function: &Function) -> impl Iterator<Item = Test> {
-        let is_always_run =
-            |block: &BlockId| self.shape.latches.iter().all(|&latch| self.flow.dominates(*block, latch));
-        self.shape.blocks.iter().copied().filter(is_always_run).filter_map(|block| {
+        self.shape.blocks.iter().copied().filter(|&block| self.is_always_run(block)).filter_map(|block| {
             let Exit::Branch(condition, edges) = &function[block].exit else { return None };
             let leaving = edges.iter().position(|edge| !self.flow.contains(self.shape, edge.target))?;
             Some(Test { block, condition: *condition, stays_if: leaving == 1 })
@@ -142,14 +229,25 @@ impl<'f> Evolution<'f> {
         self.tests(function).find_map(|test| Count::of(function, self, test))
     }
 
-    /// How often a loop of one block runs, if that is a constant.
+    /// How often the header runs at most, if a constant says so.
+    pub fn most_trips(&self, function: &Function) -> Option<u32> {
+        self.known_trips(function).or_else(|| self.count(function)?.passes_if_any(function)?.checked_add(1))
+    }
+
+    /// The same, if only another way out can make it fewer.
     pub fn known_trips(&self, function: &Function) -> Option<u32> {
         self.count(function)?.known_passes(function)?.checked_add(1)
     }
 
-    /// For a loop of one block: the edge back, and the way out.
+    /// The same, or a guess.
+    pub fn usual_trips(&self, function: &Function) -> u32 {
+        let guess = USUAL_TRIPS[usize::from(self.shape.depth > 1)];
+        self.most_trips(function).or(function[self.shape.header].usual_trips).unwrap_or(guess)
+    }
+
+    /// For a loop that is tested at its one latch: the edge back, and the way out.
     pub fn edges<'e>(&self, function: &'e Function) -> [&'e Edge; 2] {
-        let edges = function[self.shape.header].exit.edges();
+        let edges = function[self.shape.latches[0]].exit.edges();
         let back = usize::from(edges[1].target == self.shape.header);
         [&edges[back], &edges[1 - back]]
     }

@@ -2,6 +2,7 @@
 //!
 //! `while c { b }` becomes `if c { do { b } while c }`.
 
+use super::hoist::add_preheaders;
 use crate::ir::{BlockId, Exit, Flow, Function, Op};
 use crate::opt::duplicate::{close_regions, copy_blocks, redirect};
 
@@ -9,6 +10,7 @@ use crate::opt::duplicate::{close_regions, copy_blocks, redirect};
 const LARGEST_HEADER: usize = 24;
 
 pub fn rotate(function: &mut Function) -> bool {
+    add_preheaders(function);
     let flow = Flow::of(function);
     let rotated = flow.loops.iter().filter_map(|candidate| {
         let header = &function[candidate.header];
@@ -31,7 +33,8 @@ pub fn rotate(function: &mut Function) -> bool {
     for &([header], entrance, body) in rotated.iter().rev() {
         let guard = copy_blocks(function, &[header]).blocks[&header];
         redirect(function, entrance, header, guard);
-        function[body].unrolling = function[header].unrolling;
+        let old = function[header].clone();
+        function[body].head_like(&old);
     }
     true
 }

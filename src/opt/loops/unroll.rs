@@ -1,9 +1,15 @@
 //! Unrolls loops: wholly when the trip count is a constant and the result is worth its size, or as
 //! an attribute asks. Each copy keeps its exit tests, which later fold.
 
+use std::cell::LazyCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::nest::{Evolution, Test};
+use super::delays::Delay;
+use super::independence::are_trips_apart;
+use super::lanes::choice::{LARGEST_LOCKSTEP_ROUND, LOCKSTEP_START};
+use super::nest::{Carried, Evolution, Test};
+use crate::data;
 use crate::diagnostics::{Diagnostic, Limit};
 use crate::ir::{Address, Exit, Flow, Function, Loop, Op, Type, Unrolling, Value};
 use crate::opt::duplicate::{close_regions, copy_blocks, redirect};
@@ -16,8 +22,11 @@ const OPERATION_LIMIT: usize = Limit::Operations.maximum();
 const MOST_TRIPS: usize = 320;
 const MOST_TRIPS_AROUND_LOOPS: usize = 32;
 
-/// The cycles that it takes to set each cluster's counters, to call and to return.
-const LOCKSTEP_START: u64 = 8;
+/// In the target's spare registers. A larger array would only come back to memory as spills.
+const LARGEST_FREED: u32 = 16;
+
+/// What an inner loop may come to, so that a round of the loop around it still has room for several trips.
+const LARGEST_INNER_LOOP: u64 = LARGEST_LOCKSTEP_ROUND as u64 / 4;
 
 /// What a loop may grow by, in the target's `expansion`, is decided by what unrolling it saves.
 #[derive(Clone, Copy)]
@@ -98,10 +107,20 @@ fn choose(
 
     // What depends on the counters alone folds away, and with it the accesses to local arrays that they index.
     let (mut cost, mut frees_array) = (1, false);
+    let is_apart = LazyCell::new(|| are_trips_apart(function, &evolution));
+    let is_small = |ty: &data::Type| {
+        ty.size() <= u64::from(LARGEST_FREED * target.spare_registers * target.word_bits / 8)
+    };
+    let may_vanish = |root: Value| match function[root].op {
+        Op::Slot(slot) => is_small(&function.slots[slot.index()].ty),
+        // Independent trips can load their constants well ahead.
+        Op::Data(data) => globals.data.get(data.index()).is_none_or(|data| is_small(&data.ty)) || !*is_apart,
+        _ => false,
+    };
     for value in evolution.instructions(function) {
         let is_known = |address: Address| known.contains(&address.base) || address.is_fixed();
         let folds = match (function.access(value), function.parts(value)) {
-            (Some((address, _)), _) if is_known(address) && function[address.root].op.is_floating() => {
+            (Some((address, _)), _) if is_known(address) && may_vanish(address.root) => {
                 frees_array |= !address.is_fixed();
                 true
             }
@@ -118,9 +137,26 @@ fn choose(
         most = most.max((target.expansion / cost) as usize + 1);
     }
     let (trips, test) = copies(most).filter(|&(trips, _)| trips <= most)?;
+    // Its trips are better shared than unrolled, and so are those of a loop around it.
+    let is_shared = |shape: &Loop| {
+        target.clusters > 1
+            && Evolution::of(function, flow, shape).is_some_and(|it| {
+                it.usual_trips(function) > target.clusters && are_trips_apart(function, &it)
+            })
+    };
+    let is_in_shared = std::iter::successors(candidate.parent, |&inner| flow.loops[inner].parent)
+        .any(|outer| is_shared(&flow.loops[outer]));
+    let is_bulky = || {
+        work(function, &evolution, target) * trips as u64 > LARGEST_INNER_LOOP
+            && candidate.blocks.len() <= 2
+            && !frees_array
+    };
+    if has_inner && is_shared(candidate) || is_in_shared && is_bulky() {
+        return None;
+    }
     let saving = match shape {
         Some(Sharing::Shareable)
-            if !is_too_short_to_share(function, &evolution, cost * trips as u64, target) =>
+            if !is_too_short_to_share(function, &evolution, cost * trips as u64, is_in_shared, target) =>
         {
             return None;
         }
@@ -140,24 +176,40 @@ fn choose(
     })
 }
 
+/// The operations of a trip, but for its indices and their checks.
+fn work(function: &Function, evolution: &Evolution, target: &Target) -> u64 {
+    let is_work = |&value: &Value| match function.parts(value) {
+        (Op::TrapIf(_), _) => false,
+        (Op::Compare(_), sides) => sides.iter().any(|&side| evolution.stride(side).is_none()),
+        _ => !evolution.is_index(value),
+    };
+    evolution.instructions(function).filter(is_work).map(|value| target.cost(function, value)).sum()
+}
+
 /// Whether a loop of so many operations is over before sharing its trips would pay. Shared, it leaves each cluster only
 /// a part of them, but it has to start, and to fill and drain its pipeline.
-fn is_too_short_to_share(function: &Function, evolution: &Evolution, work: u64, target: &Target) -> bool {
+fn is_too_short_to_share(
+    function: &Function,
+    evolution: &Evolution,
+    work: u64,
+    is_in_shared: bool,
+    target: &Target,
+) -> bool {
     let mut depths = FxHashMap::<Value, u64>::default();
     for value in evolution.instructions(function) {
         let before = function[value].arguments.iter().filter_map(|argument| depths.get(argument)).max();
         depths.insert(value, before.unwrap_or(&0) + target.cost(function, value).min(1));
     }
     let (lost, clusters) =
-        (LOCKSTEP_START + 2 * depths.into_values().max().unwrap_or(0), u64::from(target.clusters));
-    let gained = (work - work / clusters) / target.issue_width;
+        (u64::from(LOCKSTEP_START) + 2 * depths.into_values().max().unwrap_or(0), u64::from(target.clusters));
+    let gained = (work - work / clusters) / u64::from(target.resources.slots);
     // Unrolled within another loop, it leaves that one to be shared, and so keeps all the clusters busy too.
-    gained <= lost * if evolution.shape.parent.is_some() { clusters } else { 1 }
+    gained <= lost * if is_in_shared { clusters } else { 1 }
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Sharing {
-    /// It carries only counters, does not branch, and stores to memory that registers will not replace.
+    /// It stores to memory that registers will not replace, or it is a reduction that no outer loop could be shared in place of.
     Shareable,
     /// It is not, but unrolled it would be straight code with fixed addresses.
     IndexOnly,
@@ -170,18 +222,18 @@ fn shape(
     target: &Target,
 ) -> Option<Sharing> {
     let (blocks, body) = (&evolution.shape.blocks, || evolution.instructions(function));
-    let stays_in_memory = |value: Value| match function[function.root(function[value].arguments[0])].op {
-        Op::Slot(slot) => {
-            function.slots[slot.index()].ty.scalar_count() > (2 * target.spare_registers).into()
-        }
-        _ => true,
-    };
+    let stays_in_memory =
+        |value: Value| target.keeps_in_memory(function, function.root(function[value].arguments[0]));
     if body().any(|value| matches!(function[value].op, Op::Call(_))) {
         return None;
     }
-    let is_counter = |parameter: Value| known.contains(&parameter) || evolution.stride(parameter).is_some();
-    let is_plain = blocks.len() <= 2 && evolution.carried.iter().all(|carried| is_counter(carried.parameter));
-    if is_plain && body().any(|value| function[value].op == Op::Store && stays_in_memory(value)) {
+    let is_counter = |it: &Carried| known.contains(&it.parameter) || evolution.step(function, it).is_some();
+    let others = evolution.carried.iter().filter(|it| !is_counter(it)).count();
+    let stores = body().any(|value| function[value].op == Op::Store && stays_in_memory(value));
+    let is_reduction = || others > Delay::all(function, evolution).len() && evolution.shape.parent.is_none();
+    if stores && others == 0 && blocks.len() <= 2
+        || (stores || is_reduction()) && are_trips_apart(function, evolution)
+    {
         return Some(Sharing::Shareable);
     }
     let mut addresses =

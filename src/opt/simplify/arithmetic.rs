@@ -24,6 +24,17 @@ impl Simplifier<'_> {
             (Op::Offset, &[pointer, bytes]) => Some(self.normalise_offset(pointer, bytes)),
             (Op::Compare(comparison), &[a, b]) => self.simplify_comparison(*comparison, a, b),
             (Op::SignExtend, &[a]) if self.is_non_negative(a) => Some(self.resize(a, ty.bits())),
+            (Op::SignExtend, &[a])
+                if ty == Type::INDEX
+                    && let Some((word, factor)) = self.with_constant(&Op::Multiply, a) =>
+            {
+                // The factor can shift the product to the top for nothing.
+                let (count, [word, factor]) =
+                    (32 - self.bits(a), [word, factor].map(|it| self.resize(it, 32)));
+                let raised = self.binary_constant(Op::ShiftLeft, factor, count);
+                let product = self.binary(Op::Multiply, word, raised);
+                Some(self.binary_constant(Op::ShiftRightSigned, product, count))
+            }
             (Op::Multiply, &[a, b]) if let Some(product) = self.narrow_signed_product(a, b) => Some(product),
             (_, &[a, b]) if ty.field().is_some() => self.simplify_in_field(op, a, b),
             (_, &[a, b]) if ty.is_word() && ty == self.ty(a) => match self.function.constant(b).cloned() {

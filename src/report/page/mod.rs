@@ -75,7 +75,8 @@ impl Page<'_> {
         let room = machine.slots as usize * machine.clusters.len();
         let tiles = [
             ("cycles", grouped(figures.cycles)),
-            ("lower bound", grouped(bound.cycles)),
+            ("lower bound", grouped(figures.lower_bound.as_ref().map_or(0, |floor| floor.cycles))),
+            ("schedule bound", grouped(bound.cycles)),
             ("slots used a cycle", format!("{:.1} of {room}", slots as f64 / figures.cycles as f64)),
             ("bundles", grouped(figures.size.bundles as u64)),
             ("spills", grouped(figures.size.spills.into())),
@@ -90,7 +91,7 @@ impl Page<'_> {
             shares.map(|(cause, &cycles)| (format!("Bound by {}", cause.describe(profile.machine)), cycles)),
         );
         rows.sort_by_key(|&(_, cycles)| std::cmp::Reverse(cycles));
-        rows.push(("Above the lower bound".to_owned(), profile.excess()));
+        rows.push(("Above the schedule bound".to_owned(), profile.excess()));
         html! {
             section {
                 h2 { "Where the cycles go" }

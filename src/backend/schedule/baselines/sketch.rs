@@ -112,9 +112,12 @@ impl<'s> Sketch<'s> {
         let operation = &self.machine[opcode.operation];
         let claims = group.clusters().flat_map(|cluster| {
             let (slots, cycles) = (self.slots_of(cluster), self.machine[operation.unit].busy);
-            let unit =
-                Claim { resource: slots + 1 + operation.unit.index(), amount: operation.takes, cycles };
-            [Claim { resource: slots, amount: 1, cycles: 1 }, unit]
+            let units = self.machine.units_taken(opcode.operation).map(move |unit| Claim {
+                resource: slots + 1 + unit.index(),
+                amount: operation.takes,
+                cycles,
+            });
+            [Claim { resource: slots, amount: 1, cycles: 1 }].into_iter().chain(units)
         });
         claims.collect()
     }

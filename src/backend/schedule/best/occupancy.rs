@@ -191,12 +191,12 @@ impl<'l> Occupancy<'l> {
 
     fn book_issue(&mut self, owner: usize, sign: i16) {
         let Owner { issue: Some((cycle, id)), place, .. } = self.owners[owner] else { return };
-        let operation = &self.machine[id];
+        let (machine, operation) = (self.machine, &self.machine[id]);
         let unit = &self.machine[operation.unit];
         for cluster in place.group.clusters() {
             self.add(cycle, Counter::Slots(cluster), sign);
-            if can_crowd_its_unit(id, self.machine) {
-                let counter = Counter::Unit(cluster, operation.unit.index());
+            for taken in machine.units_taken(id).filter(|_| can_crowd_its_unit(id, machine)) {
+                let counter = Counter::Unit(cluster, taken.index());
                 (cycle..cycle + unit.busy)
                     .for_each(|cycle| self.add(cycle, counter, sign * operation.takes as i16));
             }

@@ -97,7 +97,9 @@ impl Occupancy<'_> {
         match counter {
             Counter::Slots(cluster) => issue == cycle && group.contains(cluster),
             Counter::Unit(cluster, number) => {
-                unit.index() == number && cycle < issue + self.machine[unit].busy && group.contains(cluster)
+                self.machine.units_taken(operation).any(|taken| taken.index() == number)
+                    && cycle < issue + self.machine[unit].busy
+                    && group.contains(cluster)
             }
             Counter::Writes(bank) => {
                 issue + self.machine[unit].latency == cycle + 1

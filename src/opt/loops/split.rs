@@ -1,0 +1,359 @@
+//! Splits a loop's range at its guards, so that the edges do not slow the middle.
+//!
+//! A guard compares a value that moves steadily with one that stands still, so it keeps one outcome for a run of trips.
+//! The trips in which every guard has its usual outcome get a copy of the loop that tests none. Which outcome is usual is
+//! a guess, and a wrong one only leaves that copy fewer trips.
+//!
+//! ```text
+//! for i in 0..n { if i >= 2 { a(i) } b(i) }      becomes      for i in 0..2 { if i >= 2 { a(i) } b(i) }
+//!                                                             for i in 2..n { a(i); b(i) }
+//! ```
+
+use rustc_hash::FxHashSet;
+
+use super::closed::{Closed, pass_values_out};
+use super::count::GREATEST_STRIDE;
+use super::delays::Delay;
+use super::hoist::add_preheaders;
+use super::independence::are_trips_apart;
+use super::nest::{Affine, Evolution};
+use crate::ir::{Appender, Builder, Comparison, Edge, Exit, Flow, Function, Loop, Op, Type, Value, evaluate};
+use crate::opt::duplicate::copy_blocks;
+use crate::opt::target::Target;
+
+/// Each is worked out before the loop.
+const MOST_GUARDS: usize = 256;
+
+/// A shorter loop is all edges, and a constant up to this is taken for a lower edge.
+const EDGE: u32 = 8;
+
+struct Guard {
+    comparison: Value,
+    outcome: bool,
+    /// What then holds between the moving value and the bound, in that order if it `is_moving_first`.
+    holds: Comparison,
+    is_moving_first: bool,
+    first: Affine,
+    stride: i32,
+    bound: Value,
+}
+
+/// Of the loops of a nest it splits one, the innermost that gains.
+pub fn split_at_guards(function: &mut Function, target: &Target) -> bool {
+    add_preheaders(function);
+    let (flow, mut chosen, mut room) = (Flow::of(function), Vec::<&Loop>::new(), target.expansion);
+    let mut holds_chosen = vec![false; flow.loops.len()];
+    for (number, shape) in flow.loops.iter().enumerate().rev() {
+        let is_piece = function[shape.header].usual_trips.is_some();
+        if !holds_chosen[number]
+            && !is_piece
+            && let Some(closed) = Closed::of(function, &flow, shape)
+        {
+            let growth = 2 * closed
+                .evolution
+                .instructions(function)
+                .map(|value| target.cost(function, value))
+                .sum::<u64>();
+            let is_long = closed.evolution.usual_trips(function) > EDGE;
+            if growth <= room
+                && is_long
+                && (is_hindered(function, &closed, target) || !delays(function, &closed, target).is_empty())
+            {
+                (room, holds_chosen[number]) = (room - growth, true);
+                chosen.push(shape);
+            }
+        }
+        shape.parent.inspect(|&parent| holds_chosen[parent] |= holds_chosen[number]);
+    }
+    if chosen.is_empty() {
+        return false;
+    }
+    let with_pointers = pass_values_out(function, &chosen);
+    let closed_flow = Flow::of(function);
+    for shape in chosen.iter().filter(|shape| !with_pointers.contains(&shape.header)) {
+        let shape = closed_flow.headed_by(shape.header).expect("it is still a loop");
+        Closed::of(function, &closed_flow, shape).inspect(|closed| split(function, closed, target));
+    }
+    true
+}
+
+fn guards(function: &Function, closed: &Closed) -> Vec<Guard> {
+    let (evolution, trips) = (&closed.evolution, closed.evolution.known_trips(function));
+    let comparisons = evolution.instructions(function).filter(|&value| value != closed.count.test.condition);
+    comparisons.filter_map(|value| Guard::of(function, evolution, value, trips)).take(MOST_GUARDS).collect()
+}
+
+/// Whether a guard decides a branch, or a check that stands in the way of spreading or overlapping trips.
+fn is_hindered(function: &Function, closed: &Closed, target: &Target) -> bool {
+    let Evolution { flow, shape, .. } = closed.evolution;
+    let mut guarded: FxHashSet<Value> =
+        guards(function, closed).iter().map(|guard| guard.comparison).collect();
+    for value in closed.evolution.instructions(function) {
+        let (op, arguments) = function.parts(value);
+        if matches!(op, Op::And | Op::Or | Op::Xor | Op::TrapIf(_))
+            && arguments.iter().any(|argument| guarded.contains(argument))
+        {
+            guarded.insert(value);
+        }
+    }
+    // An inner loop whose length moves keeps doing so once its own guard is settled.
+    let is_comparison = |value: Value| matches!(function[value].op, Op::Compare(_));
+    let enters_loop = |edge: &Edge| {
+        let next = &function[edge.target].exit;
+        matches!(next, Exit::Jump(next) if flow.headed_by(next.target).is_some())
+    };
+    let mut exits = shape.blocks.iter().map(|&block| &function[block].exit);
+    let mut checks =
+        closed.evolution.instructions(function).filter(|&value| matches!(function[value].op, Op::TrapIf(_)));
+    exits.any(|exit| {
+        exit.operands()
+            .iter()
+            .any(|&it| guarded.contains(&it) && !(is_comparison(it) && exit.edges().iter().any(enters_loop)))
+    }) || (target.clusters > 1 || shape.blocks.len() == 1) && checks.any(|check| guarded.contains(&check))
+}
+
+/// Those that keep the clusters from sharing the trips. The trips that fill them are an edge too.
+fn delays(function: &Function, closed: &Closed, target: &Target) -> Vec<Delay> {
+    let delays = if target.clusters > 1 { Delay::all(function, &closed.evolution) } else { Vec::new() };
+    let longest = delays.iter().map(|delay| delay.trips).max();
+    let pays = longest.is_some_and(|trips| 2 * trips < closed.evolution.usual_trips(function))
+        && are_trips_apart(function, &closed.evolution);
+    if pays { delays } else { Vec::new() }
+}
+
+fn split(function: &mut Function, closed: &Closed, target: &Target) {
+    let delays = delays(function, closed, target);
+    let (guards, header) = (guards(function, closed), closed.evolution.shape.header);
+    let code =
+        &mut Appender { span: function[closed.latch].exit_span, function, block: closed.evolution.entrance };
+    let ((goes_on, passes), zero) = (closed.count.emit(code, 0), code.index(0));
+    let later = code.select(goes_on, passes, zero);
+    // An outer loop can settle this test in turn, and then has inner loops of one length.
+    if closed.evolution.shape.parent.is_some()
+        && target.clusters > 1
+        && closed.count.is_exact
+        && delays.is_empty()
+    {
+        let holds_throughout = guards.iter().fold(code.constant(Type::BOOL, true), |all, guard| {
+            let (holds, more) = guard.run(code, zero);
+            let lasts = code.compare(Comparison::LessOrEqual, later, more);
+            [holds, lasts].into_iter().fold(all, |all, one| code.binary(Op::And, all, one))
+        });
+        let [whole, pieces] = [(); 2].map(|()| code.function.add_block());
+        code.exit(Exit::Branch(holds_throughout, [whole, pieces].map(Edge::to)));
+        code.block = whole;
+        let all = code.binary_constant(Op::Add, later, 1u8);
+        let carried = piece(code, closed, closed.starts(), all, (&guards, &[]), Part::Whole);
+        code.jump(header, carried);
+        code.block = pieces;
+    }
+    let least = |code: &mut Appender, a: Value, b: Value| {
+        let is_less = code.compare(Comparison::Less, a, b);
+        code.select(is_less, a, b)
+    };
+    let filled = code.index(delays.iter().map(|delay| delay.trips).max().unwrap_or(0));
+    let before = guards.iter().fold(filled, |most, guard| {
+        let wait = guard.wait(code);
+        let is_longer = code.compare(Comparison::Less, most, wait);
+        code.select(is_longer, wait, most)
+    });
+    let before = least(code, before, later);
+    let left = code.binary(Op::Subtract, later, before);
+    let is_filled = code.compare(Comparison::LessOrEqual, filled, before);
+    let (holds, more) = guards.iter().fold((is_filled, left), |(all, fewest), guard| {
+        let (holds, more) = guard.run(code, before);
+        (code.binary(Op::And, all, holds), least(code, fewest, more))
+    });
+    let middle = code.binary_constant(Op::Add, more, 1u8);
+    let middle = code.select(holds, middle, zero);
+
+    let carried = piece(code, closed, closed.starts(), before, (&[], &[]), Part::Edge);
+    let is_left = closed.count.is_exact.then(|| code.compare(Comparison::NotEqual, more, left));
+    let carried = piece(code, closed, carried, middle, (&guards, &delays), Part::Middle { is_left });
+    code.jump(header, carried);
+    function[header].usual_trips = Some(EDGE);
+}
+
+#[derive(PartialEq)]
+enum Part {
+    Edge,
+    /// With what tells whether trips are left after it, unless only the loop's own test does.
+    Middle {
+        is_left: Option<Value>,
+    },
+    Whole,
+}
+
+/// Emits a copy of the loop that makes so many trips, perhaps none, and gives what is carried after it.
+fn piece(
+    code: &mut Appender,
+    closed: &Closed,
+    starts: Vec<Value>,
+    trips: Value,
+    (settled, delays): (&[Guard], &[Delay]),
+    part: Part,
+) -> Vec<Value> {
+    let (shape, counter) = (closed.evolution.shape, closed.count.counter);
+    let (copies, advanced) =
+        (copy_blocks(code.function, &shape.blocks), closed.advanced(code, &starts, trips));
+    for guard in settled {
+        let outcome = code.constant(Type::BOOL, guard.outcome);
+        let comparison = &mut code.function[copies.value(guard.comparison)];
+        (comparison.op, comparison.arguments) = (Op::And, [outcome; 2][..].into());
+    }
+    let [back, out] = closed.evolution.edges(code.function).map(|edge| edge.clone());
+    let [mut back, mut passed_out] =
+        [&back, &out].map(|edge| Vec::from_iter(edge.arguments.iter().map(|&value| copies.value(value))));
+    let (header, [end, after], zero) =
+        (copies.blocks[&shape.header], [(); 2].map(|()| code.function.add_block()), code.index(0));
+    let carried: Vec<Value> = starts
+        .iter()
+        .map(|&start| code.function.add_parameter(after, code.function[start].ty, code.span))
+        .collect();
+    let any = if part == Part::Whole {
+        code.constant(Type::BOOL, true)
+    } else {
+        code.compare(Comparison::NotEqual, trips, zero)
+    };
+    code.exit(Exit::Branch(any, [header, after].map(|target| Edge { target, arguments: starts.clone() })));
+
+    code.block = copies.blocks[&closed.latch];
+    let again = code.compare(Comparison::NotEqual, back[counter], advanced[counter]);
+    code.exit(Exit::Branch(again, [Edge { target: header, arguments: back.clone() }, Edge::to(end)]));
+    code.block = end;
+    let (looped, parameters) = (back.clone(), code.function[header].parameters.clone());
+    for delay in delays {
+        back[delay.position] = delay.emit(code, &closed.evolution, &looped);
+        passed_out
+            .iter_mut()
+            .filter(|it| **it == looped[delay.position])
+            .for_each(|it| *it = back[delay.position]);
+    }
+    let mut edges = [Edge { target: after, arguments: back }, Edge { arguments: passed_out, ..out }];
+    code.exit(match part {
+        Part::Edge => Exit::Jump(edges[0].clone()),
+        Part::Whole => Exit::Jump(edges[1].clone()),
+        Part::Middle { is_left: Some(is_left) } => Exit::Branch(is_left, edges),
+        Part::Middle { is_left: None } => {
+            edges.rotate_left(usize::from(!closed.count.test.stays_if));
+            Exit::Branch(copies.value(closed.count.test.condition), edges)
+        }
+    });
+    let body = std::mem::take(&mut code.function[header].body);
+    code.block = header;
+    let reloaded = delays
+        .iter()
+        .map(|delay| (parameters[delay.position], delay.emit(code, &closed.evolution, &parameters)))
+        .collect();
+    code.function[header].body.extend(body);
+    if !delays.is_empty() {
+        code.function.replace_uses(&reloaded);
+    }
+    if part == Part::Edge {
+        code.function[header].usual_trips = Some(EDGE);
+    }
+    code.block = after;
+    closed.reached(&advanced, &carried)
+}
+
+/// A condition that is one of several for some work usually holds, and one that makes a check fail does not.
+fn hoped_for(function: &Function, evolution: &Evolution, comparison: Value) -> Option<bool> {
+    let mut users =
+        evolution.instructions(function).filter(|&value| function[value].arguments.contains(&comparison));
+    users.find_map(|user| match function[user].op {
+        Op::And => Some(true),
+        Op::Or | Op::TrapIf(_) => Some(false),
+        _ => None,
+    })
+}
+
+impl Guard {
+    fn of(
+        function: &Function,
+        evolution: &Evolution,
+        comparison: Value,
+        trips: Option<u32>,
+    ) -> Option<Guard> {
+        let (op @ &Op::Compare(test), &[a, b]) = function.parts(comparison) else { return None };
+        let (moving, bound) = if evolution.defines(a) { (a, b) } else { (b, a) };
+        let stride =
+            evolution.stride(moving).filter(|_| !evolution.defines(bound) && function[a].ty == Type::INDEX)?
+                as i32;
+        let first = (1..GREATEST_STRIDE)
+            .contains(&stride.unsigned_abs())
+            .then(|| evolution.first(function, moving))?;
+        let outcome = match (first.known(function), function.small_constant(bound)) {
+            _ if test.is_symmetric() => test == Comparison::NotEqual,
+            (Some(first), Some(bound)) if trips.is_some() || bound <= EDGE => {
+                let midway = first
+                    .wrapping_add((stride as u32).wrapping_mul(trips.map_or(2 * EDGE, |trips| trips / 2)))
+                    .into();
+                let sides = if moving == a { [&midway, &bound.into()] } else { [&bound.into(), &midway] };
+                evaluate(op, &sides, Type::INDEX, Type::BOOL, &[])?.is_one()
+            }
+            (None, Some(_)) if stride < 0 => moving == b,
+            (_, bound) => hoped_for(function, evolution, comparison)
+                .unwrap_or((moving == a) != bound.is_some_and(|bound| bound <= EDGE)),
+        };
+        let holds = if outcome { test } else { test.opposite() };
+        Some(Guard {
+            comparison,
+            outcome,
+            holds,
+            is_moving_first: (moving == a) == outcome,
+            first,
+            stride,
+            bound,
+        })
+    }
+
+    fn test(&self, code: &mut Appender, moving: Value) -> Value {
+        let [a, b] = if self.is_moving_first { [moving, self.bound] } else { [self.bound, moving] };
+        code.compare(self.holds, a, b)
+    }
+
+    /// The values at which the moving one enters and leaves the range of its usual outcome, if that is not empty.
+    fn range(&self, code: &mut Appender) -> [Value; 2] {
+        let (least, step) = (u32::from(self.holds.is_signed()) << 31, u32::from(!self.holds.is_reflexive()));
+        let [above, below] =
+            [step, step.wrapping_neg()].map(|step| code.binary_constant(Op::Add, self.bound, step));
+        let [low, high] = match self.holds {
+            Comparison::NotEqual => [above, below],
+            _ if self.is_moving_first => [code.index(least), below],
+            _ => [above, code.index(least.wrapping_sub(1))],
+        };
+        if self.stride > 0 { [low, high] } else { [high, low] }
+    }
+
+    /// How many whole strides lead from one value towards another, less `short`.
+    fn strides(&self, code: &mut Appender, from: Value, to: Value, short: u32) -> Value {
+        let distance = if self.stride > 0 {
+            code.binary(Op::Subtract, to, from)
+        } else {
+            code.binary(Op::Subtract, from, to)
+        };
+        let distance = code.binary_constant(Op::Subtract, distance, short);
+        code.binary_constant(Op::Divide { signed: false }, distance, self.stride.unsigned_abs())
+    }
+
+    /// The trips before the range is reached.
+    fn wait(&self, code: &mut Appender) -> Value {
+        // A value that heads out of the range comes into it only by wrapping round, which is not to be expected.
+        let heads_out = self.holds != Comparison::NotEqual && self.is_moving_first == (self.stride > 0);
+        if heads_out && self.first.known(code.function).is_none() {
+            return code.index(0);
+        }
+        let (first, [start, _], zero) = (self.first.emit(code), self.range(code), code.index(0));
+        let (holds, outside) = (self.test(code, first), self.strides(code, first, start, 1));
+        let outside = code.binary_constant(Op::Add, outside, 1u8);
+        code.select(holds, zero, outside)
+    }
+
+    /// Whether the outcome is the usual one in a trip, and for how many more it then is.
+    fn run(&self, code: &mut Appender, trip: Value) -> (Value, Value) {
+        let (first, distance) =
+            (self.first.emit(code), code.binary_constant(Op::Multiply, trip, self.stride as u32));
+        let (moving, [_, end]) = (code.binary(Op::Add, first, distance), self.range(code));
+        (self.test(code, moving), self.strides(code, moving, end, 0))
+    }
+}

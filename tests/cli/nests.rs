@@ -1,0 +1,174 @@
+//! Plain nests of loops come near the speed of assembly, and `run` says how near they could come and what stops them.
+
+use serde_json::Value;
+
+use crate::Folder;
+
+fn figure(run: &Value, name: &str) -> u64 {
+    run[name].as_u64().unwrap()
+}
+
+/// Runs `f` on `dsp4` with little search, and demands the interpreter's answer.
+fn run(source: &str, arguments: &str) -> Value {
+    let folder = Folder::with(&[("f.cdsl", source)]);
+    let [run, expected] = ["dsp4 --effort 0 --explain", "interp"]
+        .map(|target| folder.json(&format!("run f.cdsl {arguments} --target {target}")));
+    assert_eq!([&run["result"], &run["outputs"]], [&expected["result"], &expected["outputs"]], "{source}");
+    run
+}
+
+#[test]
+fn the_textbook_kernels_lie_between_their_floors_and_a_small_multiple_of_their_references() {
+    let read = |path: String| {
+        std::fs::read_to_string(format!("{}/benches/kernels/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    };
+    for (name, arguments) in read("arguments.tsv".to_owned()).lines().filter_map(|line| line.split_once('\t'))
+    {
+        let folder = Folder::with(&[("reference.s", &read(format!("reference/{name}.s")))]);
+        let (ours, theirs) = (
+            run(&read(format!("{name}.cdsl")), arguments),
+            folder.json(&format!("sim reference.s {arguments}")),
+        );
+        let [floor, cycles, reference] =
+            [figure(&ours, "lower_bound"), figure(&ours, "cycles"), figure(&theirs, "cycles")];
+        assert!(
+            floor <= reference.min(cycles) && 2 * cycles <= 5 * reference,
+            "{name}: {floor}, {cycles}, {reference}"
+        );
+        // Products by constants are not counted, and the transform has no others.
+        assert!(2 * floor >= reference || name == "ntt_kyber", "{name}: {floor}, {reference}");
+    }
+}
+
+#[test]
+fn each_kind_of_loop_comes_near_its_floor() {
+    let cases = [
+        ("interchange", "for m in 0..8 { for i in 0..64 { x[i] += a[m] * a[64 * m + i]; } }"),
+        (
+            "fusion",
+            "for i in 0..512 { x[i] = a[i] * a[0]; } for i in 0..512 { x[i] += a[1]; } for i in 0..512 { x[i] += a[2]; }",
+        ),
+        ("a delay", "let mut last = a[0]; for i in 0..512 { x[i] = a[i] * conj(last); last = a[i]; }"),
+        (
+            "a run-time step",
+            "let mut phase = k; for i in 0..512 { x[i] = a[i] * a[phase >> 24]; phase += k; }",
+        ),
+        (
+            "guards",
+            "for i in 0..512 { if i == 0 || i == 511 { x[i] = a[i]; } else { x[i] = a[i - 1] * a[i + 1]; } }",
+        ),
+        ("a copy", "x[..512] = a[..512];"),
+    ];
+    for (kind, body) in cases {
+        let run = run(
+            &format!("pub fn f(a: &[complex; 512], x: &mut [complex; 512], k: u32) {{ {body} }}"),
+            "a=random:512 x=random:512 k=123456789",
+        );
+        assert!(
+            2 * figure(&run, "cycles") <= 3 * figure(&run, "lower_bound"),
+            "{kind}: {} and {}",
+            run["cycles"],
+            run["lower_bound"]
+        );
+    }
+}
+
+#[test]
+fn taps_in_a_slice_cost_little_more() {
+    let source = "pub fn f(h: &[complex], a: &[complex], x: &mut [complex]) {
+        for n in 0..x.len() {
+            let mut sum: complex = 0.0;
+            for k in 0..h.len() { sum += h[k] * a[n + h.len() - 1 - k]; }
+            x[n] = sum;
+        }
+    }";
+    let run = run(source, "h=random:8 a=random:519 x=random:512");
+    assert!(figure(&run, "lower_bound") == 1024 && figure(&run, "cycles") < 1600, "{}", run["cycles"]);
+}
+
+#[test]
+fn the_floor_counts_only_distinct_work_that_reaches_an_output() {
+    let floor = |body: &str| {
+        let run = run(
+            &format!("pub fn f(a: &[complex; 64], x: &mut [f32; 1], n: u32) {{ {body} }}"),
+            "a=random:64 x=[1] n=64",
+        );
+        (figure(&run, "lower_bound"), run["bound_by"].as_str().unwrap().to_owned())
+    };
+    assert_eq!(floor("for i in 0..n { x[0] += a[i].re; }"), (64, "a recurrence".to_owned()));
+    assert_eq!(floor("for i in 0..n { x[0] = a[i].re / a[i].im; }").0, 8);
+    assert_eq!(
+        floor("for i in 0..n { x[0] = max(x[0], a[i].re / a[i].im); }"),
+        (128, "its quotients and roots".to_owned())
+    );
+    assert_eq!(floor("for i in 0..n { x[0] = max(x[0], a[i % 2].re / a[i % 2].im); }").0, 8);
+}
+
+#[test]
+fn a_slow_loop_is_explained_at_its_line() {
+    let cases = [
+        ("x[0] += a[i];", "the order of the floating-point sum on line 3"),
+        ("x[i + 1] = x[i] * a[i];", "another trip may touch what is stored on line 3"),
+        ("x[i] = a[i * i];", "a check remains on line 3"),
+        ("if a[i] > 0.0 { x[i] = a[i]; }", "differ in a branch"),
+        ("x[i] = a[i]; if a[i] > 9.0 { break; }", "its number of trips is not known"),
+    ];
+    let source = |body: &str| {
+        format!(
+            "pub fn f(a: &[f32; 10000], x: &mut [f32; 101], n: u32) {{\nfor i in 0..n % 101 {{\n{body}\n}} }}"
+        )
+    };
+    let arguments = "a=random:10000 x=random:101 n=100";
+    for (body, cause) in cases {
+        let slow = run(&source(body), arguments)["slow_loops"][0].take();
+        assert!(
+            slow["line"] == 2 && slow["reasons"][0]["cause"].as_str().unwrap().contains(cause),
+            "{body}: {slow}"
+        );
+    }
+    assert_eq!(run(&source("x[i] = a[i] * a[i];"), arguments)["slow_loops"], serde_json::json!([]));
+    let printed = Folder::with(&[("f.cdsl", &source(cases[0].0))])
+        .run(&format!("run f.cdsl {arguments} --target dsp4 --explain"))
+        .output;
+    assert!(
+        printed.contains("f.cdsl:2: this loop takes") && printed.contains("help: keep several partial sums"),
+        "{printed}"
+    );
+}
+
+#[test]
+fn arrays_whose_lives_do_not_overlap_share_memory() {
+    let source = "#[no_inline]
+    fn apart(n: u32) -> u32 { let mut t = [1u32; 1000]; t[n % 1000] = n; t[n / 2 % 1000] }
+    pub fn f(n: u32) -> u32 {
+        let mut sum = apart(n);
+        for _ in 0..n {
+            let mut a = [sum; 1000];
+            a[n % 1000] = 5;
+            for i in 0..n { sum += a[7 * i % 1000]; }
+            for _ in 0..n { sum = sum * sum + 1; }
+            let mut b = [sum; 1000];
+            b[sum % 1000] = 6;
+            for i in 0..n { sum ^= b[(sum + i) % 1000] + i; }
+        }
+        sum
+    }";
+    let folder = Folder::with(&[("f.cdsl", source)]);
+    let [small, expected] = ["--set memory.data_bytes=4400", "--target interp"]
+        .map(|options| folder.json(&format!("run f.cdsl n=9 {options}")));
+    assert_eq!(small["result"], expected["result"]);
+}
+
+#[test]
+fn an_operation_that_several_units_offer_uses_them_all() {
+    let source = "pub fn f(x: [u32; 8]) -> [u32; 8] { let mut y = x; #[unroll] for r in 0..64 { y[r % 8] += y[(r + 1) % 8] ^ r; } y }";
+    let folder = Folder::with(&[
+        ("f.cdsl", source),
+        ("c674x.toml", include_str!("../../benches/machines/c674x.toml")),
+    ]);
+    let [run, expected] = ["c674x.toml", "interp"]
+        .map(|target| folder.json(&format!("run f.cdsl x=random:8 --target {target}")));
+    let assembly = folder.run("build f.cdsl --target c674x.toml").output;
+    assert!(["_L ", "_S ", "_D "].iter().all(|unit| assembly.contains(unit)), "{assembly}");
+    assert!(run["result"] == expected["result"] && figure(&run, "cycles") < 128 / 2, "{run}");
+}
