@@ -16,6 +16,9 @@ use crate::opt::{MOST_JAMMED, Obstacle, Target};
 const TOLERATED: f64 = 1.04;
 const MOST_NODES: usize = 4000;
 
+/// Within this, it ends with the first attempt that gains nothing.
+const NEAR: f64 = 1.2;
+
 #[derive(Clone, Copy)]
 pub struct Attempt {
     /// As in [`Target`].
@@ -83,8 +86,15 @@ pub fn search(first: Attempt, make: &mut Make) -> Result<Built, Diagnostic> {
     }
     let is_crowded = best.program.spills > 0 && best.forecast.is_wasteful()
         || best.forecast.cycles > 2.0 * best.forecast.bound;
-    if is_crowded && best.forecast.nodes <= 2 * MOST_NODES {
-        challenge((&mut attempt, &mut best), make, |attempt| attempt.expansion /= 8);
+    for divisor in [8, 64].into_iter().filter(|_| is_crowded) {
+        let nodes = best.forecast.nodes;
+        // Only a limit that changes nothing is lowered further.
+        if nodes > 2 * MOST_NODES
+            || challenge((&mut attempt, &mut best), make, |attempt| attempt.expansion /= divisor)
+                != Some(nodes)
+        {
+            break;
+        }
     }
     let (mut jammed, mut nodes) = (best.forecast.most_jammed, best.forecast.nodes);
     while jammed > 1 && nodes <= MOST_NODES && best.forecast.is_wasteful() {
@@ -94,7 +104,9 @@ pub fn search(first: Attempt, make: &mut Make) -> Result<Built, Diagnostic> {
             (jammed, nodes) = (rival.forecast.most_jammed, nodes + rival.forecast.nodes);
             if rival.forecast.cycles < best.forecast.cycles {
                 best = rival;
-            } else if rival.forecast.bound >= best.forecast.cycles {
+            } else if rival.forecast.bound >= best.forecast.cycles
+                || best.forecast.cycles < NEAR * best.forecast.bound
+            {
                 break;
             }
         }
@@ -102,18 +114,20 @@ pub fn search(first: Attempt, make: &mut Make) -> Result<Built, Diagnostic> {
     Ok(best)
 }
 
+/// Gives the size of the rival.
 fn challenge(
     (attempt, best): (&mut Attempt, &mut Built),
     make: &mut Make,
     change: impl FnOnce(&mut Attempt),
-) {
+) -> Option<usize> {
     let mut changed = *attempt;
     change(&mut changed);
-    if let Ok(Ok(rival)) = make(changed)
-        && rival.forecast.cycles < best.forecast.cycles
-    {
+    let rival = make(changed).ok()?.ok()?;
+    let nodes = rival.forecast.nodes;
+    if rival.forecast.cycles < best.forecast.cycles {
         (*attempt, *best) = (changed, rival);
     }
+    Some(nodes)
 }
 
 /// One that saves so few operations can cost more, by the ports that it takes and the operands that it waits for.

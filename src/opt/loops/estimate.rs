@@ -104,6 +104,8 @@ impl<'e> Estimate<'e> {
                 *runs.entry(shape.header).or_insert(around * if is_alone { 1.0 } else { trips as f32 });
             let repeats = match &inner {
                 _ if !is_alone => Repeats::No,
+                // Its start must be paid for by fewer trips than the guess, too.
+                Some(inner) if inner.most_trips(function).is_none() => Repeats::Within(trips.div_ceil(4)),
                 Some(_) => Repeats::Within(trips),
                 None => Repeats::AsTheLoop,
             };

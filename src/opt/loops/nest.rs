@@ -59,20 +59,6 @@ pub struct Test {
     pub stays_if: bool,
 }
 
-/// The loops that are one block, analysed in turn, so that `visit` may change the function.
-pub fn each_single_block(
-    function: &mut Function,
-    mut visit: impl FnMut(&mut Function, &Evolution) -> bool,
-) -> bool {
-    let flow = Flow::of(function);
-    let single = flow.loops.iter().filter(|shape| shape.blocks.len() == 1);
-    let mut changed = false;
-    for shape in single {
-        changed |= Evolution::of(function, &flow, shape).is_some_and(|evolution| visit(function, &evolution));
-    }
-    changed
-}
-
 impl<'f> Evolution<'f> {
     pub fn of(function: &Function, flow: &'f Flow, shape: &'f Loop) -> Option<Evolution<'f>> {
         let edges =

@@ -3,18 +3,26 @@
 //! A counted loop has no other way out, so it would reach the failing trip or trap before it; and
 //! which trap ends a kernel, and what it leaves in its outputs, is unspecified.
 
+use super::closed::Closed;
 use super::count::GREATEST_STRIDE;
 use super::hoist::add_preheaders;
-use super::nest::each_single_block;
 use crate::data::TrapKind;
-use crate::ir::{Appender, Builder, Comparison, Function, Op, Type, Value};
+use crate::ir::{Appender, Builder, Comparison, Flow, Function, Op, Type, Value};
 
 pub fn check_before_loops(function: &mut Function) -> bool {
     add_preheaders(function);
-    each_single_block(function, |function, evolution| {
-        let Some(count) = evolution.count(function).filter(|count| count.is_exact) else { return false };
-        let mut changed = false;
-        for value in function[evolution.shape.header].body.clone() {
+    let (flow, mut changed) = (Flow::of(function), false);
+    for shape in &flow.loops {
+        let Some(Closed { evolution, count, .. }) =
+            Closed::of(function, &flow, shape).filter(|it| it.count.is_exact)
+        else {
+            continue;
+        };
+        let always_run = shape
+            .blocks
+            .iter()
+            .filter(|&&block| flow.depth(block) == shape.depth && evolution.is_always_run(block));
+        for value in Vec::from_iter(always_run.flat_map(|&block| function[block].body.clone())) {
             if let (Op::TrapIf(TrapKind::OutOfBounds), &[fails]) = function.parts(value)
                 && let (Op::Compare(Comparison::LessOrEqual), &[length, index]) = function.parts(fails)
                 && let Some(stride) = evolution.stride(index).map(|stride| stride as i32)
@@ -31,8 +39,8 @@ pub fn check_before_loops(function: &mut Function) -> bool {
                 changed = true;
             }
         }
-        changed
-    })
+    }
+    changed
 }
 
 /// Traps unless `first`, and what it becomes in `later` trips, are both below `length`.

@@ -4,8 +4,8 @@
 use rustc_hash::FxHashMap;
 
 use super::hoist::add_preheaders;
-use super::nest::{Affine, Carried, Evolution, each_single_block};
-use crate::ir::{Appender, Builder, Function, Op, Type, Value};
+use super::nest::{Affine, Carried, Evolution};
+use crate::ir::{Appender, Builder, Flow, Function, Op, Type, Value};
 
 /// Each new induction holds a register for the whole loop.
 const MOST_INDUCTIONS: usize = 6;
@@ -13,8 +13,9 @@ const MOST_INDUCTIONS: usize = 6;
 pub fn reduce_strength(function: &mut Function) -> bool {
     add_preheaders(function);
     let mut replacements = FxHashMap::default();
-    each_single_block(function, |function, evolution| {
-        let header = evolution.shape.header;
+    let flow = Flow::of(function);
+    for header in flow.loops.iter().map(|shape| shape.header) {
+        let Some(evolution) = &Evolution::of_block(function, &flow, header) else { continue };
         // Of inductions that stay a constant apart, one is enough.
         let mut kept: Vec<Carried> = Vec::new();
         for &carried in evolution.carried.iter().filter(|it| evolution.stride(it.parameter).is_some()) {
@@ -45,8 +46,7 @@ pub fn reduce_strength(function: &mut Function) -> bool {
             }
             replacements.insert(offset, induction);
         }
-        false
-    });
+    }
     function.replace_uses(&replacements);
     !replacements.is_empty()
 }

@@ -37,7 +37,10 @@ pub fn search(task: Task, effort: Effort, is_in_loop: bool, overflows: bool, lim
     let goal = Goal::of(task);
     let mut search =
         Search { task, goal: &goal, overflows, limit, random: ChaCha8Rng::seed_from_u64(0), best: None };
-    let rounds = (NODES / task.dfg.order.len().max(1)).clamp(1, ROUNDS[usize::from(is_in_loop)]);
+    // A routine in lockstep has no clusters, files or ports to choose, so later rounds find little.
+    let machine = task.catalog.machine;
+    let nodes = if machine.simd && machine.clusters.len() == 1 { NODES / 8 } else { NODES };
+    let rounds = (nodes / task.dfg.order.len().max(1)).clamp(1, ROUNDS[usize::from(is_in_loop)]);
     let mut justifier = Justifier::new(task, &goal.demands);
     for round in 0..rounds * usize::from(effort.0) {
         if search.limit > goal.shortest {
