@@ -2,7 +2,8 @@
 //!
 //! It counts what no way of compiling avoids: the distinct products and floating-point operations that reach an output
 //! or a decision, the inputs that they need, the bytes that change, and the longest chain that cannot be regrouped. Other
-//! work on words is left out, since one table or permutation may replace any amount of it.
+//! work on words is left out, since one table or permutation may replace any amount of it. It follows the optimised IR, in
+//! which what cancels out is gone.
 
 mod trace;
 

@@ -151,7 +151,7 @@ impl Nests<'_> {
             ),
             7 => format!(
                 "if {} {{ {} }}",
-                random.word_of("i==0 i!=n i+3<s.len() 2*i<n+20 i-2<11 (i<12||i>14) y.len()-i>=4"),
+                random.word_of("(i<<28)<9 i==0 i!=n i+3<s.len() 2*i<n+20 i-2<11 (i<12||i>14) y.len()-i>=4"),
                 self.store()
             ),
             8 | 9 => {

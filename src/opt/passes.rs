@@ -63,7 +63,7 @@ passes! { f, others, c;
     Inline "inline" => inline::inline(f, others, &c.summaries, c.target)?,
     Checks "checks" => checks::remove_proven_checks(f),
     Merge "merge" => merge::merge_accesses(f, c.target),
-    Fuse "fuse" => always(|| fuse::fuse_gathers(f)),
+    Gathers "gathers" => always(|| fuse::fuse_gathers(f)),
     Formulas "formulas" => always(|| formulas::replace(f, &c.globals, &c.target.formulas)),
     Rebalance "rebalance" => always(|| rebalance::rebalance(f, c.target)),
 

@@ -39,8 +39,8 @@ pub const LANES: &[Step] = &[
 pub const FOR_C: &[Step] = &[INLINE_AND_UNROLL, CHECKS];
 
 /// Around [`expand`]. A machine merges accesses before it, and C after.
-pub const MERGE: &[Step] = &[If(&Do(Merge), &[Do(Tidy), Do(Fuse), Do(ByteMoves)])];
-pub const AFTER_EXPANSION: &[Step] = &[All(&[Do(Fuse), Do(Tidy), Do(Hoist), Do(Rebalance)])];
+pub const MERGE: &[Step] = &[If(&Do(Merge), &[Do(Tidy), Do(Gathers), Do(ByteMoves)])];
+pub const AFTER_EXPANSION: &[Step] = &[All(&[Do(Gathers), Do(Tidy), Do(Hoist), Do(Rebalance)])];
 pub const AFTER_EXPANSION_IN_C: &[Step] = &[All(&[Do(Tidy), If(&Do(Merge), &[Do(Tidy)])])];
 
 const IN_LOCKSTEP: Step =
@@ -60,7 +60,7 @@ const PREPARE: Step = All(&[
     If(&Do(Precheck), &[Do(Tidy), Do(Hoist)]),
     Repeat(&If(&Do(State), &[SIMPLIFY])),
 ]);
-const FINISH: Step = All(&[Do(Strength), Do(Fuse), Do(Tidy), Do(Fills), Do(Formulas)]);
+const FINISH: Step = All(&[Do(Strength), Do(Gathers), Do(Tidy), Do(Fills), Do(Formulas)]);
 
 /// In two dimensions. An edge with a constant number of trips is then unrolled, and its guards fold.
 const SPLIT: Step = If(
@@ -82,7 +82,7 @@ const IDIOMS: Step = If(
     ]),
     &[Do(ByteMoves), Do(Hoist), If(&Do(Unroll), &[SIMPLIFY, REFINE])],
 );
-const GATHER: &[Step] = &[Do(Tidy), Do(Fuse), Do(Tidy)];
+const GATHER: &[Step] = &[Do(Tidy), Do(Gathers), Do(Tidy)];
 
 const EXPAND: &str = "expand";
 
@@ -90,7 +90,7 @@ pub fn pass_names() -> impl Iterator<Item = &'static str> {
     Pass::ALL.iter().map(|pass| pass.name()).chain([EXPAND])
 }
 
-/// Each says whether it changed the function.
+/// Each says whether it changed the function. A pass that cannot tell says that it did, and must not be repeated.
 pub enum Step {
     Do(Pass),
     All(&'static [Step]),

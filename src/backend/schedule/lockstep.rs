@@ -4,9 +4,9 @@
 use super::scheduled::Scheduled;
 use crate::asm::Register;
 use crate::asm::assignment::{Computation, Location, Name};
-use crate::backend::Options;
 use crate::backend::code::{Temp, Word};
 use crate::backend::select::Selected;
+use crate::backend::{Effort, Options};
 use crate::machine::{ClusterId, Machine};
 
 /// Runs `schedule` on what the program would be on one cluster, and repeats its routine in the others.
@@ -17,10 +17,12 @@ pub fn schedule(
     schedule: impl Fn(&mut Selected, &Options) -> Result<Scheduled, String>,
 ) -> Result<Option<Scheduled>, String> {
     let machine = selected.catalog.machine.first_clusters(1);
-    for plain_loops in [false, true] {
+    // A longer search may find a schedule that needs none.
+    let more = Effort(options.effort.0.saturating_mul(8));
+    for (plain_loops, effort) in [(false, options.effort), (false, more), (true, more)] {
         let mut alone = selected.clone();
         alone.catalog.machine = &machine;
-        let mut scheduled = schedule(&mut alone, &Options { plain_loops, ..*options })?;
+        let mut scheduled = schedule(&mut alone, &Options { plain_loops, effort, ..*options })?;
         if alone.memory.end() == selected.memory.end() {
             repeat_in_all_clusters(&mut scheduled, selected.catalog.machine);
             return Ok(Some(scheduled));

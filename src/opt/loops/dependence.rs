@@ -42,13 +42,20 @@ pub fn footprint(
             let is_after_test = block != count.test.block && flow.dominates(count.test.block, block);
             (trips - 1).saturating_sub(is_after_test.into())
         });
-        moves.extend(Some((i64::from(inner.stride_of(&first)? as i32), further)).filter(|it| it.0 != 0));
+        let stride = i64::from(inner.stride_of(&first)? as i32);
+        // Behind a branch, an index can wrap round unseen and come back.
+        let may_wrap = further.is_none_or(|further| stride.abs() * i64::from(further) >= 1 << 30);
+        if stride != 0 && may_wrap && !inner.is_always_run(block) {
+            return None;
+        }
+        moves.extend((stride != 0).then_some((stride, further)));
         first = first.substituted(|term| inner.first(function, term));
     }
     Some((first.substituted(|term| evolution.form(function, term)), moves))
 }
 
-/// A write that may touch a byte that another trip touches, among any `trips` in a row.
+/// A write that may touch a byte that another trip touches, among any `trips` in a row that all take the same
+/// branches.
 pub fn first_conflict(function: &Function, evolution: &Evolution, trips: u32) -> Option<Value> {
     let (written, mut objects) = (evolution.written(function), BTreeMap::<Value, Vec<_>>::new());
     for &block in &evolution.shape.blocks {

@@ -40,8 +40,8 @@ pub fn side_by_side(
     }
 }
 
-/// Whether they could, once the edges of the loop's range are split off.
-pub fn are_trips_apart(function: &Function, evolution: &Evolution) -> bool {
+/// A hint, and no proof: whether they could once the edges of the loop's range are split off.
+pub fn seem_independent(function: &Function, evolution: &Evolution) -> bool {
     let trips = evolution.most_trips(function).unwrap_or(u32::MAX);
     let is_after_test = evolution.tests(function).any(|test| !evolution.shape.latches.contains(&test.block));
     apart(function, evolution, trips - u32::from(is_after_test), &Delay::all(function, evolution)).is_ok()

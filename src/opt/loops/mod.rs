@@ -1,5 +1,5 @@
-//! Loops. `nest` is the one analysis of them and `dependence` the one test of their accesses; each other file is a
-//! transformation.
+//! Loops. `nest`, with `affine`, `count` and `closed`, is the one analysis of them. On it rest `dependence`, `reduction`,
+//! `delays`, `independence` and `estimate`; each other file is a transformation.
 
 mod affine;
 mod closed;

@@ -12,7 +12,7 @@ use crate::ir::{Appender, Builder, Comparison, Flow, Function, Op, Type, Value};
 pub fn check_before_loops(function: &mut Function) -> bool {
     add_preheaders(function);
     let (flow, mut changed) = (Flow::of(function), false);
-    for shape in &flow.loops {
+    for shape in flow.loops.iter().rev() {
         let Some(Closed { evolution, count, .. }) =
             Closed::of(function, &flow, shape).filter(|it| it.count.is_exact)
         else {
@@ -34,13 +34,29 @@ pub fn check_before_loops(function: &mut Function) -> bool {
                 let (first, (goes_on, passes), zero) =
                     (first.emit(&mut before), count.emit(&mut before, 0), before.index(0));
                 let later = before.select(goes_on, passes, zero);
-                check_range(&mut before, first, stride, later, length);
+                let way = count
+                    .known_passes(before.function)
+                    .and_then(|passes| stride.checked_mul(passes.try_into().ok()?));
+                let is_short = before.function.is_length(length)
+                    || before.function.small_constant(length).is_some_and(|it| it < 1 << 31);
+                match way.filter(|_| is_short) {
+                    Some(way) => check_ends(&mut before, first, way, length),
+                    None => check_range(&mut before, first, stride, later, length),
+                }
                 function[value].arguments[0] = before.constant(Type::BOOL, false);
                 changed = true;
             }
         }
     }
     changed
+}
+
+/// For a length below 2^31, round which no such way leads. An outer loop can take these checks further out.
+fn check_ends(before: &mut Appender, first: Value, way: i32, length: Value) {
+    for end in [first, before.binary_constant(Op::Add, first, way as u32)] {
+        let fails = before.compare(Comparison::LessOrEqual, length, end);
+        before.emit(Op::TrapIf(TrapKind::OutOfBounds), &[fails], Type::VOID);
+    }
 }
 
 /// Traps unless `first`, and what it becomes in `later` trips, are both below `length`.

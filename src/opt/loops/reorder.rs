@@ -6,7 +6,7 @@
 use rustc_hash::FxHashSet;
 
 use super::hoist::add_preheaders;
-use super::independence::are_trips_apart;
+use super::independence::{seem_independent, side_by_side};
 use super::nest::Evolution;
 use crate::ir::{Appender, BlockId, Builder, Edge, Exit, Flow, Function, Loop, Op, Type, Value};
 use crate::opt::target::Target;
@@ -37,8 +37,10 @@ pub fn reorder(function: &mut Function, target: &Target) -> bool {
             false => (fuse(function, first, second)?, first.header()),
         };
         let flow = Flow::of(&changed);
-        are_trips_apart(&changed, &Evolution::of(&changed, &flow, flow.headed_by(header)?)?)
-            .then_some(changed)
+        let evolution = Evolution::of(&changed, &flow, flow.headed_by(header)?)?;
+        // The header runs once more than the body.
+        let trips = evolution.most_trips(&changed).map_or(u32::MAX, |runs| runs - 1);
+        side_by_side(&changed, &evolution, trips).is_ok().then_some(changed)
     });
     changed.map(|changed| *function = changed).is_some()
 }
@@ -121,7 +123,7 @@ fn interchange(function: &Function, outer: &Simple, inner: &Simple, target: &Tar
         && function[before].body.iter().all(can_move)
         && function[outer.latch].body.iter().all(|&value| function[value].op.is_pure())
         && limits.into_iter().all(|&value| value == inner.counter || !outer.evolution.defines(value))
-        && !are_trips_apart(function, &outer.evolution)
+        && !seem_independent(function, &outer.evolution)
         && outer.is_closed(function);
     let mut new = suits.then(|| function.clone())?;
     let moved = std::mem::take(&mut new[before].body);

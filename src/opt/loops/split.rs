@@ -15,7 +15,7 @@ use super::closed::{Closed, pass_values_out};
 use super::count::GREATEST_STRIDE;
 use super::delays::Delay;
 use super::hoist::add_preheaders;
-use super::independence::are_trips_apart;
+use super::independence::seem_independent;
 use super::nest::{Affine, Evolution};
 use crate::ir::{Appender, Builder, Comparison, Edge, Exit, Flow, Function, Loop, Op, Type, Value, evaluate};
 use crate::opt::duplicate::copy_blocks;
@@ -117,7 +117,7 @@ fn delays(function: &Function, closed: &Closed, target: &Target) -> Vec<Delay> {
     let delays = if target.clusters > 1 { Delay::all(function, &closed.evolution) } else { Vec::new() };
     let longest = delays.iter().map(|delay| delay.trips).max();
     let pays = longest.is_some_and(|trips| 2 * trips < closed.evolution.usual_trips(function))
-        && are_trips_apart(function, &closed.evolution);
+        && seem_independent(function, &closed.evolution);
     if pays { delays } else { Vec::new() }
 }
 

@@ -6,7 +6,7 @@ use std::cell::LazyCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::delays::Delay;
-use super::independence::are_trips_apart;
+use super::independence::seem_independent;
 use super::lanes::choice::{LARGEST_LOCKSTEP_ROUND, LOCKSTEP_START};
 use super::nest::{Carried, Evolution, Test};
 use crate::data;
@@ -107,7 +107,7 @@ fn choose(
 
     // What depends on the counters alone folds away, and with it the accesses to local arrays that they index.
     let (mut cost, mut frees_array) = (1, false);
-    let is_apart = LazyCell::new(|| are_trips_apart(function, &evolution));
+    let is_apart = LazyCell::new(|| seem_independent(function, &evolution));
     let is_small = |ty: &data::Type| {
         ty.size() <= u64::from(LARGEST_FREED * target.spare_registers * target.word_bits / 8)
     };
@@ -141,7 +141,7 @@ fn choose(
     let is_shared = |shape: &Loop| {
         target.clusters > 1
             && Evolution::of(function, flow, shape).is_some_and(|it| {
-                it.usual_trips(function) > target.clusters && are_trips_apart(function, &it)
+                it.usual_trips(function) > target.clusters && seem_independent(function, &it)
             })
     };
     let is_in_shared = std::iter::successors(candidate.parent, |&inner| flow.loops[inner].parent)
@@ -232,7 +232,7 @@ fn shape(
     let stores = body().any(|value| function[value].op == Op::Store && stays_in_memory(value));
     let is_reduction = || others > Delay::all(function, evolution).len() && evolution.shape.parent.is_none();
     if stores && others == 0 && blocks.len() <= 2
-        || (stores || is_reduction()) && are_trips_apart(function, evolution)
+        || (stores || is_reduction()) && seem_independent(function, evolution)
     {
         return Some(Sharing::Shareable);
     }
