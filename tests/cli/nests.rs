@@ -87,6 +87,27 @@ fn an_index_that_wraps_round_behind_a_guard_still_meets_itself() {
 }
 
 #[test]
+fn a_loop_that_must_make_its_own_last_trip_is_taken_up_only_once() {
+    let source = "pub fn f(x: &mut [[f32; 100]; 4]) -> f32 {
+        let mut last: f32 = 0.0;
+        for row in 0..4 { last = x[row][0]; for i in 1..100 { x[row][i] += x[row][i - 1]; } }
+        last
+    }
+    pub fn g(x: &mut [[f32; 100]; 4]) -> f32 {
+        let mut row: u32 = 0;
+        loop {
+            for i in 1..100 { x[row][i] += x[row][i - 1]; }
+            let twice = x[row][99] * 2.0;
+            row += 1;
+            if row == 4 { return twice; }
+        }
+    }";
+    for entry in ["f", "g"] {
+        assert!(figure(&run(source, &format!("--entry {entry} x=random:4")), "cycles") < 1000);
+    }
+}
+
+#[test]
 fn taps_in_a_slice_cost_little_more() {
     let source = "pub fn f(h: &[complex], a: &[complex], x: &mut [complex]) {
         for n in 0..x.len() {

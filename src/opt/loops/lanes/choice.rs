@@ -140,8 +140,15 @@ impl Nest<'_> {
         let start = (LOCKSTEP_START + passed as u32 + 2 * target.clusters * reductions.len() as u32) as f32;
         let spread = start + self.fastest(&estimate, each, true).1 + *cycles * left as f32 / total as f32;
         let does_work = !reductions.is_empty() || body().any(|value| function[value].op == Op::Store);
-        let pays = does_work && each > 0 && spread < *cycles;
+        let pays = does_work && each > 0 && target.clusters <= self.widest() && spread < *cycles;
         pays.then(|| *cycles = spread).map(|()| (target.clusters, true)).ok_or(Obstacle::TooShort)
+    }
+
+    /// What is left of a loop gets a narrower round than the loop did, so that taking it up again comes to an end.
+    fn widest(&self) -> u32 {
+        self.function[self.evolution.shape.header]
+            .usual_trips
+            .map_or(u32::MAX, |usual| usual.saturating_mul(2).saturating_sub(1))
     }
 
     fn left_alone(&self, estimate: &Estimate, total: u32) -> f32 {
@@ -160,7 +167,7 @@ impl Nest<'_> {
             LARGEST_ROUND.max(estimate.moves() * WORTH_OF_A_MOVE)
         };
         // A guess may be well above the count.
-        let most = if is_known { total } else { total / 8 };
+        let most = self.widest().min(if is_known { total } else { total / 8 });
         let fits = |&width: &u32| {
             width == 1
                 || width <= most.min(target.most_jammed)

@@ -124,9 +124,19 @@ fn add_twin(
         code.exit(Exit::Jump(rest(reached)));
         return outlined;
     }
-    let last = |value: &Value| back.arguments.iter().position(|it| it == value).map(|at| reached[at]);
-    let arguments =
-        out.arguments.iter().map(|value| last(value).unwrap_or(*names.get(value).unwrap_or(value))).collect();
+    let mut last = |value: Value| match back.arguments.iter().position(|&it| it == value) {
+        Some(at) => reached[at],
+        None if let Some(stride) = evolution.stride(value).filter(|_| evolution.defines(value)) => {
+            let (first, further) = (
+                evolution.first(code.function, value).emit(code),
+                code.binary_constant(Op::Subtract, total, 1u8),
+            );
+            let way = code.binary_constant(Op::Multiply, further, stride);
+            code.binary(Op::Add, first, way)
+        }
+        None => *names.get(&value).unwrap_or(&value),
+    };
+    let arguments = out.arguments.iter().map(|&value| last(value)).collect();
     let is_left = code.compare(Comparison::NotEqual, done, total);
     code.exit(Exit::Branch(is_left, [rest(reached), Edge { target: out.target, arguments }]));
     outlined

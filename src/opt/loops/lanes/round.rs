@@ -54,7 +54,8 @@ impl<'r> Round<'r> {
         let has_parts = reductions.as_ref().is_some_and(|all| !all.is_empty());
         let keeps_last = gives_pointers
             || !closed.count.is_exact
-            || (lanes == LaneKind::Clusters || has_parts) && out.iter().any(|it| !back.contains(it));
+            || (lanes == LaneKind::Clusters || has_parts)
+                && out.iter().any(|&it| !back.contains(&it) && !evolution.is_index(it));
         let (known_total, usual_total) = (
             evolution.known_trips(function).map(|trips| trips - u32::from(keeps_last)),
             evolution.usual_trips(function),
