@@ -108,7 +108,7 @@ impl Kind {
             | (Kind::FloatProduct, Meaning::Float(Float::Mul))
             | (Kind::Quotient, Meaning::Float(Float::Div | Float::Sqrt))
             | (Kind::Product, Meaning::Multiply(_))
-            | (Kind::FieldProduct, Meaning::Field(FieldOperation::Mul)) => 1,
+            | (Kind::FieldProduct, Meaning::Field(FieldOperation::Mul | FieldOperation::Square)) => 1,
             _ => 0,
         }
     }

@@ -208,7 +208,8 @@ impl Watcher for Trace {
                 let kind = if ty.is_word() {
                     (ty.bits() >= 16).then_some(Kind::Product)
                 } else {
-                    (ty.bits() > 32).then_some(Kind::FieldProduct)
+                    // A few products of words may beat a field unit on a smaller field.
+                    (ty.bits() > 128).then_some(Kind::FieldProduct)
                 };
                 return [self.node(
                     kind.filter(|_| is_product).map(|kind| (kind, 1)),

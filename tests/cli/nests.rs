@@ -121,6 +121,14 @@ fn taps_in_a_slice_cost_little_more() {
 }
 
 #[test]
+fn the_floor_is_below_a_chain_of_squares() {
+    let source = "type F = binary_field(163, 7, 6, 3, 0);
+    pub fn f(mut p: F, n: u32) -> F { for _ in 0..n { p += p * p; } p }";
+    let run = Folder::with(&[("f.cdsl", source)]).json("run f.cdsl p=3 n=100 --target ecc4");
+    assert!((100..=figure(&run, "cycles")).contains(&figure(&run, "lower_bound")), "{run}");
+}
+
+#[test]
 fn the_floor_counts_only_distinct_work_that_reaches_an_output() {
     let floor = |body: &str| {
         let run = run(

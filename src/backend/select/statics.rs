@@ -106,7 +106,9 @@ impl Placed {
 fn frame(function: &Function, mut start: u64) -> Vec<Placed> {
     let mut uses = vec![Vec::new(); function.slots.len()];
     for id in function.block_ids() {
-        let arguments = function[id].body.iter().flat_map(|&value| function[value].arguments.iter().copied());
+        // An address may be worked out long before the array is in use.
+        let accesses = function[id].body.iter().filter(|&&value| function[value].op != Op::Offset);
+        let arguments = accesses.flat_map(|&value| function[value].arguments.iter().copied());
         for pointer in
             arguments.chain(function[id].exit.uses()).filter(|&value| function[value].ty == Type::POINTER)
         {
