@@ -210,6 +210,8 @@ pub struct Routine {
     pub constants: FxHashMap<Temp, Rematerialisation>,
     /// The clusters that each lane of a protected value is computed in, where their units allow.
     pub clusters: FxHashMap<Temp, ClusterSet>,
+    /// The number of each lane, where they share all the clusters.
+    pub turns: FxHashMap<Temp, u8>,
     /// The temps that were made for each value of the IR.
     pub holders: Vec<(ir::Value, Temp)>,
     /// The temps that take an aligned pair of registers. A move of two sources makes one from its parts.

@@ -46,7 +46,7 @@ use crate::ir::{BlockId, Module};
 use crate::machine::Machine;
 use crate::opt::pipeline::{FOR_MACHINES, LANES, Log};
 use crate::opt::{self, Obstacle, Target, Units};
-use crate::protect::{self, Reach, Redundancy};
+use crate::protect::{self, Reach, Redundancy, Scheme};
 
 /// The most that unrolling may add to a stage of the handover.
 const STAGE_EXPANSION: u64 = 1500;
@@ -129,7 +129,9 @@ pub fn compile_logged(
         // Lanes that are written out share the machine.
         let copies =
             redundancy.as_ref().filter(|it| it.is_whole && mirror.is_none()).map_or(1, |it| it.lanes.into());
-        let target = attempt.target(used, options).shared_by(copies);
+        let take_turns = redundancy.as_ref().is_some_and(|it| it.scheme == Scheme::Lanes)
+            && !used.clusters.len().is_multiple_of(copies as usize);
+        let target = attempt.target(used, options).shared_by(copies, take_turns);
         let Some(mut built) = build(&module, used, sources, options, role, &target, log)? else {
             return Ok(Err(Setback::SpreadLoopSpills { jammed: log.outcomes.most_jammed }));
         };

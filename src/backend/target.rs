@@ -2,7 +2,8 @@
 
 use super::catalog::Catalog;
 use crate::machine::{
-    Comparison, FieldOperation, FileId, FloatOperation, Machine, Meaning, Product, SboxKind, ShiftKind, Span,
+    Comparison, FieldOperation, FileId, FloatOperation, Machine, Meaning, ModularOperation, Product,
+    SboxKind, ShiftKind, Span,
 };
 use crate::opt::{Multiplier, Operations, Resources, Target, Timing, Units, Work};
 
@@ -16,7 +17,13 @@ pub fn of(catalog: &Catalog) -> Target {
     Target {
         word_bits: machine.word_bits,
         logic_inputs: if has(Meaning::AnyLogic) { 3 } else { 2 },
-        field_bits: if has(Meaning::Field(FieldOperation::Mul)) { machine.word_bits } else { 0 },
+        field_bits: match [Meaning::Field(FieldOperation::Mul), Meaning::Modular(ModularOperation::Mul)]
+            .map(has)
+        {
+            [true, _] => machine.word_bits,
+            [_, true] => 32,
+            _ => 0,
+        },
         // One call is kept for the subroutines of field arithmetic.
         call_depth: machine.call_depth.saturating_sub(1),
         has: operations(catalog),

@@ -85,6 +85,22 @@ impl Nests<'_> {
                 )
             }
             3 => format!("for i in {range} {{ {} }} for i in {range} {{ {} }}", self.store(), self.store()),
+            6 => {
+                let size = 2 * trips + MARGIN;
+                let rows = format!(
+                    "for r in 0..{} {{ for j in 0..{} {{ t[2 * j + r] = a[j] * c; }} }}",
+                    random.word_of("2 2 1 n%3"),
+                    size / 2 - random.below(2)
+                );
+                let end = random.pick(&[
+                    "x = t;",
+                    "if n > 2 { x = t; }",
+                    "x = t; t[n] = c; last = x[n];",
+                    "last = x[n]; x = t;",
+                    "for _ in 0..n { let mut u = t; u[n] += c; sum += u[n / 2]; }",
+                ]);
+                format!("{{ let mut t = [c; {size}]; {rows} {end} }}")
+            }
             4 | 5 => {
                 let (rows, columns) =
                     (random.word_of("0..12 1..13 0..9 0..n"), random.word_of("0..18 1..19 0..9 0..r"));
@@ -119,7 +135,7 @@ impl Nests<'_> {
     fn step(&self) -> String {
         let (random, value) = (self.random, self.value());
         let is_ordered = self.ty != "complex";
-        match random.below(14) {
+        match random.below(17) {
             0 => format!(
                 "sum {} {value};",
                 random.word_of(if self.is_float() { "+= -=" } else { "+= -= ^= |= &=" })
@@ -167,6 +183,24 @@ impl Nests<'_> {
                 self.literal(random.below(60)),
                 self.literal(50)
             ),
+            11 | 12 => {
+                let part = if is_ordered { "" } else { ".re" };
+                let arm = || match random.below(5) {
+                    0 => format!("x[place] = {value}; place += 1;"),
+                    1 => format!(
+                        "sum += {}; {}",
+                        random.word_of("a[place] s[i] a[4*i] a[i-1]"),
+                        optional(self.store())
+                    ),
+                    _ => self.store(),
+                };
+                let more = random.word_of("true true true place<12 i<y.len() i>=n");
+                format!(
+                    "if a[i]{part} > c{part} && {more} {{ {} }} else {{ {} }}",
+                    arm(),
+                    optional(if random.one_in(3) { arm() } else { String::new() })
+                )
+            }
             _ => self.store(),
         }
     }

@@ -12,6 +12,13 @@ pub struct Address {
     pub constant: u32,
 }
 
+/// The size of an object: so many bytes, or, for a slice, so many for each of a `count`.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub bytes: u64,
+    pub count: Option<Value>,
+}
+
 impl Address {
     pub fn of(function: &Function, pointer: Value) -> Address {
         let mut address = Address { root: pointer, base: pointer, constant: 0 };
@@ -69,6 +76,25 @@ impl Function {
             _ => return None,
         };
         Some((Address::of(self, instruction.arguments[0]), self[moved].ty.size()))
+    }
+
+    /// `None` unless the pointer is a slot or a parameter.
+    pub fn extent(&self, pointer: Value) -> Option<Extent> {
+        if let Op::Slot(slot) = self[pointer].op {
+            return Some(Extent { bytes: self.slots[slot.index()].ty.size(), count: None });
+        }
+        let &(position, bytes) = self.sizes.iter().find(|size| self.parameters()[size.0] == pointer)?;
+        let count = self.lengths.contains(&(position + 1)).then(|| self.parameters()[position + 1]);
+        Some(Extent { bytes, count })
+    }
+
+    /// What is added to its root to make a pointer.
+    pub fn offsets(&self, pointer: Value) -> impl Iterator<Item = Value> {
+        let is_offset = |pointer: &Value| self[*pointer].op == Op::Offset;
+        let chain = std::iter::successors(Some(pointer).filter(is_offset), move |&pointer| {
+            Some(self[pointer].arguments[0]).filter(is_offset)
+        });
+        chain.map(|pointer| self[pointer].arguments[1])
     }
 
     pub fn root(&self, pointer: Value) -> Value {

@@ -36,6 +36,8 @@ pub struct Function {
     pub secret_parameters: Vec<usize>,
     /// Positions of the parameters that are lengths of slices, and so below 2^31.
     pub lengths: Vec<usize>,
+    /// Positions of pointer parameters, each with the bytes behind it; for a slice, those of an element.
+    pub sizes: Vec<(usize, u64)>,
     /// The clusters of a SIMD machine run it together. A call lists the arguments of each in turn.
     pub is_lockstep: bool,
     /// What `protect` asks for, if the function or anything in it is marked.

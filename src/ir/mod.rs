@@ -34,7 +34,7 @@ mod text;
 mod types;
 mod verify;
 
-pub use address::Address;
+pub use address::{Address, Extent};
 pub use build::{Appender, Builder};
 pub use evaluate::evaluate;
 pub use flow::{Flow, Loop};

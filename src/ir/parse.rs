@@ -209,6 +209,10 @@ impl<'t> Parser<'t> {
             "length" => {
                 self.function.lengths = [self.function.lengths.clone(), vec![self.position()]].concat()
             }
+            "size" => {
+                let size = (self.position(), self.next().parse().expect("a size is a number"));
+                self.function.sizes.push(size);
+            }
             "protect" if self.function.blocks.is_empty() => {
                 let mut protection = self.function.protection.take().unwrap_or_default();
                 match self.words.last().and_then(|word| word.chars().next()) {

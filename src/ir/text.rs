@@ -86,6 +86,10 @@ impl<'a> Printer<'a> {
         for (mark, positions) in [("secret", &function.secret_parameters), ("length", &function.lengths)] {
             positions.iter().try_for_each(|&position| writeln!(f, "    {mark} v{position}"))?;
         }
+        function
+            .sizes
+            .iter()
+            .try_for_each(|(position, bytes)| writeln!(f, "    size v{position} {bytes}"))?;
         let protection = function.protection.clone().unwrap_or_default();
         if protection.whole {
             writeln!(f, "    protect")?;

@@ -121,7 +121,7 @@ impl<'a> Lowerer<'a> {
 
     fn finish(mut self, body: &'a Expr) -> Function {
         self.function.results.extend(Type::of(&body.ty, &mut self.unit.fields));
-        self.result = is_in_memory(&body.ty).then(|| self.add_parameter(Type::POINTER));
+        self.result = is_in_memory(&body.ty).then(|| self.add_pointer(body.ty.size()));
         self.return_value(body);
         self.function
     }
@@ -135,6 +135,11 @@ impl<'a> Lowerer<'a> {
         self.function.add_parameter(Function::ENTRY, ty, self.span)
     }
 
+    fn add_pointer(&mut self, bytes: u64) -> Value {
+        self.function.sizes.push((self.function.parameters().len(), bytes));
+        self.add_parameter(Type::POINTER)
+    }
+
     fn parameter(&mut self, id: LocalId) {
         let (local, position) = (&self.locals[id.0], self.function.parameters().len());
         self.function.secret_parameters.extend(local.secret.map(|_| position));
@@ -143,7 +148,10 @@ impl<'a> Lowerer<'a> {
             self.protection(protect).parameters.push(position);
         }
         let scalar = Type::of(&local.ty, &mut self.unit.fields).filter(|_| local.mode == Mode::Value);
-        let passed = self.add_parameter(scalar.unwrap_or(Type::POINTER));
+        let passed = match scalar {
+            Some(ty) => self.add_parameter(ty),
+            None => self.add_pointer(local.ty.size()),
+        };
         self.name(passed, local);
         let home = match local.mode {
             Mode::Value => return self.bind(id, passed),

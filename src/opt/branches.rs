@@ -1,6 +1,8 @@
 //! Removes branches: short arms run both ways and a select picks (if-conversion), and an edge that
 //! decides the next branch goes straight to its outcome.
 
+use rustc_hash::FxHashMap;
+
 use super::target::Target;
 use crate::ir::{Appender, Block, BlockId, Builder, Edge, Exit, Flow, Function, Op, Type, Value};
 
@@ -9,15 +11,31 @@ const RECENT: usize = 64;
 
 const DEEPEST_MATCH: u32 = 6;
 
+/// How an access can run when its arm is not taken.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unguarded {
+    AsItIs,
+    /// At the start of its object instead.
+    AtTheStart,
+}
+
+/// By the block of the branch, and the access.
+pub type Ways = FxHashMap<(BlockId, Value), Unguarded>;
+
 pub fn remove_branches(function: &mut Function, target: &Target) -> bool {
     let flow = Flow::of(function);
+    convert_all(function, &flow, &Ways::default(), target, target.speculation) || thread(function, &flow)
+}
+
+/// `budget` is what both arms of a branch and their selects may cost together.
+pub fn convert_all(function: &mut Function, flow: &Flow, ways: &Ways, target: &Target, budget: u64) -> bool {
     let mut entries: Vec<usize> = function.block_ids().map(|block| flow.predecessors(block).len()).collect();
     let mut changed = false;
     // Inner choices come later in the order, and must go first.
     for &block in flow.order.iter().rev() {
-        changed |= convert(function, &flow, block, &mut entries, target);
+        changed |= convert(function, flow, block, &mut entries, ways, (target, budget));
     }
-    changed || thread(function, &flow)
+    changed
 }
 
 fn convert(
@@ -25,7 +43,8 @@ fn convert(
     flow: &Flow,
     block: BlockId,
     entries: &mut [usize],
-    target: &Target,
+    ways: &Ways,
+    (target, budget): (&Target, u64),
 ) -> bool {
     let Exit::Branch(condition, edges) = function[block].exit.clone() else { return false };
     // Each way, control may pass one block of its own before the two meet.
@@ -46,15 +65,13 @@ fn convert(
             || twins.is_some_and(|twins| twins.contains(&value))
             || is_loaded_both_ways(function, bodies, value)
             || repeats_access(function, flow, block, value)
+            || ways.contains_key(&(block, value))
     };
     let choices = taken.arguments.iter().zip(&other.arguments).filter(|(a, b)| a != b);
     let cost = choices
         .map(|(&a, _)| target.words(function.bits(a)))
         .chain(speculated().map(|value| target.cost(function, value)));
-    if taken.target != other.target
-        || cost.sum::<u64>() > target.speculation
-        || !speculated().all(is_harmless)
-    {
+    if taken.target != other.target || cost.sum::<u64>() > budget || !speculated().all(is_harmless) {
         return false;
     }
 
@@ -63,8 +80,18 @@ fn convert(
     let guards = [condition, end.not(condition)];
     for (arm, guard) in arms.iter().zip(guards).filter_map(|(arm, guard)| Some((arm.0?, guard))) {
         for value in std::mem::take(&mut end.function[arm]).body {
+            if twins.is_some_and(|twins| twins.contains(&value)) {
+                continue;
+            }
+            if ways.get(&(block, value)) == Some(&Unguarded::AtTheStart) {
+                let (pointer, zero) = (end.function[value].arguments[0], end.index(0));
+                let (root, offsets) =
+                    (end.function.root(pointer), Vec::from_iter(end.function.offsets(pointer)));
+                let offset = offsets.into_iter().fold(zero, |sum, offset| end.binary(Op::Add, sum, offset));
+                let offset = end.select(guard, offset, zero);
+                end.function[value].arguments[0] = end.binary(Op::Offset, root, offset);
+            }
             match end.function.parts(value) {
-                _ if twins.is_some_and(|twins| twins.contains(&value)) => continue,
                 (Op::TrapIf(_), &[fails]) if !common_checks.contains(&value) => {
                     end.function[value].arguments[0] = end.binary(Op::And, guard, fails);
                 }

@@ -7,6 +7,7 @@ pub mod expand;
 mod formulas;
 mod fuse;
 mod idioms;
+mod in_place;
 mod inline;
 mod loops;
 mod merge;
@@ -19,6 +20,7 @@ mod rebalance;
 mod resources;
 mod rewrite;
 mod simplify;
+mod speculate;
 mod target;
 #[cfg(test)]
 mod tests;

@@ -10,7 +10,7 @@ use super::loops::{
 use super::rewrite::tidy;
 use super::simplify::Globals;
 use super::target::Target;
-use super::{branches, checks, formulas, fuse, merge, promote, rebalance};
+use super::{branches, checks, formulas, fuse, in_place, merge, promote, rebalance, speculate};
 use crate::diagnostics::Diagnostic;
 use crate::ir::Function;
 
@@ -60,6 +60,8 @@ passes! { f, others, c;
     Tidy "tidy" => tidy(f, &c.globals),
     Promote "promote" => promote::promote(f, &c.globals),
     Branches "branches" => branches::remove_branches(f, c.target),
+    Speculate "speculate" => c.target.reorders && speculate::speculate_accesses(f, c.target),
+    InPlace "in-place" => in_place::build_in_place(f),
     Inline "inline" => inline::inline(f, others, &c.summaries, c.target)?,
     Checks "checks" => checks::remove_proven_checks(f),
     Merge "merge" => merge::merge_accesses(f, c.target),

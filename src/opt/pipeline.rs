@@ -17,8 +17,9 @@ use crate::ir::{Function, FunctionId, Module, verify};
 /// A pipeline is a list of steps. Each goes through every function, callees first, before the next starts.
 pub const FOR_MACHINES: &[Step] = &[
     INLINE_AND_UNROLL,
-    All(&[PREPARE, SPLIT, FINISH]),
+    All(&[PREPARE, SPLIT, If(&Repeat(&If(&Do(Speculate), &[SIMPLIFY])), &[PREPARE]), FINISH]),
     IDIOMS,
+    Repeat(&If(&Do(InPlace), &[Do(Tidy)])),
     Where(|_, target| target.clusters == 1, &[Do(Rebalance)]),
 ];
 

@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 use super::loops::nest::{Carried, Evolution};
 use super::simplify::possible_bits;
 use crate::data::bits;
-use crate::ir::{BlockId, Comparison, Exit, Flow, Function, Op, Run, Value};
+use crate::ir::{BlockId, Comparison, Exit, Extent, Flow, Function, Op, Run, Value};
 
 const WIDEST: u32 = 40;
 const MOST_FACTS: usize = 24;
@@ -106,6 +106,20 @@ impl<'a> Prover<'a> {
             let facts = self.facts(&passed);
             self.decide(condition, outcome, &facts, FORM_DEPTH)
         }
+    }
+
+    /// Whether an access of `size` at `point` would lie inside its object.
+    pub fn is_inside(&mut self, pointer: Value, size: u32, extent: Extent, point: Point) -> bool {
+        let (function, facts) = (self.function, self.facts(&self.passed(point)));
+        let start = function.offsets(pointer).try_fold(Form::default(), |sum, offset| {
+            let signed = function.small_constant(offset).map(|bytes| Form::constant((bytes as i32).into()));
+            sum.plus(1, &signed.unwrap_or_else(|| self.form(offset, &facts, FORM_DEPTH)))
+        });
+        let count = extent.count.map_or(Form::constant(1), |count| Form::atom((count, 0)));
+        start.zip(Form::default().plus(extent.bytes.into(), &count)).is_some_and(|(start, end)| {
+            self.exceeds(&start, &Form::default(), 0, &facts)
+                && self.exceeds(&end, &start, size.into(), &facts)
+        })
     }
 
     fn decide(&mut self, condition: Value, outcome: bool, facts: &[Form], depth: u32) -> bool {

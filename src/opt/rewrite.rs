@@ -63,6 +63,7 @@ pub fn rewrite(old: &Function, globals: &Globals, translation: &mut impl Transla
         instructions: Vec::with_capacity(old.instructions.len()),
         secret_parameters: old.secret_parameters.clone(),
         lengths: old.lengths.clone(),
+        sizes: old.sizes.clone(),
         protection: old.protection.clone(),
         ..*old
     };

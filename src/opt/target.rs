@@ -126,14 +126,17 @@ impl Default for Target {
 }
 
 impl Target {
-    /// What each of so many copies of the code has to itself.
-    pub fn shared_by(mut self, copies: u32) -> Target {
-        let Resources { registers, slots, timings } = &mut self.resources;
-        (*registers, *slots, self.lockstep_registers) =
-            (*registers / copies, slots.div_ceil(copies), self.lockstep_registers / copies);
-        // Elsewhere the lanes have clusters of their own.
-        self.spare_registers /= if self.clusters > 1 { copies } else { 1 };
-        timings.iter_mut().for_each(|timing| timing.rate /= copies as f32);
+    /// What each of so many copies of the code has to itself. If they `take_turns` within a block, they share only the
+    /// registers of what outlives it.
+    pub fn shared_by(mut self, copies: u32, take_turns: bool) -> Target {
+        self.lockstep_registers /= copies;
+        if !take_turns {
+            let Resources { registers, slots, timings } = &mut self.resources;
+            (*registers, *slots) = (*registers / copies, slots.div_ceil(copies));
+            // Elsewhere the lanes have clusters of their own.
+            self.spare_registers /= if self.clusters > 1 { copies } else { 1 };
+            timings.iter_mut().for_each(|timing| timing.rate /= copies as f32);
+        }
         self
     }
 

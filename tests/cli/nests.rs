@@ -58,6 +58,10 @@ fn each_kind_of_loop_comes_near_its_floor() {
             "for i in 0..512 { if i == 0 || i == 511 { x[i] = a[i]; } else { x[i] = a[i - 1] * a[i + 1]; } }",
         ),
         ("a copy", "x[..512] = a[..512];"),
+        (
+            "a store in one arm",
+            "for i in 0..512 { let y = a[i] * a[i]; if y.re != 7.0 { x[i] = y * a[1]; } }",
+        ),
     ];
     for (kind, body) in cases {
         let run = run(
@@ -71,6 +75,51 @@ fn each_kind_of_loop_comes_near_its_floor() {
             run["lower_bound"]
         );
     }
+}
+
+#[test]
+fn ciphers_as_their_standards_print_them_come_near_the_tuned_forms() {
+    let folder = Folder::with(&[("f.cdsl", include_str!("../../benches/programs/standard_loops.cdsl"))]);
+    for (name, arguments) in
+        [("ntt", "f=random:256"), ("cbd", "bytes=random:128"), ("poly1305", "key=random:32 msg=random:333")]
+    {
+        let [standard, tuned] = ["standard", "tuned"]
+            .map(|form| folder.json(&format!("run f.cdsl --entry {name}_{form} {arguments}")));
+        assert_eq!(
+            [&standard["result"], &standard["outputs"]],
+            [&tuned["result"], &tuned["outputs"]],
+            "{name}"
+        );
+        assert!(
+            5 * figure(&standard, "cycles") <= 7 * figure(&tuned, "cycles"),
+            "{name}: {}",
+            standard["cycles"]
+        );
+    }
+}
+
+#[test]
+fn three_lanes_take_turns_with_the_registers() {
+    for (source, arguments) in [
+        (include_str!("../../benches/programs/matmul.cdsl"), "a=random:16 b=random:16"),
+        (include_str!("../../examples/protection/fft64.cdsl"), "samples=random:64"),
+    ] {
+        let folder = Folder::with(&[("f.cdsl", source)]);
+        let [plain, voting] = ["none", "all --lanes 3"]
+            .map(|how| folder.json(&format!("run f.cdsl {arguments} --protect {how}")));
+        assert_eq!(plain["outputs"], voting["outputs"]);
+        assert!(figure(&voting, "cycles") <= 5 * figure(&plain, "cycles"), "{}", voting["cycles"]);
+    }
+}
+
+#[test]
+fn a_crowded_block_gains_from_more_load_units() {
+    let folder = Folder::with(&[
+        ("f.cdsl", include_str!("../../benches/programs/matmul.cdsl")),
+        ("c674x.toml", include_str!("../../benches/machines/c674x.toml")),
+    ]);
+    let run = folder.json("run f.cdsl a=random:16 b=random:16 --target c674x.toml --set units.D5.count=2");
+    assert!(4 * figure(&run, "cycles") <= 5 * figure(&run, "lower_bound"), "{}", run["cycles"]);
 }
 
 #[test]
@@ -152,7 +201,7 @@ fn a_slow_loop_is_explained_at_its_line() {
         ("x[0] += a[i];", "the order of the floating-point sum on line 3"),
         ("x[i + 1] = x[i] * a[i];", "another trip may touch what is stored on line 3"),
         ("x[i] = a[i * i];", "a check remains on line 3"),
-        ("if a[i] > 0.0 { x[i] = a[i]; }", "differ in a branch"),
+        ("if a[i] > 0.0 { x[i + n - 100] = a[i]; }", "differ in a branch"),
         ("x[i] = a[i]; if a[i] > 9.0 { break; }", "its number of trips is not known"),
     ];
     let source = |body: &str| {

@@ -137,6 +137,7 @@ impl Builder<'_> {
             is_pair: self.routine.pairs.contains(&name),
             files,
             clusters: self.routine.clusters.get(&name).copied(),
+            turn: self.routine.turns.get(&name).copied(),
             uses: 0,
             maker,
             input: None,

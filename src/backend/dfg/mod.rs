@@ -38,6 +38,8 @@ pub struct Value {
     pub files: FileSet,
     /// Where it is to be computed, if it is a lane of a protected value.
     pub clusters: Option<ClusterSet>,
+    /// The number of that lane, if it has no clusters of its own.
+    pub turn: Option<u8>,
     pub uses: u32,
     pub maker: Option<NodeIndex>,
     /// The variable that holds it when the block starts.

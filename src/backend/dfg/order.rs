@@ -37,14 +37,32 @@ impl Dfg {
             .sum();
         let fits = |pressure: usize| pressure + staying <= registers * if is_alone { 7 } else { 6 } / 8;
         if !fits(self.peak_pressure(&self.order)) {
-            let orders = [std::mem::take(&mut self.order), self.depth_first(&written), written];
+            let orders = [std::mem::take(&mut self.order), self.depth_first(&written), written]
+                .map(|order| self.in_turns(order));
             let written = self.peak_pressure(&orders[2]);
             self.order = match orders {
+                [order, _, _] if fits(self.peak_pressure(&order)) => order,
                 [_, _, order] if is_alone && fits(written) => order,
                 _ => orders.into_iter().min_by_key(|order| self.peak_pressure(order)).unwrap_or_default(),
             };
             self.window = (2 * registers).min(WIDE_WINDOW);
         }
+    }
+
+    /// Lanes that go one after another need no more registers than one does. A node goes with the first lane that needs it.
+    fn in_turns(&self, order: Vec<NodeIndex>) -> Vec<NodeIndex> {
+        if self.values.iter().all(|value| value.turn.is_none()) {
+            return order;
+        }
+        let mut keys = vec![(u8::MAX, 0); order.len()];
+        for (position, &index) in order.iter().enumerate().rev() {
+            let node = &self.graph[index];
+            let own = if node.results.is_empty() { node.temps().next() } else { Some(node.results[0]) };
+            let later = self.successors(index).map(|(after, _)| keys[after.index()].0);
+            keys[index.index()] =
+                (later.chain(own.and_then(|temp| self.value(temp).turn)).min().unwrap_or(u8::MAX), position);
+        }
+        self.sorted_by(|node| keys[node.index()])
     }
 
     fn time(&mut self, order: &[NodeIndex], machine: &Machine) {

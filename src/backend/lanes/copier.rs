@@ -128,6 +128,9 @@ impl<'c, 'm> Copier<'c, 'm> {
                 let copy = self.temp(temp, lane);
                 let clusters = machine.cluster_ids().skip(lane as usize).step_by(count);
                 self.routine.clusters.extend(are_parted.then(|| (copy, clusters.collect())));
+                self.routine
+                    .turns
+                    .extend((!are_parted && self.banks.count > 1 && count > 1).then_some((copy, lane as u8)));
                 self.routine.pairs.extend(self.routine.pairs.contains(&temp).then_some(copy));
                 let constant = self.routine.constants.get(&temp).map(|&constant| match constant {
                     Rematerialisation::Load(address) => {

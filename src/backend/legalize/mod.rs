@@ -30,7 +30,10 @@ pub fn legalize(
     log: &mut Log,
 ) -> Result<(Module, Pages), Diagnostic> {
     // Parameters are about to move.
-    prepared.functions.iter_mut().for_each(|function| function.lengths.clear());
+    prepared
+        .functions
+        .iter_mut()
+        .for_each(|function| (function.lengths, function.sizes) = Default::default());
     pass_through_memory(&mut prepared);
     pipeline::run(&mut prepared, MERGE, target, log)?;
     for id in prepared.callees_first().into_iter().filter(|_| target.has.pairs) {

@@ -25,8 +25,14 @@ impl Instructions for OnMachine<'_, '_> {
     fn unit(code: &mut Expander<Self>, op: &Op, arguments: &[Value], ty: Type) -> Option<Value> {
         match (op, arguments) {
             (_, &[a, b]) if let Some(id) = ty.field() => code.on_field_unit(op, &code.field(id), a, b),
+            (Op::ToField, &[a]) => {
+                let Field::Prime(prime) = &*code.field(ty.field()?) else { return None };
+                let (word, zero) = (code.resize(a, code.bits(a).max(32)), code.zero(32));
+                let reduced = code.on_modular_unit(Modular::Add, word, zero, prime)?;
+                Some(code.resize(reduced, ty.bits()))
+            }
             (Op::Add | Op::Subtract | Op::AddLanes(_) | Op::SubtractLanes(_), &[a, b]) => {
-                code.on_adder(op, a, b)
+                code.on_adder(op, a, b, ty)
             }
             (Op::Multiply, _) => code.on_multiplier(Meaning::Multiply, arguments, ty.bits()),
             (Op::CarrylessMultiply, _) => {
@@ -95,7 +101,7 @@ impl Expander<'_, '_, OnMachine<'_, '_>> {
         self.new.emit(native, words, ty)
     }
 
-    fn on_adder(&mut self, op: &Op, a: Value, b: Value) -> Option<Value> {
+    fn on_adder(&mut self, op: &Op, a: Value, b: Value, ty: Type) -> Option<Value> {
         let (span, words) = match *op {
             Op::AddLanes(lane) | Op::SubtractLanes(lane) => (machine::Span::Lanes(lane as u8), vec![a, b]),
             _ => (
@@ -106,7 +112,7 @@ impl Expander<'_, '_, OnMachine<'_, '_>> {
         let meaning =
             if matches!(op, Op::Add | Op::AddLanes(_)) { Meaning::Add(span) } else { Meaning::Sub(span) };
         let opcode = self.opcode(meaning, None)?;
-        Some(self.native(opcode, None, &words, self.ty(a)))
+        Some(self.native(opcode, None, &words, ty))
     }
 
     /// At least the low `bits` of a product of two digits.

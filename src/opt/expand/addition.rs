@@ -3,7 +3,8 @@
 use dashu_int::UBig;
 
 use super::expander::{Expander, Instructions};
-use crate::ir::{Builder, Comparison, Op, Value};
+use crate::data::bits;
+use crate::ir::{Builder, Comparison, Op, Type, Value};
 
 impl<T: Instructions> Expander<'_, '_, T> {
     pub fn add_or_subtract(&mut self, op: &Op, a: Value, b: Value) -> Value {
@@ -55,7 +56,12 @@ impl<T: Instructions> Expander<'_, '_, T> {
             return vec![self.new.binary(op.clone(), a[0], b[0])];
         }
         let sides = [a, b].map(|side| self.assemble(side, words as u32 * self.word_bits()));
-        let result = T::unit(self, op, &sides, self.ty(sides[0])).expect("the target has this adder");
+        // A sum whose top bits are known to be zeros needs no mask.
+        let (all, greatest) =
+            (self.bits(sides[0]), self.new.possible(sides[0]) + self.new.possible(sides[1]));
+        let needed = if *op == Op::Add { bits::length(&greatest).min(all) } else { all };
+        let result = T::unit(self, op, &sides, Type::word(needed)).expect("the target has this adder");
+        let result = self.resize(result, all);
         self.words(result)[..a.len()].to_vec()
     }
 

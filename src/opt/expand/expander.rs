@@ -46,6 +46,10 @@ pub struct Shared<T> {
     pub(super) known: FxHashMap<(Op, Vec<Type>, Type), FunctionId>,
     /// How many subroutines are being built.
     pub(super) depth: u32,
+    /// Whether the module's field arithmetic is too much to be written out wherever it is used.
+    pub(super) shares_fields: bool,
+    /// For the limbs of a sum in a field, in the function at hand, that sum before it was reduced.
+    pub(super) unreduced: FxHashMap<Parts, Value>,
 }
 
 impl<T> Shared<T> {

@@ -1,6 +1,7 @@
 //! Field arithmetic where no unit does it.
 //!
-//! Elements stay canonical, in registers as in memory, so each operation ends in a reduction.
+//! Elements stay canonical, in registers as in memory, so each operation ends in a reduction. Only a product may take a
+//! sum before that.
 
 use std::sync::Arc;
 
@@ -9,7 +10,25 @@ use dashu_int::UBig;
 use super::expander::{Expander, Instructions};
 use super::multiplication::DIGIT;
 use crate::data::{Field, bits};
-use crate::ir::{Builder, FieldId, Op, Type, Value};
+use crate::ir::{Builder, FieldId, Function, Op, Type, Value};
+
+/// Roughly the operations that a function's arithmetic in wide fields would come to, written out.
+pub fn size(function: &Function) -> u64 {
+    let wide = function
+        .placed()
+        .map(|value| &function[value])
+        .filter(|it| it.ty.field().is_some() && it.ty.bits() > DIGIT);
+    let sizes = wide.map(|instruction| {
+        let digits = u64::from(instruction.ty.bits().div_ceil(DIGIT));
+        match instruction.op {
+            Op::Add | Op::Subtract => 8 * digits,
+            Op::Multiply => 8 * digits * digits,
+            Op::Inverse | Op::Power(_) => u32::MAX.into(),
+            _ => 0,
+        }
+    });
+    sizes.sum()
+}
 
 impl<T: Instructions> Expander<'_, '_, T> {
     pub fn field(&self, id: FieldId) -> Arc<Field> {
@@ -19,15 +38,25 @@ impl<T: Instructions> Expander<'_, '_, T> {
     /// The operands are words already, and `ty` is still the field.
     pub fn in_field(&mut self, op: &Op, id: FieldId, operands: &[Value], ty: Type) -> Value {
         let (field, operation) = (self.field(id), (op, operands, ty));
-        let is_long = ty.bits() > if *op == Op::Multiply { DIGIT } else { 4 * self.word_bits() };
+        let is_long = self.shared.shares_fields
+            && ty.bits() > if *op == Op::Multiply { DIGIT } else { 4 * self.word_bits() };
         match (op, &*field) {
             (Op::Add | Op::Subtract, Field::Binary(_)) => self.binary(Op::Xor, operands[0], operands[1]),
+            (Op::ToField, _) if *self.new.possible(operands[0]) < field.order() => {
+                self.resize(operands[0], ty.bits())
+            }
             _ if let Some(result) = T::unit(self, op, operands, ty) => result,
             (Op::Add, Field::Prime(prime)) => {
                 self.subroutine("field_add", operation, is_long, |this, terms| {
                     let [a, b] = [terms[0], terms[1]].map(|side| this.resize(side, ty.bits() + 1));
                     let sum = this.binary(Op::Add, a, b);
-                    this.reduce_once(sum, prime)
+                    let reduced = this.reduce_once(sum, prime);
+                    let reduced = this.resize(reduced, ty.bits());
+                    if this.shared.depth == 0 && !ty.bits().is_multiple_of(DIGIT) {
+                        let limbs = this.limbs(reduced);
+                        this.shared.unreduced.insert(limbs, sum);
+                    }
+                    reduced
                 })
             }
             (Op::Subtract, Field::Prime(prime)) => {
@@ -46,6 +75,8 @@ impl<T: Instructions> Expander<'_, '_, T> {
                     if is_square { ("field_square", &operands[1..]) } else { ("field_multiply", operands) };
                 self.subroutine(name, (op, factors, ty), is_long, |this, factors| {
                     let (a, b) = (factors[0], factors[factors.len() - 1]);
+                    let a = this.lazy_factor(a, b, ty.bits());
+                    let b = this.lazy_factor(b, a, ty.bits());
                     let product = match *field {
                         Field::Prime(_) => this.product(a, b, 2 * ty.bits()),
                         Field::Binary(_) => this.carryless_product(a, b, 2 * ty.bits() - 1),
@@ -58,14 +89,18 @@ impl<T: Instructions> Expander<'_, '_, T> {
             }),
             (Op::Power(exponent), _) => self
                 .subroutine("field_power", operation, false, |this, base| this.power(id, base[0], exponent)),
-            (Op::ToField, _) if *self.new.possible(operands[0]) < field.order() => {
-                self.resize(operands[0], ty.bits())
-            }
             (Op::ToField, _) => {
                 self.subroutine("to_field", operation, false, |this, word| this.reduce(word[0], &field))
             }
             _ => self.emit(op.clone(), operands, Type::word(ty.bits())),
         }
+    }
+
+    /// A sum as it was before its reduction, if the `other` factor is short enough for the product to be no longer than any.
+    fn lazy_factor(&mut self, factor: Value, other: Value, bits: u32) -> Value {
+        let (limbs, has_room) =
+            (self.limbs(factor), self.shared.depth == 0 && self.significant(other) < bits);
+        self.shared.unreduced.get(&limbs).copied().filter(|_| has_room).unwrap_or(factor)
     }
 
     fn reduce(&mut self, word: Value, field: &Field) -> Value {

@@ -35,7 +35,7 @@ use crate::ir::{Builder, Function, Module, Op, Type, Value};
 
 /// Gives `own` back.
 pub fn expand<T: Instructions>(module: &mut Module, target: &Target, own: T) -> T {
-    let globals = Globals::of(module);
+    let (globals, reached) = (Globals::of(module), module.callees_first());
     let mut shared = Shared {
         own,
         target: target.clone(),
@@ -45,9 +45,12 @@ pub fn expand<T: Instructions>(module: &mut Module, target: &Target, own: T) -> 
         subroutines: Vec::new(),
         known: Default::default(),
         depth: 0,
+        shares_fields: reached.iter().map(|&id| fields::size(module.function(id))).sum::<u64>()
+            > target.expansion / 6,
+        unreduced: Default::default(),
     };
-    let reached = module.callees_first();
     for &id in reached.iter().rev() {
+        shared.unreduced.clear();
         module.functions[id.index()] = rewrite(module.function(id), &globals, &mut shared);
         prune(&mut module.functions[id.index()]);
     }

@@ -19,6 +19,10 @@ use crate::opt::target::Units;
 /// Code with no table in it must be this long to be worth a page.
 const LEAST_WORK: usize = 10;
 
+/// Shorter code must come so often in a block that a table saves this many operations. A look-up takes about three.
+const LEAST_SAVING: usize = 256;
+const LOOK_UP: usize = 3;
+
 /// How many instructions may be tabulated in one function.
 const MOST_TABULATED: usize = 4000;
 
@@ -40,27 +44,39 @@ pub fn replace(function: &mut Function, globals: &Globals, units: &Units, tables
     let uses = function.use_counts();
     let (mut known, mut found) =
         (FxHashMap::<Expression, Option<Arc<Table>>>::default(), FxHashMap::default());
-    let mut allowance = MOST_TABULATED;
+    let (mut allowance, mut admitted) = (MOST_TABULATED, FxHashMap::default());
     for block in function.block_ids() {
         let supports = supports(function, block);
-        for (root, steps) in cones(function, block, &supports, &uses) {
-            let table = known.entry(expression(function, &steps, &supports[&root])).or_insert_with_key(
-                |expression| {
-                    allowance = allowance.checked_sub(steps.len())?;
-                    // Linear code may be part of a matrix, which is the better unit for it.
-                    let table =
-                        tabulate(expression, globals).filter(|table| !(units.matrix && is_affine(table)))?;
-                    tables.reserve(&table).then(|| Arc::new(table))
-                },
-            );
-            found.extend(table.clone().map(|table| (root, (table, supports[&root].clone()))));
+        let mut cones = cones(function, block, &supports, &uses);
+        if cones.iter().map(|cone| cone.saving).sum::<usize>() < LEAST_SAVING {
+            cones.retain(|cone| cone.is_long);
+        }
+        cones.sort_by_key(|cone| !cone.is_long);
+        let tabulated = cones.into_iter().filter_map(|cone| {
+            let expression = expression(function, &cone.steps, &supports[&cone.root]);
+            let table = known.entry(expression).or_insert_with_key(|expression| {
+                allowance = allowance.checked_sub(cone.steps.len())?;
+                // Linear code may be part of a matrix, which is the better unit for it.
+                tabulate(expression, globals)
+                    .filter(|table| !(units.matrix && is_affine(table)))
+                    .map(Arc::new)
+            });
+            Some((table.clone()?, cone))
+        });
+        let (tabulated, mut savings) = (Vec::from_iter(tabulated), FxHashMap::<&Table, usize>::default());
+        tabulated.iter().for_each(|(table, cone)| *savings.entry(table).or_default() += cone.saving);
+        for (table, cone) in &tabulated {
+            let pays = cone.is_long || savings[&**table] >= LEAST_SAVING;
+            if pays && *admitted.entry(table.clone()).or_insert_with(|| tables.reserve(table)) {
+                found.insert(cone.root, (table.clone(), supports[&cone.root].clone()));
+            }
         }
     }
     substitute(function, |code, root| {
         let (table, (source, bits)) = found.remove(&root)?;
         let index = code.gather(bits.iter().map(|&bit| Run::of(source, bit, 1)));
         let entry = look_up(code, table, index);
-        Some(code.resize(entry, code.bits(root)))
+        Some(if code.ty(root).is_word() { code.resize(entry, code.bits(root)) } else { entry })
     })
 }
 
@@ -118,13 +134,22 @@ fn is_cut_from(function: &Function, value: Value, source: Value) -> bool {
     matches!(function.parts(value), (Op::Gather(_), &[only]) if only == source)
 }
 
-/// The values worth a table, each with the instructions that only it needs, in order.
+/// A value, with the instructions that only it needs, in order.
+struct Cone {
+    root: Value,
+    steps: Vec<Value>,
+    /// The operations that a look-up would save.
+    saving: usize,
+    /// Whether it is worth a table by itself.
+    is_long: bool,
+}
+
 fn cones(
     function: &Function,
     block: BlockId,
     supports: &FxHashMap<Value, Support>,
     uses: &[u32],
-) -> Vec<(Value, Vec<Value>)> {
+) -> Vec<Cone> {
     let body = &function[block].body;
     let positions: FxHashMap<Value, usize> =
         body.iter().copied().zip(0..).filter(|(value, _)| supports.contains_key(value)).collect();
@@ -136,8 +161,7 @@ fn cones(
         // What only puts the entry in its place is better left to the word that it joins.
         let only_places = matches!(op, Op::Gather(gather)
             if gather.pieces() == 1 || gather.bits() > 8 && arguments.len() == 1);
-        if is_needed && (only_places || is_tint(function, root) || width_up_to(function, root, 32).is_none())
-        {
+        if is_needed && (only_places || is_tint(function, root) || function.bits(root) > 32) {
             continue;
         }
         arguments.iter().for_each(|&argument| *inner_uses.entry(argument).or_default() += 1);
@@ -160,9 +184,15 @@ fn cones(
             steps.iter().copied().filter(|&step| !is_cut_from(function, step, supports[&root].0)).collect();
         let is_closed = work.iter().all(|&step| step == root || cone_uses[&step] == uses[step.index()]);
         let has_table = work.iter().any(|&step| matches!(function[step].op, Op::Sbox(_)));
-        if is_closed && work.len() >= if has_table { 2 } else { LEAST_WORK } {
+        let is_long = work.len() >= if has_table { 2 } else { LEAST_WORK };
+        let goes = |&&step: &&Value| {
+            (step == root || cone_uses[&step] == uses[step.index()])
+                && !matches!(function[step].op, Op::ToField | Op::FromField)
+        };
+        let saving = steps.iter().filter(goes).count().saturating_sub(LOOK_UP);
+        if is_closed && (is_long || saving > 0) {
             steps.sort_by_key(|step| positions[step]);
-            cones.push((root, steps));
+            cones.push(Cone { root, steps, saving, is_long });
         }
     }
     cones

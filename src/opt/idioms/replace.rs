@@ -12,8 +12,12 @@ pub(super) fn substitute(
         for value in std::mem::take(&mut function[block].body) {
             let span = function[value].span;
             if let Some(equal) = visit(&mut Appender { function, block, span }, value) {
-                let (gather, arguments) = Gather::new([Run::of(equal, 0, function.bits(value))]);
-                (function[value].op, function[value].arguments) = (Op::Gather(gather), arguments);
+                (function[value].op, function[value].arguments) = if function[value].ty.field().is_some() {
+                    (Op::ToField, [equal][..].into())
+                } else {
+                    let (gather, arguments) = Gather::new([Run::of(equal, 0, function.bits(value))]);
+                    (Op::Gather(gather), arguments)
+                };
                 changed = true;
             }
             function[block].body.push(value);

@@ -10,6 +10,7 @@ mod owners;
 mod partition;
 mod plan;
 mod repair;
+mod thrifty;
 
 use petgraph::graph::NodeIndex;
 use rand_chacha::ChaCha8Rng;
@@ -22,6 +23,7 @@ use super::engine::{self, Schedule, Task};
 use super::goal::{Cutoff, Goal};
 use super::strategy::{Placement, Strategy};
 use crate::backend::{Effort, SpillPolicy};
+use crate::machine::FileId;
 
 /// For each unit of effort: the nodes that a block's rounds may plan, and the most rounds outside and inside a loop.
 const NODES: usize = 3500;
@@ -48,6 +50,7 @@ pub fn search(task: Task, effort: Effort, is_in_loop: bool, overflows: bool, lim
         }
     }
     search.follow(&search.greedy(task.dfg.order.clone()));
+    search.avoid_spills();
     search.best
 }
 
@@ -87,6 +90,17 @@ impl Search<'_> {
             strategy.assignment.is_loose = true;
             strategy.assignment.releases.clear();
             self.follow(&strategy);
+        }
+    }
+
+    /// Idle units tempt a schedule to run ahead, and what it does early has to be kept.
+    fn avoid_spills(&mut self) {
+        let machine = self.task.catalog.machine;
+        let registers = machine.clusters.len() * machine[FileId::DATA].registers as usize;
+        for eighths in [7, 5] {
+            if self.limit > self.goal.shortest && self.best.as_ref().is_some_and(|best| best.spills > 0) {
+                self.follow(&self.greedy(thrifty::order(self.task.dfg, registers * eighths / 8)));
+            }
         }
     }
 
