@@ -5,7 +5,7 @@ use super::idioms::{compose, exchanges, linear, matrices, pack};
 use super::inline::{self, Summary};
 use super::loops::lanes::{LaneKind, Outcomes, run_trips_together};
 use super::loops::{
-    counters, hoist, moves, overwritten, precheck, reorder, rotate, split, state, strength, unroll,
+    counters, hoist, level, moves, overwritten, precheck, reorder, rotate, split, state, strength, unroll,
 };
 use super::rewrite::tidy;
 use super::simplify::Globals;
@@ -80,6 +80,7 @@ passes! { f, others, c;
     HoistLoads "hoist-loads" => always(|| hoist::hoist(f, Some(c.target))),
     Precheck "precheck" => precheck::check_before_loops(f),
     Split "split" => split::split_at_guards(f, c.target),
+    Level "level" => c.target.reorders && level::level_inner_loops(f),
     State "state" => state::keep_in_variables(f, c.target),
     Strength "strength" => strength::reduce_strength(f),
     Fills "fills" => always(|| overwritten::remove_overwritten_fills(f)),

@@ -17,7 +17,7 @@ use crate::ir::{Function, FunctionId, Module, verify};
 /// A pipeline is a list of steps. Each goes through every function, callees first, before the next starts.
 pub const FOR_MACHINES: &[Step] = &[
     INLINE_AND_UNROLL,
-    All(&[PREPARE, SPLIT, If(&Repeat(&If(&Do(Speculate), &[SIMPLIFY])), &[PREPARE]), FINISH]),
+    All(&[PREPARE, SPLIT, If(&Repeat(&If(&Do(Speculate), &[SIMPLIFY])), &[PREPARE]), If(&Do(Level), &[SIMPLIFY, EDGES]), FINISH]),
     IDIOMS,
     Repeat(&If(&Do(InPlace), &[Do(Tidy)])),
     Where(|_, target| target.clusters == 1, &[Do(Rebalance)]),
@@ -66,8 +66,9 @@ const FINISH: Step = All(&[Do(Strength), Do(Gathers), Do(Tidy), Do(Fills), Do(Fo
 /// In two dimensions. An edge with a constant number of trips is then unrolled, and its guards fold.
 const SPLIT: Step = If(
     &Do(Split),
-    &[SIMPLIFY, Do(Hoist), If(&Do(Split), &[SIMPLIFY]), Repeat(&If(&Do(Unroll), &[SIMPLIFY])), PREPARE],
+    &[SIMPLIFY, Do(Hoist), If(&Do(Split), &[SIMPLIFY]), EDGES],
 );
+const EDGES: Step = All(&[Repeat(&If(&Do(Unroll), &[SIMPLIFY])), PREPARE]);
 
 /// Each of these feeds the next. A round that they shrink to a few operations may be worth unrolling after all.
 const IDIOMS: Step = If(

@@ -11,6 +11,7 @@ mod estimate;
 pub mod hoist;
 pub mod independence;
 pub mod lanes;
+pub mod level;
 pub mod moves;
 pub mod nest;
 pub mod overwritten;

@@ -17,7 +17,7 @@ use super::delays::Delay;
 use super::hoist::add_preheaders;
 use super::independence::seem_independent;
 use super::nest::{Affine, Evolution};
-use crate::ir::{Appender, Builder, Comparison, Edge, Exit, Flow, Function, Loop, Op, Type, Value, evaluate};
+use crate::ir::{Appender, BlockId, Builder, Comparison, Edge, Exit, Flow, Function, Loop, Op, Type, Value, evaluate};
 use crate::opt::duplicate::copy_blocks;
 use crate::opt::target::Target;
 
@@ -83,7 +83,7 @@ fn guards(function: &Function, closed: &Closed) -> Vec<Guard> {
     comparisons.filter_map(|value| Guard::of(function, evolution, value, trips)).take(MOST_GUARDS).collect()
 }
 
-/// Whether a guard decides a branch, or a check that stands in the way of spreading or overlapping trips.
+/// Whether a guard decides a branch, the bounds of an inner loop, or a check that stands in the way of spreading or overlapping trips.
 fn is_hindered(function: &Function, closed: &Closed, target: &Target) -> bool {
     let Evolution { flow, shape, .. } = closed.evolution;
     let mut guarded: FxHashSet<Value> =
@@ -102,6 +102,16 @@ fn is_hindered(function: &Function, closed: &Closed, target: &Target) -> bool {
         let next = &function[edge.target].exit;
         matches!(next, Exit::Jump(next) if flow.headed_by(next.target).is_some())
     };
+    let choices = closed.evolution.instructions(function).filter(|&value| {
+        matches!(function.parts(value), (Op::Select, [condition, ..]) if guarded.contains(condition))
+    });
+    let chosen = closed.evolution.computed_from(function, choices);
+    let bounds_inner_loop = |&block: &BlockId| {
+        flow.depth(block) > shape.depth && function[block].exit.operands().iter().any(|it| chosen.contains(it))
+    };
+    if target.reorders && shape.blocks.iter().any(bounds_inner_loop) {
+        return true;
+    }
     let mut exits = shape.blocks.iter().map(|&block| &function[block].exit);
     let mut checks =
         closed.evolution.instructions(function).filter(|&value| matches!(function[value].op, Op::TrapIf(_)));

@@ -6,7 +6,7 @@ use std::cell::LazyCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::delays::Delay;
-use super::independence::seem_independent;
+use super::independence::{seem_independent, side_by_side};
 use super::lanes::choice::{LARGEST_LOCKSTEP_ROUND, LOCKSTEP_START};
 use super::nest::{Carried, Evolution, Test};
 use crate::data;
@@ -151,7 +151,9 @@ fn choose(
             && candidate.blocks.len() <= 2
             && !frees_array
     };
-    if has_inner && is_shared(candidate) || is_in_shared && is_bulky() {
+    // An edge that was split off gets no further chance to become even.
+    let is_ragged = || function[candidate.header].usual_trips.is_some() && side_by_side(function, &evolution, trips as u32).is_err();
+    if has_inner && is_shared(candidate) && !is_ragged() || is_in_shared && is_bulky() {
         return None;
     }
     let saving = match shape {
