@@ -40,12 +40,19 @@ pub fn accounts(routines: &[Scheduled], code: &Code, obstacles: &[(Span, Obstacl
             .rev()
             .max_by_key(|&it| it != Obstacle::TooShort)
     };
+    let spread = Vec::from_iter(routines.iter().filter(|it| it.routine.is_spread).map(|it| it.id));
     let mut accounts = Vec::new();
     for Scheduled { id, routine, schedules, .. } in routines {
         let (flow, block) = (routine.flow(), |id: BlockId| &routine.blocks[id.index()]);
         for shape in
             flow.loops.iter().filter(|shape| shape.blocks.iter().all(|&it| flow.depth(it) == shape.depth))
         {
+            // A loop that was spread is one of its inner loops, and has an account of its own.
+            let starts_clusters =
+                |&id: &BlockId| matches!(block(id).exit, Exit::Call(callee, ..) if spread.contains(&callee));
+            if shape.blocks.iter().any(starts_clusters) {
+                continue;
+            }
             let around = std::iter::successors(Some(shape), |inner| Some(&flow.loops[inner.parent?]))
                 .map(|it| block(it.header).loop_span);
             let bundles = shape.blocks.iter().filter_map(|&it| {

@@ -93,6 +93,10 @@ fn reasons(built: &Built, account: &LoopAccount, sources: &Sources) -> Vec<Reaso
                 format!("it makes a call or a copy{}", line(at)),
                 "mark the function `#[inline]`, and assign elements rather than whole arrays",
             ),
+            Obstacle::WideField(at) => (
+                format!("it computes in a field of more than 32 bits{}", line(at)),
+                "write the arithmetic on words, or run it on a machine with a field unit",
+            ),
             Obstacle::Branch(at) => (
                 format!("its trips differ in a branch or an inner loop's length{}", line(at)),
                 "compute both arms and store `select(…)`, or give the inner loop the same length in every trip",
@@ -111,7 +115,7 @@ fn reasons(built: &Built, account: &LoopAccount, sources: &Sources) -> Vec<Reaso
             ),
             Obstacle::Dependence(at) => (
                 format!("another trip may touch what is stored{}", line(at)),
-                "store to a second array, at an index that moves by a constant each trip",
+                "if the algorithm allows, store to a second array, at an index that moves by a constant each trip",
             ),
             Obstacle::Registers => (
                 "its values do not fit the registers of one cluster".to_owned(),
@@ -135,7 +139,8 @@ fn reasons(built: &Built, account: &LoopAccount, sources: &Sources) -> Vec<Reaso
         } else {
             format!("not spread by the loop{}", line(span))
         };
-        reasons.push(Reason { verdict, cause, help });
+        let reason = Reason { verdict, cause, help };
+        reasons.extend((!reasons.contains(&reason)).then_some(reason));
     }
     let overlap = account.hindrance.and_then(|hindrance| match hindrance {
         Hindrance::Branch => Some((
@@ -145,7 +150,7 @@ fn reasons(built: &Built, account: &LoopAccount, sources: &Sources) -> Vec<Reaso
         Hindrance::Call => Some(("it makes a call", "mark the function `#[inline]`")),
         Hindrance::TooLarge => Some(("its body is too large", "unroll less of it")),
         Hindrance::Recurrence => Some((
-            "each trip waits for the one before",
+            "each trip waits for a value of the one before, or for a store that may meet its loads",
             "interleave independent work, such as a second block or channel",
         )),
         Hindrance::Registers => Some((

@@ -70,7 +70,7 @@ impl Nests<'_> {
     fn statement(&self) -> String {
         let (random, ty, trips, range) = (self.random, self.ty, self.trips, self.range());
         let zero = self.literal(0);
-        match random.below(16) {
+        match random.below(20) {
             0 => format!("x[{} +: {trips}] = a[{} +: {trips}];", random.word_of("0 2 n"), random.below(5)),
             1 => format!("x[n +: {}] = [c; {0}];", trips + 9),
             2 => {
@@ -100,6 +100,33 @@ impl Nests<'_> {
                     "for _ in 0..n { let mut u = t; u[n] += c; sum += u[n / 2]; }",
                 ]);
                 format!("{{ let mut t = [c; {size}]; {rows} {end} }}")
+            }
+            7 | 8 => {
+                let (lags, inner) = (
+                    random.word_of("0..4 0..9 1..12 (0..8).rev()"),
+                    random.word_of("l..T 0..T-l 0..=T-l 2*l..T+l 0..min(T,l+17) max(l,3)..T"),
+                );
+                let term = random.word_of(
+                    "t+=a[j]*a[j+l]; t+=a[j]*a[j+l]; t=t*c+a[j];u+=t; t+=x[j]; t+=s[j]*a[l]; t+=a[j];x[j]=t;",
+                );
+                let inner = inner.replace('T', &(trips + 8).to_string());
+                format!(
+                    "for l in {lags} {{ let (mut t, mut u) = (c, a[l]); for j in {inner} {{ {term} }} x[l] = t + u; }}"
+                )
+            }
+            9 => {
+                let place = || {
+                    random.word_of("x[r*n+j] x[j*n+r] y[r*n+j] x[j+n] x[j+5*n] x[j] x[r] x[40-r*n+j] y[j*(0-n)+60] s[r*n+j] a[r+j*n]")
+                };
+                let written =
+                    std::iter::repeat_with(place).find(|it| it.starts_with(['x', 'y'])).unwrap_or_default();
+                let (rows, columns) =
+                    (random.word_of("0..1 0..3 0..n 0..6"), random.word_of("0..n 0..5*n 0..9 0..20 r..12"));
+                format!(
+                    "for r in {rows} {{ for j in {columns} {{ {written} += {} * {}; }} }}",
+                    place(),
+                    place()
+                )
             }
             4 | 5 => {
                 let (rows, columns) =
@@ -207,7 +234,7 @@ impl Nests<'_> {
 
     fn store(&self) -> String {
         let place = self.random.word_of(
-            "x[i] x[i] x[i] x[i] x[i+1] x[i+9] x[2*i] x[2*i+1] x[i+n] x[x.len()-1-i] x[i/2] x[3] y[i]",
+            "x[i] x[i] x[i] x[i] x[i+1] x[i+9] x[2*i] x[2*i+1] x[i+n] x[i+9*n] x[x.len()-1-i] x[i/2] x[3] y[i]",
         );
         format!("{} {} {};", mark("x[i]", place), self.random.word_of("= = +="), self.value())
     }

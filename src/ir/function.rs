@@ -104,11 +104,13 @@ pub struct Block {
     pub body: Vec<Value>,
     pub exit: Exit,
     pub exit_span: Span,
-    /// These three are for a block that heads a loop: what the source asks for, and where the loop is written.
+    /// These are for a block that heads a loop: what the source asks for, and where the loop is written.
     pub unrolling: Unrolling,
     pub loop_span: Span,
     /// For a piece of a loop whose count is not a constant.
     pub usual_trips: Option<u32>,
+    /// A test before it has shown that no trip touches what another writes.
+    pub is_tested_apart: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -132,8 +134,8 @@ pub struct Edge {
 impl Block {
     /// Makes it head the loop that `other` does.
     pub fn head_like(&mut self, other: &Block) {
-        (self.unrolling, self.loop_span, self.usual_trips) =
-            (other.unrolling, other.loop_span, other.usual_trips);
+        (self.unrolling, self.loop_span, self.usual_trips, self.is_tested_apart) =
+            (other.unrolling, other.loop_span, other.usual_trips, other.is_tested_apart);
     }
 }
 

@@ -17,7 +17,13 @@ use crate::ir::{Function, FunctionId, Module, verify};
 /// A pipeline is a list of steps. Each goes through every function, callees first, before the next starts.
 pub const FOR_MACHINES: &[Step] = &[
     INLINE_AND_UNROLL,
-    All(&[PREPARE, SPLIT, If(&Repeat(&If(&Do(Speculate), &[SIMPLIFY])), &[PREPARE]), If(&Do(Level), &[SIMPLIFY, EDGES]), FINISH]),
+    All(&[
+        PREPARE,
+        SPLIT,
+        If(&Repeat(&If(&Do(Speculate), &[SIMPLIFY])), &[PREPARE]),
+        If(&Do(Level), &[SIMPLIFY, EDGES]),
+        FINISH,
+    ]),
     IDIOMS,
     Repeat(&If(&Do(InPlace), &[Do(Tidy)])),
     Where(|_, target| target.clusters == 1, &[Do(Rebalance)]),
@@ -58,16 +64,13 @@ const PREPARE: Step = All(&[
     If(&Do(Rotate), &[SIMPLIFY, CHECKS]),
     If(&Do(Counters), &[Do(Tidy)]),
     Do(HoistLoads),
-    If(&Do(Precheck), &[Do(Tidy), Do(Hoist)]),
+    Repeat(&If(&Do(Precheck), &[Do(Tidy), Do(Hoist)])),
     Repeat(&If(&Do(State), &[SIMPLIFY])),
 ]);
 const FINISH: Step = All(&[Do(Strength), Do(Gathers), Do(Tidy), Do(Fills), Do(Formulas)]);
 
 /// In two dimensions. An edge with a constant number of trips is then unrolled, and its guards fold.
-const SPLIT: Step = If(
-    &Do(Split),
-    &[SIMPLIFY, Do(Hoist), If(&Do(Split), &[SIMPLIFY]), EDGES],
-);
+const SPLIT: Step = If(&Do(Split), &[SIMPLIFY, Do(Hoist), If(&Do(Split), &[SIMPLIFY]), EDGES]);
 const EDGES: Step = All(&[Repeat(&If(&Do(Unroll), &[SIMPLIFY])), PREPARE]);
 
 /// Each of these feeds the next. A round that they shrink to a few operations may be worth unrolling after all.

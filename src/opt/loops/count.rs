@@ -92,7 +92,8 @@ impl Count {
     /// The number of passes, if `value` knows both sides.
     pub fn passes_given(&self, mut value: impl FnMut(&Affine) -> Option<u32>) -> Option<u32> {
         let [a, b] = [value(&self.sides[0])?, value(&self.sides[1])?].map(|side| self.unsigned(side));
-        let is_passed = self.comparison == Comparison::NotEqual || a < b || a == b && self.comparison.is_reflexive();
+        let is_passed =
+            self.comparison == Comparison::NotEqual || a < b || a == b && self.comparison.is_reflexive();
         let passes = b.wrapping_sub(a).checked_add(self.overshoot())? / self.step;
         // It is a lower bound even if the count is not exact.
         Some(if is_passed { passes } else { 0 })

@@ -3,8 +3,12 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
+use super::gap::Gap;
 use super::nest::{Affine, Evolution};
 use crate::ir::{BlockId, Function, Op, Value};
+
+/// Each is tested whenever the loop starts.
+const MOST_GAPS: usize = 12;
 
 /// The numbers of trips by which one access may follow another and touch one of its bytes.
 ///
@@ -57,6 +61,14 @@ pub fn footprint(
 /// A write that may touch a byte that another trip touches, among any `trips` in a row that all take the same
 /// branches.
 pub fn first_conflict(function: &Function, evolution: &Evolution, trips: u32) -> Option<Value> {
+    gaps(function, evolution, trips).map_or_else(Some, |gaps| gaps.first().map(|gap| gap.store))
+}
+
+/// The same as an error, unless tests before the loop could rule it out.
+pub fn gaps(function: &Function, evolution: &Evolution, trips: u32) -> Result<Vec<Gap>, Value> {
+    if function[evolution.shape.header].is_tested_apart {
+        return Ok(Vec::new());
+    }
     let (written, mut objects) = (evolution.written(function), BTreeMap::<Value, Vec<_>>::new());
     for &block in &evolution.shape.blocks {
         for &value in &function[block].body {
@@ -65,11 +77,11 @@ pub fn first_conflict(function: &Function, evolution: &Evolution, trips: u32) ->
                     let Some((first, moves)) =
                         footprint(function, evolution, block, function[value].arguments[0])
                     else {
-                        return Some(value);
+                        return Err(value);
                     };
                     objects.entry(address.root).or_default().push((value, first, moves, size));
                 }
-                None if function.pointers_written(value).next().is_some() => return Some(value),
+                None if function.pointers_written(value).next().is_some() => return Err(value),
                 _ => {}
             }
         }
@@ -78,12 +90,21 @@ pub fn first_conflict(function: &Function, evolution: &Evolution, trips: u32) ->
     let is_only_own = |apart: RangeInclusive<i64>| {
         (*apart.start().max(&-reach)..=*apart.end().min(&reach)).all(|apart| apart == 0)
     };
-    objects.values().find_map(|accesses| {
+    let mut gaps = Vec::<Gap>::new();
+    let conflict = objects.values().find_map(|accesses| {
         let mut stores = accesses.iter().filter(|access| function[access.0].op == Op::Store);
-        let conflict = stores.find(|(_, written, own_moves, size)| {
+        let conflict = stores.find(|(store, written, own_moves, size)| {
             let Some(stride) = evolution.stride_of(written) else { return true };
             !accesses.iter().all(|(_, place, moves, other_size)| {
-                let Some(distance) = place.clone().minus(written).known(function) else { return false };
+                let Some(distance) = place.clone().minus(written).known(function) else {
+                    let gap =
+                        Gap::between(function, evolution, *store, [(written, *size), (place, *other_size)]);
+                    let Some(gap) = gap.filter(|_| own_moves.is_empty() && moves.is_empty()) else {
+                        return false;
+                    };
+                    gaps.extend((!gaps.iter().any(|known| known.is_like(&gap))).then_some(gap));
+                    return gaps.len() <= MOST_GAPS;
+                };
                 // In rows, each trip keeps within a stretch of its own.
                 let in_rows = extent(own_moves, *size).zip(extent(moves, *other_size)).is_some_and(
                     |((low, size), (other_low, other_size))| {
@@ -108,7 +129,8 @@ pub fn first_conflict(function: &Function, evolution: &Evolution, trips: u32) ->
             })
         });
         conflict.map(|store| store.0)
-    })
+    });
+    conflict.map_or(Ok(gaps), Err)
 }
 
 /// The least offset that inner loops give an access of `size`, and the bytes that they cover.

@@ -17,7 +17,9 @@ use super::closed::Closed;
 use super::hoist::add_preheaders;
 use super::nest::{Affine, Evolution};
 use crate::data;
-use crate::ir::{Appender, BlockId, Builder, Comparison, Edge, Exit, Flow, Function, Op, Type, Value, evaluate};
+use crate::ir::{
+    Appender, BlockId, Builder, Comparison, Edge, Exit, Flow, Function, Op, Type, Value, evaluate,
+};
 use crate::opt::duplicate::copy_blocks;
 
 /// Of the outer loop, each of which takes a place in the array.
@@ -57,22 +59,33 @@ impl<'f> Nest<'f> {
             _ => None,
         };
         let lead = Vec::from_iter(std::iter::successors(Some(evolution.shape.header), next));
-        let (written, early) = (evolution.written(function), || lead.iter().flat_map(|&block| &function[block].body));
-        let reads_written = early().flat_map(|&value| function.pointers_read(value)).any(|it| written.contains(&function.root(it)));
+        let (written, early) =
+            (evolution.written(function), || lead.iter().flat_map(|&block| &function[block].body));
+        let reads_written = early()
+            .flat_map(|&value| function.pointers_read(value))
+            .any(|it| written.contains(&function.root(it)));
         let suits = lead.last() == Some(&body)
             && lead[1..lead.len() - 1].iter().all(|&block| evolution.flow.predecessors(block).len() == 1)
             && outer.steps.iter().all(Option::is_some)
             && inner.steps.iter().any(Option::is_none)
             && inner.evolution.written(function).is_empty()
             && !reads_written
-            && !evolution.instructions(function).any(|it| matches!(function[it].op, Op::TrapIf(_) | Op::Call(_)));
+            && !evolution
+                .instructions(function)
+                .any(|it| matches!(function[it].op, Op::TrapIf(_) | Op::Call(_)));
         let passes = (0..trips).take_while(|_| suits).map(|trip| {
             let mut values = Values { function, evolution, trip, known: FxHashMap::default() };
             inner.count.passes_given(|side| values.of_sum(side))
         });
         let passes: Vec<u32> = passes.collect::<Option<_>>()?;
         let common = *passes.iter().min()?;
-        (common >= FEWEST_COMMON && passes.iter().any(|&passes| passes > common)).then_some(Nest { outer, inner, lead, trips, common })
+        (common >= FEWEST_COMMON && passes.iter().any(|&passes| passes > common)).then_some(Nest {
+            outer,
+            inner,
+            lead,
+            trips,
+            common,
+        })
     }
 
     fn level(&self, function: &mut Function) {
@@ -85,7 +98,8 @@ impl<'f> Nest<'f> {
             function[copy].body = kept;
         }
         let [first_outer, first_inner] = [header, body].map(|block| copies.blocks[&block]);
-        let [rows, columns, later_rows] = [first_outer, first_inner, header].map(|block| function.add_parameter(block, Type::INDEX, span));
+        let [rows, columns, later_rows] =
+            [first_outer, first_inner, header].map(|block| function.add_parameter(block, Type::INDEX, span));
 
         // Each loop counts its trips in the parameter that it has just been given.
         let code = &mut Appender { function, block: outer.evolution.entrance, span };
@@ -99,22 +113,32 @@ impl<'f> Nest<'f> {
             back.arguments.push(next);
             code.exit(Exit::Branch(again, [back, out]));
         };
-        let carried = Vec::from_iter(inner.evolution.edges(code.function)[0].arguments.iter().map(|&it| copies.value(it)));
+        let carried = Vec::from_iter(
+            inner.evolution.edges(code.function)[0].arguments.iter().map(|&it| copies.value(it)),
+        );
         code.block = first_inner;
-        repeat(code, columns, self.common, Edge { target: first_inner, arguments: carried.clone() }, Edge::to(latch));
+        repeat(
+            code,
+            columns,
+            self.common,
+            Edge { target: first_inner, arguments: carried.clone() },
+            Edge::to(latch),
+        );
 
         code.block = inner.evolution.entrance;
         let common = code.index(self.common);
         let mut resumed = inner.advanced(code, &inner.starts(), common);
         for at in (0..resumed.len()).filter(|&at| inner.steps[at].is_none()) {
             let ty = code.ty(resumed[at]);
-            let slot = code.function.add_slot("carried", data::Type::array(data::Type::Word(ty.bits()), self.trips));
+            let slot =
+                code.function.add_slot("carried", data::Type::array(data::Type::Word(ty.bits()), self.trips));
             let array = code.emit(Op::Slot(slot), &[], Type::POINTER);
-            let [saved, restored] = [(latch, rows), (inner.evolution.entrance, later_rows)].map(|(block, row)| {
-                code.block = block;
-                let offset = code.binary_constant(Op::Multiply, row, ty.size());
-                code.binary(Op::Offset, array, offset)
-            });
+            let [saved, restored] =
+                [(latch, rows), (inner.evolution.entrance, later_rows)].map(|(block, row)| {
+                    code.block = block;
+                    let offset = code.binary_constant(Op::Multiply, row, ty.size());
+                    code.binary(Op::Offset, array, offset)
+                });
             resumed[at] = code.load(restored, ty);
             code.block = latch;
             code.store(saved, carried[at]);
@@ -130,7 +154,12 @@ impl<'f> Nest<'f> {
         code.jump(header, starts);
         code.block = outer.latch;
         let next = code.binary(Op::Add, later_rows, one);
-        function[outer.latch].exit.edges_mut().iter_mut().filter(|edge| edge.target == header).for_each(|edge| edge.arguments.push(next));
+        function[outer.latch]
+            .exit
+            .edges_mut()
+            .iter_mut()
+            .filter(|edge| edge.target == header)
+            .for_each(|edge| edge.arguments.push(next));
         function[header].usual_trips = Some(self.trips);
     }
 }
@@ -160,9 +189,17 @@ impl Values<'_> {
                 (Some(stride), _) if let Some(first) = evolution.first(function, value).known(function) => {
                     Some(first.wrapping_add(trip.wrapping_mul(stride)).into())
                 }
-                (_, (op, arguments @ [first, ..])) if op.is_pure() && evolution.defines(value) && function[value].ty.is_word() && function[*first].ty.is_word() => {
-                    let inputs: Option<Vec<UBig>> = arguments.iter().map(|&argument| self.of(argument)).collect();
-                    inputs.and_then(|inputs| evaluate(op, &Vec::from_iter(&inputs), function[*first].ty, function[value].ty, &[]))
+                (_, (op, arguments @ [first, ..]))
+                    if op.is_pure()
+                        && evolution.defines(value)
+                        && function[value].ty.is_word()
+                        && function[*first].ty.is_word() =>
+                {
+                    let inputs: Option<Vec<UBig>> =
+                        arguments.iter().map(|&argument| self.of(argument)).collect();
+                    inputs.and_then(|inputs| {
+                        evaluate(op, &Vec::from_iter(&inputs), function[*first].ty, function[value].ty, &[])
+                    })
                 }
                 _ => None,
             };

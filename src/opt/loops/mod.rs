@@ -8,6 +8,7 @@ pub mod counters;
 mod delays;
 pub mod dependence;
 mod estimate;
+mod gap;
 pub mod hoist;
 pub mod independence;
 pub mod lanes;

@@ -40,7 +40,7 @@ pub fn reorder(function: &mut Function, target: &Target) -> bool {
         let evolution = Evolution::of(&changed, &flow, flow.headed_by(header)?)?;
         // The header runs once more than the body.
         let trips = evolution.most_trips(&changed).map_or(u32::MAX, |runs| runs - 1);
-        side_by_side(&changed, &evolution, trips).is_ok().then_some(changed)
+        side_by_side(&changed, &evolution, trips).is_ok_and(|(_, gaps)| gaps.is_empty()).then_some(changed)
     });
     changed.map(|changed| *function = changed).is_some()
 }

@@ -17,7 +17,9 @@ use super::delays::Delay;
 use super::hoist::add_preheaders;
 use super::independence::seem_independent;
 use super::nest::{Affine, Evolution};
-use crate::ir::{Appender, BlockId, Builder, Comparison, Edge, Exit, Flow, Function, Loop, Op, Type, Value, evaluate};
+use crate::ir::{
+    Appender, BlockId, Builder, Comparison, Edge, Exit, Flow, Function, Loop, Op, Type, Value, evaluate,
+};
 use crate::opt::duplicate::copy_blocks;
 use crate::opt::target::Target;
 
@@ -107,7 +109,8 @@ fn is_hindered(function: &Function, closed: &Closed, target: &Target) -> bool {
     });
     let chosen = closed.evolution.computed_from(function, choices);
     let bounds_inner_loop = |&block: &BlockId| {
-        flow.depth(block) > shape.depth && function[block].exit.operands().iter().any(|it| chosen.contains(it))
+        flow.depth(block) > shape.depth
+            && function[block].exit.operands().iter().any(|it| chosen.contains(it))
     };
     if target.reorders && shape.blocks.iter().any(bounds_inner_loop) {
         return true;

@@ -152,7 +152,10 @@ fn choose(
             && !frees_array
     };
     // An edge that was split off gets no further chance to become even.
-    let is_ragged = || function[candidate.header].usual_trips.is_some() && side_by_side(function, &evolution, trips as u32).is_err();
+    let is_ragged = || {
+        function[candidate.header].usual_trips.is_some()
+            && side_by_side(function, &evolution, trips as u32).is_err()
+    };
     if has_inner && is_shared(candidate) && !is_ragged() || is_in_shared && is_bulky() {
         return None;
     }

@@ -13,6 +13,9 @@ use crate::opt::target::Target;
 /// The cycles that it takes to give each cluster its range, to call and to return.
 pub const LOCKSTEP_START: u32 = 6;
 
+/// Those of a test that two accesses stay apart.
+const GAP_TEST: u32 = 3;
+
 /// The instructions of a round, beyond which it costs more to compile than it gains. In lockstep each counts for all the
 /// clusters; elsewhere a round may grow further for each move that it saves.
 pub const LARGEST_LOCKSTEP_ROUND: u32 = 1024;
@@ -47,7 +50,10 @@ pub fn choose<'f>(
     let mut within: Vec<(Vec<Choice>, f32)> = (0..=flow.loops.len()).map(|_| Default::default()).collect();
     for (number, shape) in flow.loops.iter().enumerate().rev() {
         let (mut chosen, mut cycles) = std::mem::take(&mut within[number]);
-        let closed = Closed::of(function, flow, shape).ok_or(Obstacle::NotCounted);
+        let closed = Closed::of(function, flow, shape).ok_or(match shape.latches[..] {
+            [latch, _, ..] => Obstacle::Branch(function[latch].exit_span),
+            _ => Obstacle::NotCounted,
+        });
         let outcome = closed.and_then(|Closed { evolution, .. }| {
             let nest = Nest { function, evolution: &evolution, target, written, inner_cycles: cycles };
             match lanes {
@@ -86,8 +92,8 @@ impl Nest<'_> {
     fn in_slots(&self, cycles: &mut f32) -> Result<(u32, bool), Obstacle> {
         let Nest { function, evolution, target, .. } = *self;
         let (total, is_alone) = (evolution.usual_trips(function), evolution.shape.blocks.len() == 1);
-        let is_apart =
-            side_by_side(function, evolution, evolution.most_trips(function).unwrap_or(u32::MAX)).is_ok();
+        let apart = side_by_side(function, evolution, evolution.most_trips(function).unwrap_or(u32::MAX));
+        let (is_apart, tests) = (apart.is_ok(), apart.map_or(0, |(_, gaps)| GAP_TEST * gaps.len() as u32));
         let estimate = |is_side_by_side| {
             Estimate::new(function, evolution, target, function.is_lockstep, is_side_by_side)
         };
@@ -100,7 +106,8 @@ impl Nest<'_> {
         // One after another, the trips need no parts of their sums.
         let ways = [(true, is_apart), (false, is_alone)].into_iter().filter(|way| way.1 && may_change);
         let timed = ways.map(|(is_side_by_side, _)| {
-            (is_side_by_side, self.fastest(&estimate(is_side_by_side), total, function.is_lockstep))
+            let (width, cycles) = self.fastest(&estimate(is_side_by_side), total, function.is_lockstep);
+            (is_side_by_side, (width, cycles + if is_side_by_side { tests as f32 } else { 0.0 }))
         });
         let best = timed.reduce(|best, next| if next.1.1 < best.1.1 { next } else { best });
         let (is_side_by_side, (width, together)) = best
@@ -121,7 +128,7 @@ impl Nest<'_> {
             1 => self.fastest(&estimate, total, false).1,
             _ => self.left_alone(&estimate, total),
         };
-        let (reductions, body) = (reductions?, || evolution.instructions(function));
+        let ((reductions, gaps), body) = (reductions?, || evolution.instructions(function));
         if let Some(check) = body().find(|&value| matches!(function[value].op, Op::TrapIf(_))) {
             return Err(Obstacle::Check(function[check].span));
         }
@@ -137,11 +144,16 @@ impl Nest<'_> {
             return Err(Obstacle::Registers);
         }
         let (each, left) = (total / target.clusters, total % target.clusters);
-        let start = (LOCKSTEP_START + passed as u32 + 2 * target.clusters * reductions.len() as u32) as f32;
+        let start = (LOCKSTEP_START
+            + GAP_TEST * gaps.len() as u32
+            + passed as u32
+            + 2 * target.clusters * reductions.len() as u32) as f32;
         let spread = start + self.fastest(&estimate, each, true).1 + *cycles * left as f32 / total as f32;
         let does_work = !reductions.is_empty() || body().any(|value| function[value].op == Op::Store);
         let pays = does_work && each > 0 && target.clusters <= self.widest() && spread < *cycles;
-        pays.then(|| *cycles = spread).map(|()| (target.clusters, true)).ok_or(Obstacle::TooShort)
+        let obstacle =
+            gaps.first().map_or(Obstacle::TooShort, |gap| Obstacle::Dependence(function[gap.store].span));
+        pays.then(|| *cycles = spread).map(|()| (target.clusters, true)).ok_or(obstacle)
     }
 
     /// What is left of a loop gets a narrower round than the loop did, so that taking it up again comes to an end.
@@ -166,8 +178,18 @@ impl Nest<'_> {
         } else {
             LARGEST_ROUND.max(estimate.moves() * WORTH_OF_A_MOVE)
         };
-        // A guess may be well above the count.
-        let most = self.widest().min(if is_known { total } else { total / 8 });
+        // A guess may be well above the count, but a cluster's share of it is small already.
+        let is_share = in_lockstep && (!self.function.is_lockstep || self.evolution.shape.depth == 1);
+        let most = self.widest().min(
+            total
+                / if is_known {
+                    1
+                } else if is_share {
+                    2
+                } else {
+                    8
+                },
+        );
         let fits = |&width: &u32| {
             width == 1
                 || width <= most.min(target.most_jammed)

@@ -17,6 +17,7 @@ mod round;
 use self::choice::{Choice, choose};
 use self::round::{Names, Round};
 use super::closed::{Closed, pass_values_out};
+use super::dependence::gaps;
 use super::hoist::add_preheaders;
 use super::independence::Obstacle;
 use super::reduction::Reduction;
@@ -76,8 +77,18 @@ pub fn run_trips_together(
         let Some(closed) = Closed::of(function, &closed_flow, shape) else { continue };
         let reductions =
             is_side_by_side.then(|| Reduction::all(function, &closed.evolution, &[]).ok()).flatten();
-        let round =
-            Round::new(function, &closed, lanes, width, reductions, with_pointers.contains(&shape.header));
+        let most = closed.evolution.most_trips(function).unwrap_or(u32::MAX);
+        let gaps = if is_side_by_side { gaps(function, &closed.evolution, most) } else { Ok(Vec::new()) };
+        let Ok(gaps) = gaps else { continue };
+        let round = Round::new(
+            function,
+            &closed,
+            lanes,
+            width,
+            reductions,
+            gaps,
+            with_pointers.contains(&shape.header),
+        );
         let callee = FunctionId::from(others.len() + outlined.len());
         outlined.extend(add_twin(function, &round, (callee, &written)));
         function[shape.header].usual_trips = Some(width / 2);
@@ -110,6 +121,14 @@ fn add_twin(
     // The second test mostly follows from the first, and is then removed.
     for (holds, next) in [(code.compare(Comparison::LessOrEqual, width, total), guard), (goes_on, twin)] {
         code.exit(Exit::Branch(holds, [Edge::to(next), rest(starts.clone())]));
+        code.block = next;
+    }
+    if let Some(are_apart) = Vec::from_iter(round.gaps.iter().map(|gap| gap.emit(code, total)))
+        .into_iter()
+        .reduce(|all, one| code.binary(Op::And, all, one))
+    {
+        let next = code.function.add_block();
+        code.exit(Exit::Branch(are_apart, [Edge::to(next), rest(starts.clone())]));
         code.block = next;
     }
     let rounds = code.binary(Op::Divide { signed: false }, total, width);

@@ -9,6 +9,7 @@ use crate::ir::{
     Appender, BlockId, Builder, Comparison, Edge, Exit, Function, Instruction, Op, Unrolling, Value,
 };
 use crate::opt::loops::closed::Closed;
+use crate::opt::loops::gap::Gap;
 use crate::opt::loops::reduction::Reduction;
 
 /// What stands for the loop's values in one trip of a round. The others stand for themselves.
@@ -21,6 +22,8 @@ pub struct Round<'r> {
     pub width: u32,
     /// If the trips are independent but for these, each has its own part of them, and they advance side by side.
     pub reductions: Option<Vec<Reduction>>,
+    /// What must be tested before they do.
+    pub gaps: Vec<Gap>,
     /// Whether the loop itself must make the last trip: to end, or to give values that the twin does not have.
     pub keeps_last: bool,
     /// The trips that the twin may make, if that is a constant; and a guess.
@@ -44,6 +47,7 @@ impl<'r> Round<'r> {
         lanes: LaneKind,
         width: u32,
         reductions: Option<Vec<Reduction>>,
+        gaps: Vec<Gap>,
         gives_pointers: bool,
     ) -> Self {
         let evolution = &closed.evolution;
@@ -65,6 +69,7 @@ impl<'r> Round<'r> {
             lanes,
             width,
             reductions,
+            gaps,
             keeps_last,
             known_total,
             usual_total,
@@ -224,6 +229,7 @@ impl<'r> Round<'r> {
             (after, Some((self.usual_total / self.width).max(1)));
         code.function[header].unrolling =
             if self.lanes == LaneKind::Slots { Unrolling::Never } else { Unrolling::Automatic };
+        code.function[header].is_tested_apart |= !self.gaps.is_empty();
         *names = lanes.pop().expect("a round has trips");
         let joined = nexts.into_iter().reduce(|mut carried, later| {
             self.reductions().iter().for_each(|reduction| reduction.join(code, &mut carried, &later));
