@@ -33,7 +33,7 @@ pub struct Attempt {
 }
 
 pub enum Setback {
-    /// A loop that was spread needs memory for its values, which the clusters would then share.
+    /// A loop that was spread spills more than its bundles have room for.
     SpreadLoopSpills {
         jammed: u32,
     },
@@ -51,11 +51,13 @@ pub struct Forecast {
     bound: f64,
     nodes: usize,
     most_jammed: u32,
+    /// Those in spread loops.
+    spread_spills: u32,
 }
 
 impl Forecast {
-    pub fn new(most_jammed: u32) -> Forecast {
-        Forecast { cycles: 0.0, bound: 0.0, nodes: 0, most_jammed }
+    pub fn new(most_jammed: u32, spread_spills: u32) -> Forecast {
+        Forecast { cycles: 0.0, bound: 0.0, nodes: 0, most_jammed, spread_spills }
     }
 
     fn is_wasteful(&self) -> bool {
@@ -84,7 +86,7 @@ pub fn search(first: Attempt, make: &mut Make) -> Result<Built, Diagnostic> {
     if uses_short(&best) {
         challenge((&mut attempt, &mut best), make, |attempt| attempt.short_formulas = false);
     }
-    let is_crowded = best.program.spills > 0 && best.forecast.is_wasteful()
+    let is_crowded = best.program.spills > best.forecast.spread_spills && best.forecast.is_wasteful()
         || best.forecast.cycles > 2.0 * best.forecast.bound;
     for divisor in [8, 64].into_iter().filter(|_| is_crowded) {
         let nodes = best.forecast.nodes;
@@ -100,6 +102,9 @@ pub fn search(first: Attempt, make: &mut Make) -> Result<Built, Diagnostic> {
     while jammed > 1 && nodes <= MOST_NODES && best.forecast.is_wasteful() {
         attempt.most_jammed = jammed / 2;
         jammed /= 2;
+        if best.forecast.spread_spills > 0 {
+            attempt.lockstep_eighths = attempt.lockstep_eighths.saturating_sub(2);
+        }
         if let Ok(Ok(rival)) = make(attempt) {
             (jammed, nodes) = (rival.forecast.most_jammed, nodes + rival.forecast.nodes);
             if rival.forecast.cycles < best.forecast.cycles {

@@ -194,7 +194,7 @@ fn hand_over(
     Ok(handover::link(before, kernel, after))
 }
 
-/// `None` if a loop that was spread needs memory for its values, which the clusters would then share.
+/// `None` if a loop that was spread spills more than its bundles have room for.
 fn build(
     module: &Module,
     machine: &Machine,
@@ -238,10 +238,15 @@ fn build(
     };
     let mut code = emit::lay_out(&routines, sources);
 
-    let spills = routines.iter().flat_map(|routine| &routine.schedules).map(|schedule| schedule.spills).sum();
+    let [spills, spread_spills] = [false, true].map(|only_spread| {
+        let counted = routines.iter().filter(|scheduled| scheduled.routine.is_spread || !only_spread);
+        counted.flat_map(|scheduled| &scheduled.schedules).map(|schedule| schedule.spills).sum()
+    });
     let names = routines.iter().rev().map(|scheduled| scheduled.routine.name.clone()).collect();
-    let (loops, mut forecast) =
-        (loops::accounts(&routines, &code, &log.outcomes.obstacles), Forecast::new(log.outcomes.most_jammed));
+    let (loops, mut forecast) = (
+        loops::accounts(&routines, &code, &log.outcomes.obstacles),
+        Forecast::new(log.outcomes.most_jammed, spread_spills),
+    );
     let mut calls = FxHashMap::from_iter([(module.entry, 1.0)]);
     let (mut bounds, mut graphs) = (Vec::new(), Graphs { machine: machine.clone(), blocks: Vec::new() });
     let alone = machine.first_clusters(1);

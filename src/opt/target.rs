@@ -32,6 +32,10 @@ pub struct Target {
     pub resources: Resources,
     /// The most trips that a loop may make at a time, to fill the slots of its bundles.
     pub most_jammed: u32,
+    /// Whether a loop's rounds can be expected to overlap.
+    pub overlaps: bool,
+    /// How many copies of the code take turns within each block.
+    pub turns: u32,
     /// Whether loops may be interchanged and fused.
     pub reorders: bool,
     /// How many words a loop in lockstep may keep in registers, counting those that it carries.
@@ -119,6 +123,8 @@ impl Default for Target {
             clusters: 1,
             resources: Resources::default(),
             most_jammed: 1,
+            overlaps: true,
+            turns: 1,
             reorders: false,
             lockstep_registers: 0,
         }
@@ -130,7 +136,11 @@ impl Target {
     /// registers of what outlives it.
     pub fn shared_by(mut self, copies: u32, take_turns: bool) -> Target {
         self.lockstep_registers /= copies;
-        if !take_turns {
+        // A branch that is put to a vote takes several blocks.
+        self.overlaps &= copies <= 2;
+        if take_turns {
+            self.turns = copies;
+        } else {
             let Resources { registers, slots, timings } = &mut self.resources;
             (*registers, *slots) = (*registers / copies, slots.div_ceil(copies));
             // Elsewhere the lanes have clusters of their own.

@@ -59,6 +59,22 @@ fn each_kind_of_loop_comes_near_its_floor() {
         ),
         ("a copy", "x[..512] = a[..512];"),
         (
+            "a run-time distance",
+            "let h = k % 256 + 235; for i in 0..h { (x[i], x[i + h]) = (x[i + h] * a[i], x[i] * a[i]); }",
+        ),
+        (
+            "a run-time row length",
+            "let n = k % 2 + 2; for i in 0..128 { let mut s = a[0]; for j in 0..32 { s += a[i * n + j] * a[480 + j]; } x[i] = s; }",
+        ),
+        (
+            "lags",
+            "for l in 0..16 { let mut s = a[0]; for n in l..512 { s += a[n] * conj(a[n - l]); } x[l] = s; }",
+        ),
+        (
+            "moving bounds",
+            "for n in 0..500 { let mut s = a[0]; for j in max(n, 492) - 492..=min(n, 7) { s += a[504 + j] * a[n - j]; } x[n] = s; }",
+        ),
+        (
             "a store in one arm",
             "for i in 0..512 { let y = a[i] * a[i]; if y.re != 7.0 { x[i] = y * a[1]; } }",
         ),
@@ -110,6 +126,16 @@ fn three_lanes_take_turns_with_the_registers() {
         assert_eq!(plain["outputs"], voting["outputs"]);
         assert!(figure(&voting, "cycles") <= 5 * figure(&plain, "cycles"), "{}", voting["cycles"]);
     }
+}
+
+#[test]
+fn a_spread_loop_may_spill() {
+    let [run, expected] =
+        ["dsp4 --set units.alu.latency=4 --set units.mul.latency=4", "interp"].map(|target| {
+            Folder::with(&[]).json(&format!("run std::fft --entry fft1024 x=random:1024 --target {target}"))
+        });
+    assert_eq!(run["outputs"], expected["outputs"]);
+    assert!(figure(&run, "cycles") <= 2000, "{}", run["cycles"]);
 }
 
 #[test]

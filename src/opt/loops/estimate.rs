@@ -201,6 +201,9 @@ impl<'e> Estimate<'e> {
             busiest.max(depth) + busiest.min(depth) / 2.0,
             busiest.max(recurrence).max(depth / STAGES).ceil() + self.slack * (1.0 + depth / 8.0),
         );
+        if !self.target.overlaps {
+            return times as f32 * (busiest + depth / self.target.turns as f32);
+        }
         (times as f32 * alone).min((times as f32 + 0.5) * interval + depth)
     }
 
@@ -342,7 +345,12 @@ impl Profiler<'_> {
                 profile.recurrence.max(times.get(&next).and_then(|it| it.1).map_or(0, |it| it.0));
             profile.moves += u32::from(function[block].parameters.contains(&next));
         }
-        let held = changes.into_iter().scan(0, |held, change| {
+        // The other copies keep what they carry while they wait.
+        let waiting =
+            function[block].parameters.iter().filter(|&&it| self.varying.contains(&it) && !is_index(it));
+        let waiting = waiting.map(|&it| target.words(function.bits(it)) as i32).sum::<i32>()
+            * (target.turns as i32 - 1);
+        let held = changes.into_iter().scan(waiting, |held, change| {
             *held += change;
             Some(*held as u32)
         });
