@@ -16,7 +16,7 @@ use crate::opt::{MOST_JAMMED, Obstacle, Target};
 const TOLERATED: f64 = 1.04;
 const MOST_NODES: usize = 4000;
 
-/// Within this, it ends with the first attempt that gains nothing.
+/// Within this, spills are left alone, and it ends with the first attempt that gains nothing.
 const NEAR: f64 = 1.2;
 
 #[derive(Clone, Copy)]
@@ -86,8 +86,8 @@ pub fn search(first: Attempt, make: &mut Make) -> Result<Built, Diagnostic> {
     if uses_short(&best) {
         challenge((&mut attempt, &mut best), make, |attempt| attempt.short_formulas = false);
     }
-    let is_crowded = best.program.spills > best.forecast.spread_spills && best.forecast.is_wasteful()
-        || best.forecast.cycles > 2.0 * best.forecast.bound;
+    let is_crowded = best.forecast.cycles
+        > best.forecast.bound * if best.program.spills > best.forecast.spread_spills { NEAR } else { 2.0 };
     for divisor in [8, 64].into_iter().filter(|_| is_crowded) {
         let nodes = best.forecast.nodes;
         // Only a limit that changes nothing is lowered further.

@@ -98,7 +98,9 @@ impl Search<'_> {
         let machine = self.task.catalog.machine;
         let registers = machine.clusters.len() * machine[FileId::DATA].registers as usize;
         for eighths in [7, 5] {
-            if self.limit > self.goal.shortest && self.best.as_ref().is_some_and(|best| best.spills > 0) {
+            if self.limit > self.goal.shortest + self.goal.shortest / 8
+                && self.best.as_ref().is_some_and(|best| best.spills > 0)
+            {
                 self.follow(&self.greedy(thrifty::order(self.task.dfg, registers * eighths / 8)));
             }
         }
