@@ -28,6 +28,8 @@ pub fn build_in_place(function: &mut Function) -> bool {
         }
         returns.extend(matches!(function[block].exit, Exit::Return(_)).then_some((rank, usize::MAX, block)));
     }
+    // A trap shows whole slots, so those stay.
+    let shown: FxHashSet<Value> = function.blocks.iter().flat_map(|block| block.exit.uses()).collect();
     let (mut merged, mut needless, mut taken) =
         (FxHashMap::default(), FxHashSet::default(), FxHashSet::default());
     for (copy, point @ (_, _, block)) in copies {
@@ -38,7 +40,7 @@ pub fn build_in_place(function: &mut Function) -> bool {
         };
         if !(matches!(function[from].op, Op::Slot(_)) && is_whole(from) && is_whole(to))
             || to == from
-            || [to, from].iter().any(|root| taken.contains(root))
+            || [to, from].iter().any(|root| taken.contains(root) || shown.contains(root))
         {
             continue;
         }

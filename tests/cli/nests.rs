@@ -254,6 +254,13 @@ fn a_slow_loop_is_explained_at_its_line() {
 }
 
 #[test]
+fn an_array_that_is_built_in_the_result_is_still_shown_by_an_assertion() {
+    let source = "pub fn f(n: u32) -> [u8; 900] { let mut t = [1u8; 900]; for i in 0..n { t[i] = 7; } assert_eq(t, [1u8; 900]); t }";
+    let errors = Folder::with(&[("f.cdsl", source)]).run("run f.cdsl n=2 --target dsp4").errors;
+    assert!(errors.contains("left = hex\"070701"), "{errors}");
+}
+
+#[test]
 fn arrays_whose_lives_do_not_overlap_share_memory() {
     let source = "#[no_inline]
     fn apart(n: u32) -> u32 { let mut t = [1u32; 1000]; t[n % 1000] = n; t[n / 2 % 1000] }
