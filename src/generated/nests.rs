@@ -198,8 +198,8 @@ impl Nests<'_> {
                 self.store()
             ),
             8 | 9 => {
-                let taps = random.word_of("0..3 0..8 0..20 0..n 0..s.len()%20 i..i+4");
-                let term = random.word_of("t+=a[j]*a[i+j]; t+=a[j]*a[i+19-j]; t=t*c+a[j]; t+=x[i+j]; if(i>=j&&i-j<s.len()){t+=a[j]*s[i-j];} t+=s[j]*a[i];");
+                let taps = random.word_of("0..3 0..8 0..20 0..n 0..s.len()%20 i..i+4 0..s.len() 0..9*n");
+                let term = random.word_of("t+=a[j]*a[i+j]; t+=a[j]*a[i+19-j]; t=t*c+a[j]; t+=x[i+j]; if(i>=j&&i-j<s.len()){t+=a[j]*s[i-j];} if(i>=j&&i-j<12){t+=a[i-j];} if(j+i>9&&j!=n){t+=a[j];} t+=s[j]*a[i];");
                 format!(
                     "let mut t = c; for j in {taps} {{ {term} }} {} = t;",
                     random.word_of("x[i] x[i] y[i] last")

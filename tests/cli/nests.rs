@@ -183,6 +183,22 @@ fn a_loop_that_must_make_its_own_last_trip_is_taken_up_only_once() {
 }
 
 #[test]
+fn the_edges_of_a_long_convolution_cost_their_share() {
+    // Beyond what can be unrolled, an edge still passes over the taps that its guard leaves out.
+    for (taps, most) in [(33, 2), (100, 16)] {
+        let source = format!(
+            "pub fn f(x: &[f32; 256], h: &[f32; {taps}], y: &mut [f32; 255 + {taps}]) {{ for n in 0..y.len() {{
+                let mut sum: f32 = 0.0;
+                for k in 0..h.len() {{ if n >= k && n - k < 256 {{ sum += h[k] * x[n - k]; }} }}
+                y[n] = sum;
+            }} }}"
+        );
+        let run = run(&source, &format!("x=random:256 h=random:{taps}"));
+        assert!(figure(&run, "cycles") <= most * figure(&run, "lower_bound"), "{taps}: {}", run["cycles"]);
+    }
+}
+
+#[test]
 fn taps_in_a_slice_cost_little_more() {
     let source = "pub fn f(h: &[complex], a: &[complex], x: &mut [complex]) {
         for n in 0..x.len() {

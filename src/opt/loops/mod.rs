@@ -9,6 +9,7 @@ mod delays;
 pub mod dependence;
 mod estimate;
 mod gap;
+mod guard;
 pub mod hoist;
 pub mod independence;
 pub mod lanes;

@@ -12,33 +12,17 @@
 use rustc_hash::FxHashSet;
 
 use super::closed::{Closed, pass_values_out};
-use super::count::GREATEST_STRIDE;
 use super::delays::Delay;
+use super::guard::{EDGE, Guard};
 use super::hoist::add_preheaders;
 use super::independence::seem_independent;
-use super::nest::{Affine, Evolution};
-use crate::ir::{
-    Appender, BlockId, Builder, Comparison, Edge, Exit, Flow, Function, Loop, Op, Type, Value, evaluate,
-};
+use super::nest::{Carried, Evolution};
+use crate::ir::{Appender, BlockId, Builder, Comparison, Edge, Exit, Flow, Function, Loop, Op, Type, Value};
 use crate::opt::duplicate::copy_blocks;
 use crate::opt::target::Target;
 
 /// Each is worked out before the loop.
 const MOST_GUARDS: usize = 256;
-
-/// A shorter loop is all edges, and a constant up to this is taken for a lower edge.
-const EDGE: u32 = 8;
-
-struct Guard {
-    comparison: Value,
-    outcome: bool,
-    /// What then holds between the moving value and the bound, in that order if it `is_moving_first`.
-    holds: Comparison,
-    is_moving_first: bool,
-    first: Affine,
-    stride: i32,
-    bound: Value,
-}
 
 /// Of the loops of a nest it splits one, the innermost that gains.
 pub fn split_at_guards(function: &mut Function, target: &Target) -> bool {
@@ -137,6 +121,7 @@ fn delays(function: &Function, closed: &Closed, target: &Target) -> Vec<Delay> {
 fn split(function: &mut Function, closed: &Closed, target: &Target) {
     let delays = delays(function, closed, target);
     let (guards, header) = (guards(function, closed), closed.evolution.shape.header);
+    let needed = needed_for_work(function, closed).filter(|_| closed.count.is_exact).unwrap_or_default();
     let code =
         &mut Appender { span: function[closed.latch].exit_span, function, block: closed.evolution.entrance };
     let ((goes_on, passes), zero) = (closed.count.emit(code, 0), code.index(0));
@@ -180,11 +165,48 @@ fn split(function: &mut Function, closed: &Closed, target: &Target) {
     let middle = code.binary_constant(Op::Add, more, 1u8);
     let middle = code.select(holds, middle, zero);
 
-    let carried = piece(code, closed, closed.starts(), before, (&[], &[]), Part::Edge);
+    // Trips that would do nothing are passed over.
+    let idle = |code: &mut Appender, from: Value, most: Value| {
+        let needed = guards.iter().filter(|guard| guard.outcome && needed.contains(&guard.comparison));
+        needed.fold(zero, |longest, guard| {
+            let run = guard.unusual_run(code, from);
+            let run = least(code, run, most);
+            let is_longer = code.compare(Comparison::Less, longest, run);
+            code.select(is_longer, run, longest)
+        })
+    };
+    let skipped = idle(code, zero, before);
+    let (starts, edge) =
+        (closed.advanced(code, &closed.starts(), skipped), code.binary(Op::Subtract, before, skipped));
+    let carried = piece(code, closed, starts, edge, (&[], &[]), Part::Edge);
     let is_left = closed.count.is_exact.then(|| code.compare(Comparison::NotEqual, more, left));
     let carried = piece(code, closed, carried, middle, (&guards, &delays), Part::Middle { is_left });
+    let (done, left) = (code.binary(Op::Add, before, middle), code.binary(Op::Subtract, left, middle));
+    let skipped = idle(code, done, left);
+    let carried = closed.advanced(code, &carried, skipped);
     code.jump(header, carried);
     function[header].usual_trips = Some(EDGE);
+}
+
+/// The conditions without any of which a trip only moves the inductions on.
+fn needed_for_work(function: &Function, closed: &Closed) -> Option<Vec<Value>> {
+    let (header, latch) = (&function[closed.evolution.shape.header], &function[closed.latch]);
+    let Exit::Branch(condition, [_, skip]) = &header.exit else { return None };
+    let is_kept = |(carried, step): (&Carried, &Option<_>)| {
+        let passed =
+            latch.parameters.iter().position(|&it| Some(it) == carried.next).map(|at| skip.arguments[at]);
+        step.is_some() || passed == Some(carried.parameter)
+    };
+    let is_idle = closed.evolution.shape.blocks.len() > 1
+        && skip.target == closed.latch
+        && !header.body.iter().chain(&latch.body).any(|&value| function[value].op.has_effect())
+        && closed.evolution.carried.iter().zip(&closed.steps).all(is_kept);
+    let (mut needed, mut next) = (vec![*condition], 0);
+    while let Some(&value) = needed.get(next).filter(|_| next < MOST_GUARDS) {
+        needed.extend(function[value].arguments.iter().filter(|_| function[value].op == Op::And));
+        next += 1;
+    }
+    is_idle.then_some(needed)
 }
 
 #[derive(PartialEq)]
@@ -267,106 +289,4 @@ fn piece(
     }
     code.block = after;
     closed.reached(&advanced, &carried)
-}
-
-/// A condition that is one of several for some work usually holds, and one that makes a check fail does not.
-fn hoped_for(function: &Function, evolution: &Evolution, comparison: Value) -> Option<bool> {
-    let mut users =
-        evolution.instructions(function).filter(|&value| function[value].arguments.contains(&comparison));
-    users.find_map(|user| match function[user].op {
-        Op::And => Some(true),
-        Op::Or | Op::TrapIf(_) => Some(false),
-        _ => None,
-    })
-}
-
-impl Guard {
-    fn of(
-        function: &Function,
-        evolution: &Evolution,
-        comparison: Value,
-        trips: Option<u32>,
-    ) -> Option<Guard> {
-        let (op @ &Op::Compare(test), &[a, b]) = function.parts(comparison) else { return None };
-        let (moving, bound) = if evolution.defines(a) { (a, b) } else { (b, a) };
-        let stride =
-            evolution.stride(moving).filter(|_| !evolution.defines(bound) && function[a].ty == Type::INDEX)?
-                as i32;
-        let first = (1..GREATEST_STRIDE)
-            .contains(&stride.unsigned_abs())
-            .then(|| evolution.first(function, moving))?;
-        let outcome = match (first.known(function), function.small_constant(bound)) {
-            _ if test.is_symmetric() => test == Comparison::NotEqual,
-            (Some(first), Some(bound)) if trips.is_some() || bound <= EDGE => {
-                let midway = first
-                    .wrapping_add((stride as u32).wrapping_mul(trips.map_or(2 * EDGE, |trips| trips / 2)))
-                    .into();
-                let sides = if moving == a { [&midway, &bound.into()] } else { [&bound.into(), &midway] };
-                evaluate(op, &sides, Type::INDEX, Type::BOOL, &[])?.is_one()
-            }
-            (None, Some(_)) if stride < 0 => moving == b,
-            (_, bound) => hoped_for(function, evolution, comparison)
-                .unwrap_or((moving == a) != bound.is_some_and(|bound| bound <= EDGE)),
-        };
-        let holds = if outcome { test } else { test.opposite() };
-        Some(Guard {
-            comparison,
-            outcome,
-            holds,
-            is_moving_first: (moving == a) == outcome,
-            first,
-            stride,
-            bound,
-        })
-    }
-
-    fn test(&self, code: &mut Appender, moving: Value) -> Value {
-        let [a, b] = if self.is_moving_first { [moving, self.bound] } else { [self.bound, moving] };
-        code.compare(self.holds, a, b)
-    }
-
-    /// The values at which the moving one enters and leaves the range of its usual outcome, if that is not empty.
-    fn range(&self, code: &mut Appender) -> [Value; 2] {
-        let (least, step) = (u32::from(self.holds.is_signed()) << 31, u32::from(!self.holds.is_reflexive()));
-        let [above, below] =
-            [step, step.wrapping_neg()].map(|step| code.binary_constant(Op::Add, self.bound, step));
-        let [low, high] = match self.holds {
-            Comparison::NotEqual => [above, below],
-            _ if self.is_moving_first => [code.index(least), below],
-            _ => [above, code.index(least.wrapping_sub(1))],
-        };
-        if self.stride > 0 { [low, high] } else { [high, low] }
-    }
-
-    /// How many whole strides lead from one value towards another, less `short`.
-    fn strides(&self, code: &mut Appender, from: Value, to: Value, short: u32) -> Value {
-        let distance = if self.stride > 0 {
-            code.binary(Op::Subtract, to, from)
-        } else {
-            code.binary(Op::Subtract, from, to)
-        };
-        let distance = code.binary_constant(Op::Subtract, distance, short);
-        code.binary_constant(Op::Divide { signed: false }, distance, self.stride.unsigned_abs())
-    }
-
-    /// The trips before the range is reached.
-    fn wait(&self, code: &mut Appender) -> Value {
-        // A value that heads out of the range comes into it only by wrapping round, which is not to be expected.
-        let heads_out = self.holds != Comparison::NotEqual && self.is_moving_first == (self.stride > 0);
-        if heads_out && self.first.known(code.function).is_none() {
-            return code.index(0);
-        }
-        let (first, [start, _], zero) = (self.first.emit(code), self.range(code), code.index(0));
-        let (holds, outside) = (self.test(code, first), self.strides(code, first, start, 1));
-        let outside = code.binary_constant(Op::Add, outside, 1u8);
-        code.select(holds, zero, outside)
-    }
-
-    /// Whether the outcome is the usual one in a trip, and for how many more it then is.
-    fn run(&self, code: &mut Appender, trip: Value) -> (Value, Value) {
-        let (first, distance) =
-            (self.first.emit(code), code.binary_constant(Op::Multiply, trip, self.stride as u32));
-        let (moving, [_, end]) = (code.binary(Op::Add, first, distance), self.range(code));
-        (self.test(code, moving), self.strides(code, moving, end, 0))
-    }
 }

@@ -6,7 +6,7 @@ use std::cell::LazyCell;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::delays::Delay;
-use super::independence::{seem_independent, side_by_side};
+use super::independence::{Obstacle, seem_independent, side_by_side};
 use super::lanes::choice::{LARGEST_LOCKSTEP_ROUND, LOCKSTEP_START};
 use super::nest::{Carried, Evolution, Test};
 use crate::data;
@@ -35,7 +35,7 @@ enum Saving {
     Control,
     /// Also its addresses, so that the clusters, which cannot share its trips, can share its operations.
     Addresses,
-    /// Also the memory of a local array, or the spilling of its counter.
+    /// Also the memory of a local array, the spilling of its counter, or the guards of an edge.
     Memory,
 }
 
@@ -117,7 +117,13 @@ fn choose(
         Op::Data(data) => globals.data.get(data.index()).is_none_or(|data| is_small(&data.ty)) || !*is_apart,
         _ => false,
     };
-    for value in evolution.instructions(function) {
+    let mut conditions = candidate.blocks.iter().flat_map(|&block| function[block].exit.operands());
+    let (branches_fold, mut in_arms) = (conditions.all(|condition| known.contains(condition)), 0);
+    for (block, value) in candidate
+        .blocks
+        .iter()
+        .flat_map(|&block| function[block].body.iter().map(move |&value| (block, value)))
+    {
         let is_known = |address: Address| known.contains(&address.base) || address.is_fixed();
         let folds = match (function.access(value), function.parts(value)) {
             (Some((address, _)), _) if is_known(address) && may_vanish(address.root) => {
@@ -127,11 +133,21 @@ fn choose(
             (_, (Op::TrapIf(_), [condition])) => known.contains(condition),
             _ => known.contains(&value),
         };
-        cost += if folds { 0 } else { target.cost(function, value) };
+        let sum = if branches_fold && !evolution.is_always_run(block) { &mut in_arms } else { &mut cost };
+        *sum += if folds { 0 } else { target.cost(function, value) };
     }
+    // Each copy keeps only the arms that it takes.
+    cost += in_arms / 2;
     let has_inner = candidate.blocks.iter().any(|&block| flow.depth(block) > candidate.depth);
     let is_crowded = evolution.carried.len() >= target.crowded_loop;
+    // An edge that was split off gets no further chance to become even.
+    let is_ragged = LazyCell::new(|| {
+        let trips = evolution.most_trips(function).unwrap_or(u32::MAX);
+        function[candidate.header].usual_trips.is_some()
+            && matches!(side_by_side(function, &evolution, trips), Err(Obstacle::Branch(_)))
+    });
     let shape = shape(function, &evolution, &known, target).filter(|_| target.clusters > 1 && !has_inner);
+    let shape = shape.map(|shape| if branches_fold && *is_ragged { Sharing::IndexOnly } else { shape });
     let mut most = if has_inner { MOST_TRIPS_AROUND_LOOPS } else { MOST_TRIPS };
     if shape == Some(Sharing::IndexOnly) {
         most = most.max((target.expansion / cost) as usize + 1);
@@ -147,16 +163,16 @@ fn choose(
     let is_in_shared = std::iter::successors(candidate.parent, |&inner| flow.loops[inner].parent)
         .any(|outer| is_shared(&flow.loops[outer]));
     let is_bulky = || {
-        work(function, &evolution, target) * trips as u64 > LARGEST_INNER_LOOP
-            && candidate.blocks.len() <= 2
-            && !frees_array
+        let work = work(function, &evolution, target) * trips as u64;
+        // With guards, the loop around it will have edges of as many trips, in which half of it runs.
+        !frees_array
+            && if candidate.blocks.len() <= 2 {
+                work > LARGEST_INNER_LOOP
+            } else {
+                work * trips as u64 / 2 > 2 * target.expansion
+            }
     };
-    // An edge that was split off gets no further chance to become even.
-    let is_ragged = || {
-        function[candidate.header].usual_trips.is_some()
-            && side_by_side(function, &evolution, trips as u32).is_err()
-    };
-    if has_inner && is_shared(candidate) && !is_ragged() || is_in_shared && is_bulky() {
+    if has_inner && is_shared(candidate) && !*is_ragged || is_in_shared && is_bulky() {
         return None;
     }
     let saving = match shape {
@@ -165,6 +181,7 @@ fn choose(
         {
             return None;
         }
+        Some(Sharing::IndexOnly) if *is_ragged => Saving::Memory,
         Some(Sharing::IndexOnly) if !frees_array || trips > MOST_TRIPS => Saving::Addresses,
         _ if (frees_array || is_crowded) && !has_inner => Saving::Memory,
         _ => Saving::Control,
