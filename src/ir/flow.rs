@@ -94,6 +94,12 @@ impl Flow {
         self.blocks[block.index()].innermost
     }
 
+    /// The loops that hold a block, outwards.
+    pub fn around(&self, block: BlockId) -> impl Iterator<Item = &Loop> {
+        std::iter::successors(self.innermost(block), |&inner| self.loops[inner].parent)
+            .map(|inner| &self.loops[inner])
+    }
+
     pub fn headed_by(&self, block: BlockId) -> Option<&Loop> {
         self.innermost(block).map(|index| &self.loops[index]).filter(|found| found.header == block)
     }

@@ -42,6 +42,12 @@ impl Copies {
     }
 }
 
+/// Has the edges from `block` to `to` pass one more value, for a parameter that has just been added.
+pub fn pass_along(function: &mut Function, block: BlockId, to: BlockId, value: Value) {
+    let edges = function[block].exit.edges_mut().iter_mut().filter(|edge| edge.target == to);
+    edges.for_each(|edge| edge.arguments.push(value));
+}
+
 /// Points the edges from `block` to `from` at `to`.
 pub fn redirect(function: &mut Function, block: BlockId, from: BlockId, to: BlockId) {
     function[block]

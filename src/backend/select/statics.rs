@@ -156,10 +156,9 @@ fn frame(function: &Function, mut start: u64) -> Vec<Placed> {
 /// The blocks on a way from one use to another. An array is given a value where it is declared, so a loop that holds all
 /// its uses starts it afresh in each trip.
 fn life(function: &Function, flow: &Flow, uses: &[BlockId]) -> FixedBitSet {
-    let around = std::iter::successors(flow.innermost(uses[0]), |&inner| flow.loops[inner].parent)
-        .map(|inner| &flow.loops[inner]);
-    let holding =
-        Vec::from_iter(around.filter(|shape| uses.iter().all(|&block| flow.contains(shape, block))));
+    let holding = Vec::from_iter(
+        flow.around(uses[0]).filter(|shape| uses.iter().all(|&block| flow.contains(shape, block))),
+    );
     let carries = |from: BlockId, to: BlockId| {
         !holding.iter().any(|shape| shape.header == to && shape.latches.contains(&from))
     };

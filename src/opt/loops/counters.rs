@@ -4,6 +4,7 @@
 use super::closed::Closed;
 use super::hoist::add_preheaders;
 use crate::ir::{Appender, Builder, Comparison, Exit, Flow, Function, Op, Type};
+use crate::opt::duplicate::pass_along;
 use crate::opt::prover::Prover;
 
 pub fn count_from_zero(function: &mut Function) -> bool {
@@ -41,12 +42,7 @@ pub fn count_from_zero(function: &mut Function) -> bool {
             *condition = test;
         }
         for (from, passed) in [(entrance, zero), (latch, next)] {
-            function[from]
-                .exit
-                .edges_mut()
-                .iter_mut()
-                .filter(|edge| edge.target == header)
-                .for_each(|edge| edge.arguments.push(passed));
+            pass_along(function, from, header, passed);
         }
     }
     true

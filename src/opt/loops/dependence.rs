@@ -37,9 +37,7 @@ pub fn footprint(
     pointer: Value,
 ) -> Option<(Affine, Vec<Sweep>)> {
     let (flow, mut first, mut moves) = (evolution.flow, Affine::term(function, pointer), Vec::new());
-    let around = std::iter::successors(flow.innermost(block), |&inner| flow.loops[inner].parent)
-        .map(|inner| &flow.loops[inner]);
-    for shape in around.take_while(|shape| shape.header != evolution.shape.header) {
+    for shape in flow.around(block).take_while(|shape| shape.header != evolution.shape.header) {
         let inner = Evolution::of(function, flow, shape)?;
         // A block that follows the test runs once less than the header.
         let further = inner.count(function).zip(inner.most_trips(function)).map(|(count, trips)| {

@@ -20,7 +20,7 @@ use crate::data;
 use crate::ir::{
     Appender, BlockId, Builder, Comparison, Edge, Exit, Flow, Function, Op, Type, Value, evaluate,
 };
-use crate::opt::duplicate::copy_blocks;
+use crate::opt::duplicate::{copy_blocks, pass_along};
 
 /// Of the outer loop, each of which takes a place in the array.
 const OUTER_TRIPS: std::ops::RangeInclusive<u32> = 4..=256;
@@ -106,7 +106,7 @@ impl<'f> Nest<'f> {
         let (zero, one) = (code.index(0), code.index(1));
         let starts = [outer.starts(), vec![zero]].concat();
         code.jump(first_outer, starts.clone());
-        code.function[copies.blocks[&inner.evolution.entrance]].exit.edges_mut()[0].arguments.push(zero);
+        pass_along(code.function, copies.blocks[&inner.evolution.entrance], first_inner, zero);
         let repeat = |code: &mut Appender, counter: Value, trips: u32, mut back: Edge, out: Edge| {
             let (next, end) = (code.binary(Op::Add, counter, one), code.index(trips));
             let again = code.compare(Comparison::NotEqual, next, end);
@@ -154,12 +154,7 @@ impl<'f> Nest<'f> {
         code.jump(header, starts);
         code.block = outer.latch;
         let next = code.binary(Op::Add, later_rows, one);
-        function[outer.latch]
-            .exit
-            .edges_mut()
-            .iter_mut()
-            .filter(|edge| edge.target == header)
-            .for_each(|edge| edge.arguments.push(next));
+        pass_along(function, outer.latch, header, next);
         function[header].usual_trips = Some(self.trips);
     }
 }

@@ -90,9 +90,7 @@ fn certain_places(
 ) -> Option<(u32, Vec<(u32, u32)>)> {
     let pointer = function[store].arguments[0];
     let (mut first, mut sweeps) = (Affine::term(function, pointer), Vec::new());
-    let around = std::iter::successors(flow.innermost(block), |&inner| flow.loops[inner].parent)
-        .map(|inner| &flow.loops[inner]);
-    for shape in around.take_while(|shape| nest.is_some_and(|nest| shape.depth >= nest.depth)) {
+    for shape in flow.around(block).take_while(|shape| nest.is_some_and(|nest| shape.depth >= nest.depth)) {
         only_way_out(function, flow, shape)?;
         let evolution = Evolution::of(function, flow, shape).filter(|it| it.is_always_run(block))?;
         sweeps.push((evolution.stride_of(&first)?, evolution.known_trips(function)?));

@@ -145,15 +145,10 @@ fn split(function: &mut Function, closed: &Closed, target: &Target) {
         code.jump(header, carried);
         code.block = pieces;
     }
-    let least = |code: &mut Appender, a: Value, b: Value| {
-        let is_less = code.compare(Comparison::Less, a, b);
-        code.select(is_less, a, b)
-    };
     let filled = code.index(delays.iter().map(|delay| delay.trips).max().unwrap_or(0));
     let before = guards.iter().fold(filled, |most, guard| {
         let wait = guard.wait(code);
-        let is_longer = code.compare(Comparison::Less, most, wait);
-        code.select(is_longer, wait, most)
+        greatest(code, most, wait)
     });
     let before = least(code, before, later);
     let left = code.binary(Op::Subtract, later, before);
@@ -171,8 +166,7 @@ fn split(function: &mut Function, closed: &Closed, target: &Target) {
         needed.fold(zero, |longest, guard| {
             let run = guard.unusual_run(code, from);
             let run = least(code, run, most);
-            let is_longer = code.compare(Comparison::Less, longest, run);
-            code.select(is_longer, run, longest)
+            greatest(code, longest, run)
         })
     };
     let skipped = idle(code, zero, before);
@@ -186,6 +180,16 @@ fn split(function: &mut Function, closed: &Closed, target: &Target) {
     let carried = closed.advanced(code, &carried, skipped);
     code.jump(header, carried);
     function[header].usual_trips = Some(EDGE);
+}
+
+fn least(code: &mut Appender, a: Value, b: Value) -> Value {
+    let is_less = code.compare(Comparison::Less, a, b);
+    code.select(is_less, a, b)
+}
+
+fn greatest(code: &mut Appender, a: Value, b: Value) -> Value {
+    let is_less = code.compare(Comparison::Less, a, b);
+    code.select(is_less, b, a)
 }
 
 /// The conditions without any of which a trip only moves the inductions on.

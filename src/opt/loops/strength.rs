@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use super::hoist::add_preheaders;
 use super::nest::{Affine, Carried, Evolution};
 use crate::ir::{Appender, Builder, Flow, Function, Op, Type, Value};
+use crate::opt::duplicate::pass_along;
 
 /// Each new induction holds a register for the whole loop.
 const MOST_INDUCTIONS: usize = 6;
@@ -40,9 +41,7 @@ pub fn reduce_strength(function: &mut Function) -> bool {
             let first = first.emit(&mut Appender { function, block: evolution.entrance, span });
             let next = Appender { function, block: header, span }.binary_constant(Op::Add, induction, stride);
             for (from, passed) in [(evolution.entrance, first), (header, next)] {
-                let entering =
-                    function[from].exit.edges_mut().iter_mut().filter(|edge| edge.target == header);
-                entering.for_each(|edge| edge.arguments.push(passed));
+                pass_along(function, from, header, passed);
             }
             replacements.insert(offset, induction);
         }

@@ -160,8 +160,7 @@ fn choose(
                 it.usual_trips(function) > target.clusters && seem_independent(function, &it)
             })
     };
-    let is_in_shared = std::iter::successors(candidate.parent, |&inner| flow.loops[inner].parent)
-        .any(|outer| is_shared(&flow.loops[outer]));
+    let is_in_shared = flow.around(candidate.header).skip(1).any(is_shared);
     let is_bulky = || {
         let work = work(function, &evolution, target) * trips as u64;
         // With guards, the loop around it will have edges of as many trips, in which half of it runs.
