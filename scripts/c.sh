@@ -57,7 +57,7 @@ quick() {
 full() {
     rounding 'test tests/rounding.cdsl --protect all'
     sanitized=-O1,-fsanitize=address,undefined
-    for file in "$programs"/*.cdsl stdlib/*.cdsl tests/edges.cdsl tests/protect.cdsl; do
+    for file in "$programs"/*.cdsl stdlib/*.cdsl tests/edges.cdsl tests/members.cdsl tests/floats.cdsl tests/protect.cdsl; do
         each "gcc,-O0 gcc,-O3 clang,-O0 clang,-O3 gcc,$sanitized clang,$sanitized aarch64,-O2 s390x,-O1" "test $file"
     done
     for file in "$programs"/*.cdsl; do

@@ -1,10 +1,12 @@
-//! The library API: check, build and run, on text and without touching files.
+//! The library API: check, build and run, on text. It reads no file but the modules of the folders that it is given.
 
 use std::fmt;
+use std::path::PathBuf;
 
+use crate::cli::folders::Folders;
 use crate::diagnostics::{Code, Colour, Diagnostic, Sources};
 use crate::driver::arguments::{self, Surroundings};
-use crate::driver::{self, Errors, Executable, NoFiles, Report, Target};
+use crate::driver::{self, Errors, Executable, Report, Target};
 use crate::front::Program;
 use crate::{backend, c};
 
@@ -18,32 +20,85 @@ pub fn check(source: &str) -> Result<(), Error> {
 
 /// Checks a program as [`check`] does, and gives its warnings.
 pub fn warnings(source: &str) -> Result<Vec<Warning>, Error> {
-    guarded(Sources::default(), |sources| Ok(open(source, sources)?.1))
+    Compiler::new().warnings(source)
 }
 
 /// Compiles the kernel `entry` of a program for a built-in machine, for `interp`, or for `native`.
 ///
 /// `source` is as for [`check`].
 pub fn build(source: &str, entry: &str, target: &str) -> Result<Kernel, Error> {
-    guarded(Sources::default(), |sources| {
-        let (program, warnings) = open(source, sources)?;
-        let module = program.kernel(Some(entry))?;
-        let target = Target::named(target, &[], sources)?;
-        let executable = Executable::compile(module, &target, &backend::Options::default(), sources)?;
-        Ok(Kernel { executable, sources: sources.clone(), warnings })
-    })
+    Compiler::new().build(source, entry, target)
 }
 
 /// Compiles the kernel `entry` of a program to C, as a build script would.
 ///
 /// `source` is as for [`check`]. The function is `cdsl_ENTRY`, or `cdsl_MODULE_ENTRY` for a library module.
 pub fn build_c(source: &str, entry: &str) -> Result<CCode, Error> {
-    guarded(Sources::default(), |sources| {
-        let (program, warnings) = open(source, sources)?;
-        let module = program.kernel(Some(entry))?;
-        let c::Code { source, header, .. } = c::compile(&module, sources, c::Options::default())?;
-        Ok(CCode { source, header, warnings })
-    })
+    Compiler::new().build_c(source, entry)
+}
+
+/// The same functions, for programs that import modules from folders.
+///
+/// ```no_run
+/// let code = cdsl::Compiler::new().lib("modules").build_c("use a::b; pub fn f() -> u8 { b::X }", "f")?;
+/// # Ok::<(), cdsl::Error>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Compiler {
+    libraries: Folders,
+}
+
+impl Compiler {
+    pub fn new() -> Compiler {
+        Compiler::default()
+    }
+
+    /// Adds a folder in which `use` looks for modules, as `--lib` does.
+    #[must_use]
+    pub fn lib(mut self, folder: impl Into<PathBuf>) -> Compiler {
+        self.libraries.0.push(folder.into());
+        self
+    }
+
+    /// See [`check`].
+    pub fn check(&self, source: &str) -> Result<(), Error> {
+        self.warnings(source).map(drop)
+    }
+
+    /// See [`warnings`].
+    pub fn warnings(&self, source: &str) -> Result<Vec<Warning>, Error> {
+        guarded(Sources::default(), |sources| Ok(self.open(source, sources)?.1))
+    }
+
+    /// See [`build`].
+    pub fn build(&self, source: &str, entry: &str, target: &str) -> Result<Kernel, Error> {
+        guarded(Sources::default(), |sources| {
+            let (program, warnings) = self.open(source, sources)?;
+            let module = program.kernel(Some(entry))?;
+            let target = Target::named(target, &[], sources)?;
+            let executable = Executable::compile(module, &target, &backend::Options::default(), sources)?;
+            Ok(Kernel { executable, sources: sources.clone(), warnings })
+        })
+    }
+
+    /// See [`build_c`].
+    pub fn build_c(&self, source: &str, entry: &str) -> Result<CCode, Error> {
+        guarded(Sources::default(), |sources| {
+            let (program, warnings) = self.open(source, sources)?;
+            let module = program.kernel(Some(entry))?;
+            let c::Code { source, header, .. } = c::compile(&module, sources, c::Options::default())?;
+            Ok(CCode { source, header, warnings })
+        })
+    }
+
+    fn open(&self, source: &str, sources: &mut Sources) -> Result<(Program, Vec<Warning>), Errors> {
+        let is_one_word = !source.contains(char::is_whitespace);
+        let library = if is_one_word { driver::library_module(source, sources) } else { None };
+        let root = library.unwrap_or_else(|| Ok(sources.add("source", source)))?;
+        let (program, diagnostics) = Program::check(root, sources, &self.libraries);
+        let Some(program) = program else { return Err(Errors(diagnostics)) };
+        Ok((program, diagnostics.iter().map(|warning| Warning::of(warning, sources)).collect()))
+    }
 }
 
 /// A kernel in C11.
@@ -175,15 +230,6 @@ impl fmt::Display for Warning {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
         formatter.write_str(&self.text)
     }
-}
-
-fn open(source: &str, sources: &mut Sources) -> Result<(Program, Vec<Warning>), Errors> {
-    let is_one_word = !source.contains(char::is_whitespace);
-    let library = if is_one_word { driver::library_module(source, sources) } else { None };
-    let root = library.unwrap_or_else(|| Ok(sources.add("source", source)))?;
-    let (program, diagnostics) = Program::check(root, sources, &NoFiles);
-    let Some(program) = program else { return Err(Errors(diagnostics)) };
-    Ok((program, diagnostics.iter().map(|warning| Warning::of(warning, sources)).collect()))
 }
 
 fn guarded<T: Send>(

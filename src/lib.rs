@@ -42,4 +42,4 @@ mod sim;
 mod syntax;
 mod transient;
 
-pub use api::{CCode, Error, Kernel, Run, Warning, build, build_c, check, warnings};
+pub use api::{CCode, Compiler, Error, Kernel, Run, Warning, build, build_c, check, warnings};

@@ -271,6 +271,11 @@ fn type_text(ty: &Type) -> String {
                 None => format!("({members}{})", if record.members.len() == 1 { "," } else { "" }),
             }
         }
+        Type::Enum(enumeration) => format!(
+            "enum {} {}",
+            name(&enumeration.name),
+            enumeration.body(|variant| name(variant).to_string())
+        ),
         scalar => scalar.to_string(),
     }
 }

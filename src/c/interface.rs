@@ -7,7 +7,7 @@ use std::sync::Arc;
 use fnv::FnvHasher;
 
 use super::names::{self, Scope};
-use crate::data::{Mode, Parameter, Record, Signature, TrapKind, Type};
+use crate::data::{Enumeration, Mode, Parameter, Record, Signature, TrapKind, Type};
 use crate::diagnostics::Sources;
 use crate::ir::Module;
 
@@ -196,20 +196,49 @@ impl Interface {
             Type::Complex => return "cdsl_complex".into(),
             Type::Signed(_) => return format!("int{bits}_t"),
             Type::Record(record) => self.record(record),
+            Type::Enum(enumeration) => return self.enumeration(ty, enumeration),
             _ if bits <= 64 => return format!("uint{bits}_t"),
             _ if *ty != Type::Word(bits as u32) => return self.type_name(&Type::Word(bits as u32)),
             _ => (format!("cdsl_u{bits}"), format!("    CDSL_ALIGNED(8) uint64_t limb[{}];\n", bits / 64)),
         };
+        self.define(ty, name, &members, |name| format!("typedef struct {{\n{members}}} {name};\n"))
+    }
+
+    /// Gives the name that the type gets, which is `name` unless that is taken.
+    fn define(
+        &mut self,
+        ty: &Type,
+        name: String,
+        contents: &str,
+        text: impl FnOnce(&str) -> String,
+    ) -> String {
         let is_taken = name == self.symbol
             || COMMON_TYPES.contains(&name.as_str())
             || self.types.iter().any(|(_, taken, _)| *taken == name);
         let name = if is_taken { format!("{name}_{:08x}", hash(&format!("{ty:?}"))) } else { name };
         // Two headers share a type only if they agree on it, and otherwise fail to compile together.
-        let guard = format!("CDSL_DEFINED_{}_{:08x}", &name["cdsl_".len()..], hash(&members));
-        let definition =
-            format!("#ifndef {guard}\n#define {guard}\ntypedef struct {{\n{members}}} {name};\n#endif\n\n");
+        let guard = format!("CDSL_DEFINED_{}_{:08x}", &name["cdsl_".len()..], hash(contents));
+        let definition = format!("#ifndef {guard}\n#define {guard}\n{}#endif\n\n", text(&name));
         self.types.push((ty.clone(), name.clone(), definition));
         name
+    }
+
+    /// An integer and its constants, since C leaves the size of an `enum` to the compiler.
+    fn enumeration(&mut self, ty: &Type, enumeration: &Enumeration) -> String {
+        let (integer, name) = (self.type_name(enumeration.integer()), self.name_of(&enumeration.name));
+        self.define(ty, name, &enumeration.body(str::to_owned), |name| {
+            let constants = enumeration.variants().iter().map(|(variant, number)| {
+                let number = if *number == i64::MIN { "INT64_MIN".to_owned() } else { number.to_string() };
+                format!("#define {} (({name}){number})\n", names::spelled(&format!("{name}_{variant}")))
+            });
+            format!("typedef {integer} {name};\n{}", String::from_iter(constants))
+        })
+    }
+
+    /// That of a struct or an enum. One of another module carries that module's name.
+    fn name_of(&self, name: &str) -> String {
+        let is_foreign = name.split('<').next().is_some_and(|bare| bare.contains("::"));
+        shortened(&format!("{}_{name}", if is_foreign { "cdsl" } else { &self.prefix }))
     }
 
     /// Its name and its members.
@@ -234,22 +263,12 @@ impl Interface {
             members += &format!("    {aligned}{ty} {name}{};\n", extent(&member.ty));
             end = member.offset + member.ty.size();
         }
-        let name = match &record.name {
-            // One of another module carries that module's name.
-            Some(name) if name.split('<').next().is_some_and(|bare| bare.contains("::")) => {
-                format!("cdsl_{name}")
-            }
-            Some(name) => format!("{}_{name}", self.prefix),
-            None => format!("cdsl_tuple_{whole}"),
-        };
-        let name = names::spelled(&name);
-        (
-            if name.len() > LONGEST_NAME {
-                format!("{}_{:08x}", &name[..LONGEST_NAME], hash(&name))
-            } else {
-                name
-            },
-            members,
-        )
+        let name = record.name.as_ref().map(|name| self.name_of(name));
+        (name.unwrap_or_else(|| shortened(&format!("cdsl_tuple_{whole}"))), members)
     }
+}
+
+fn shortened(name: &str) -> String {
+    let name = names::spelled(name);
+    if name.len() > LONGEST_NAME { format!("{}_{:08x}", &name[..LONGEST_NAME], hash(&name)) } else { name }
 }

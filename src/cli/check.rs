@@ -36,7 +36,7 @@ fn diagnose(
     is_any_protected: &mut bool,
     sources: &mut Sources,
 ) -> Vec<Diagnostic> {
-    let (program, mut diagnostics) = source::check(path, sources);
+    let (program, mut diagnostics) = source::check(path, &options.libraries, sources);
     let Some(program) = program else { return diagnostics };
     let (choice, mut backend) = (&options.compiler.target, options.compiler.backend());
     let protect = backend.protect;
@@ -60,6 +60,7 @@ fn diagnose(
 }
 
 pub fn eval(options: &Eval, console: Console, sources: &mut Sources) -> Result<(), Errors> {
-    let value = source::open(&options.file, console, sources)?.constant(&options.expression, sources)?;
+    let value = source::open(&options.file, &options.libraries, console, sources)?
+        .constant(&options.expression, sources)?;
     Ok(console.answer(|| format!("{value}\n"), || value.to_json())?)
 }

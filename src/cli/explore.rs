@@ -28,6 +28,8 @@ const TARGET: &str = "target";
 pub struct Explore {
     /// A source file, or a library module such as std::aes
     file: PathBuf,
+    #[command(flatten)]
+    libraries: super::options::Libraries,
     /// Further files, and arguments. One goes to each kernel that has the name; KERNEL.NAME=VALUE, to just one
     #[arg(value_name = "FILE|NAME=VALUE")]
     rest: Vec<String>,
@@ -56,7 +58,7 @@ pub fn explore(options: &Explore, console: Console, sources: &mut Sources) -> Re
     let combinations = combinations(&options.axes)?;
     let choices: Vec<TargetChoice> = combinations.iter().map(|values| options.choice(values)).collect();
     options.check_outputs(console)?;
-    let programs = options.files().map(|file| source::open(file, console, sources));
+    let programs = options.files().map(|file| source::open(file, &options.libraries, console, sources));
     let mut programs = programs.collect::<Result<Vec<_>, _>>()?;
     let kernels = options.kernels(&mut programs, sources)?;
     let variants = combinations.into_iter().zip(choices).map(|(values, choice)| {

@@ -32,6 +32,8 @@ pub struct Inject {
     /// The kernel, if the file has more than one
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
+    #[command(flatten)]
+    libraries: super::options::Libraries,
     /// The kernel's arguments
     #[arg(value_name = "NAME=VALUE", value_parser = named)]
     arguments: Vec<(String, String)>,
@@ -68,7 +70,7 @@ pub struct Inject {
 
 pub fn inject(options: &Inject, console: Console, sources: &mut Sources) -> Result<(), Errors> {
     let Some(file) = options.file.clone() else { return merge(&options.merge, console) };
-    let kernel = Kernel { file, entry: options.entry.clone() };
+    let kernel = Kernel { file, entry: options.entry.clone(), libraries: options.libraries.clone() };
     let (mut program, module, target) = kernel.open(&options.compiler.target, console, sources)?;
     target.machine("`inject`")?;
     let arguments = bind_arguments(&module.signature, &borrowed(&options.arguments), &mut program, sources)?;

@@ -8,6 +8,7 @@ mod explain;
 mod explore;
 mod files;
 mod fmt;
+pub(crate) mod folders;
 mod inject;
 mod lsp;
 mod options;
@@ -77,7 +78,7 @@ fn execute(command: &Command, console: Console, sources: &mut Sources) -> Result
         Command::Build(options) => build::build(options, console, sources)?,
         Command::Targets { name: Some(name) } => targets::show(name, console)?,
         Command::Targets { name: None } => targets::list(console, sources)?,
-        Command::Lsp { .. } => lsp::serve()?,
+        Command::Lsp { libraries, .. } => lsp::serve(&libraries.folders)?,
         Command::Explain(options) => explain::explain(options, console)?,
         Command::Completions { shell } => completions(*shell, console)?,
     }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::backend::{self, Effort, Scheduler, SpillPolicy};
@@ -106,6 +106,8 @@ pub enum Command {
         /// Many editors pass this; there is no other transport
         #[arg(long)]
         stdio: bool,
+        #[command(flatten)]
+        libraries: Libraries,
     },
     /// Explain the code of an error or a warning, with an example and its fix
     #[command(after_help = super::explain::EXAMPLES)]
@@ -120,6 +122,8 @@ pub struct Check {
     /// Source files, or library modules such as std::aes
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub libraries: Libraries,
     #[command(flatten)]
     pub compiler: Compiler,
 }
@@ -191,6 +195,8 @@ pub struct Test {
     /// Source files, or library modules such as std::aes
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub libraries: Libraries,
     /// Skip the tests whose names do not contain this
     #[arg(long, value_name = "TEXT")]
     pub filter: Option<String>,
@@ -225,6 +231,8 @@ pub struct Eval {
     /// An expression, which may use the file's constants and functions
     #[arg(value_name = "EXPR", allow_hyphen_values = true)]
     pub expression: String,
+    #[command(flatten)]
+    pub libraries: Libraries,
 }
 
 #[derive(Args)]
@@ -234,6 +242,19 @@ pub struct Kernel {
     /// The kernel, if the file has more than one
     #[arg(long, value_name = "NAME")]
     pub entry: Option<String>,
+    #[command(flatten)]
+    pub libraries: Libraries,
+}
+
+#[derive(Args, Clone)]
+pub struct Libraries {
+    /// A further folder in which `use` looks for modules; it may be repeated
+    #[arg(long = "lib", value_name = "DIR", value_parser = PathBufValueParser::new().try_map(folder))]
+    pub folders: Vec<PathBuf>,
+}
+
+fn folder(path: PathBuf) -> Result<PathBuf, &'static str> {
+    if path.is_dir() { Ok(path) } else { Err("there is no such folder") }
 }
 
 #[derive(Args)]

@@ -18,7 +18,10 @@ pub fn run(options: &Run, console: Console, sources: &mut Sources) -> Result<(),
     let (mut program, module, target) = options.kernel.open(&options.compiler.target, console, sources)?;
     let (arguments, outputs) = options.inputs.bind(&module.signature, &mut program, sources)?;
     let executable = Executable::compile(module, &target, &options.compiler.backend(), sources)?;
-    let report = executable.measure(&arguments, options.inputs.limit.max_cycles, sources)?;
+    let (entry, max_cycles) =
+        (program.entry(options.kernel.entry.as_deref())?, options.inputs.limit.max_cycles);
+    program.probe(entry, &arguments, max_cycles, sources, &mut |line| console.log("dbg", line));
+    let report = executable.measure(&arguments, max_cycles, sources)?;
     options.inputs.deliver(&report, options.explain, outputs, console)
 }
 

@@ -1,19 +1,24 @@
-//! Opens the `FILE` of a command, with the modules beside it, and takes it as far as a kernel.
+//! Opens the `FILE` of a command, with its modules, and takes it as far as a kernel.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::console::Console;
 use super::files;
-use super::options::{Kernel, TargetChoice};
+use super::folders::Folders;
+use super::options::{Kernel, Libraries, TargetChoice};
 use crate::data::{Signature, Value};
 use crate::diagnostics::{Code, Diagnostic, Sources};
 use crate::driver::arguments::{self, Surroundings};
 use crate::driver::{Errors, Target, library_module};
-use crate::front::{ModuleLoader, ModuleText, Program};
+use crate::front::Program;
 use crate::ir::Module;
 
 /// Gives every diagnostic, and the program if none is an error.
-pub fn check(path: &Path, sources: &mut Sources) -> (Option<Program>, Vec<Diagnostic>) {
+pub fn check(
+    path: &Path,
+    libraries: &Libraries,
+    sources: &mut Sources,
+) -> (Option<Program>, Vec<Diagnostic>) {
     if path.extension().is_some_and(|ending| ending == "s") {
         let error = Diagnostic::new(
             Code::WrongUsage,
@@ -23,14 +28,19 @@ pub fn check(path: &Path, sources: &mut Sources) -> (Option<Program>, Vec<Diagno
     }
     let library = library_module(&path.to_string_lossy(), sources);
     match library.unwrap_or_else(|| files::read_source(path, sources)) {
-        Ok(root) => Program::check(root, sources, &Beside(path)),
+        Ok(root) => Program::check(root, sources, &Folders::around(path, &libraries.folders)),
         Err(error) => (None, vec![error]),
     }
 }
 
 /// Like [`check`], but it prints the warnings of a sound program.
-pub fn open(path: &Path, console: Console, sources: &mut Sources) -> Result<Program, Errors> {
-    let (program, diagnostics) = check(path, sources);
+pub fn open(
+    path: &Path,
+    libraries: &Libraries,
+    console: Console,
+    sources: &mut Sources,
+) -> Result<Program, Errors> {
+    let (program, diagnostics) = check(path, libraries, sources);
     let Some(program) = program else { return Err(Errors(diagnostics)) };
     console.report(&diagnostics, sources);
     Ok(program)
@@ -43,26 +53,10 @@ impl Kernel {
         console: Console,
         sources: &mut Sources,
     ) -> Result<(Program, Module, Target), Errors> {
-        let program = open(&self.file, console, sources)?;
+        let program = open(&self.file, &self.libraries, console, sources)?;
         let target = choice.load_for(&program, sources)?;
         let module = program.kernel(self.entry.as_deref())?;
         Ok((program, module, target))
-    }
-}
-
-/// Loads the modules that lie beside a file.
-pub struct Beside<'a>(pub &'a Path);
-
-impl Beside<'_> {
-    pub fn path_of(&self, module: &str) -> PathBuf {
-        self.0.with_file_name(format!("{module}.cdsl"))
-    }
-}
-
-impl ModuleLoader for Beside<'_> {
-    fn load(&self, name: &str) -> Result<ModuleText, Diagnostic> {
-        let path = self.path_of(name);
-        Ok(ModuleText { text: files::read_text(&path)?, path: path.to_string_lossy().into_owned() })
     }
 }
 

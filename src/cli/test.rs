@@ -6,7 +6,7 @@ use super::console::Console;
 use super::options::Test;
 use super::tally::Tally;
 use super::{Status, source};
-use crate::diagnostics::{Sources, counted};
+use crate::diagnostics::{Code, Diagnostic, Sources, counted};
 use crate::driver::{Errors, Executable};
 
 pub fn test(options: &Test, console: Console) -> Result<Status, Errors> {
@@ -37,7 +37,7 @@ fn test_file(
     console: Console,
     sources: &mut Sources,
 ) -> Result<(), Errors> {
-    let program = source::open(path, console, sources)?;
+    let program = source::open(path, &options.libraries, console, sources)?;
     let target = options.compiler.target.load_for(&program, sources)?;
     for test in program.tests() {
         if options.filter.as_ref().is_some_and(|filter| !test.name.contains(filter)) {
@@ -47,15 +47,26 @@ fn test_file(
         let (module, mut backend) = (program.lower(test), options.compiler.backend());
         *is_any_protected |= backend.protect.cover(&module);
         backend.protect = backend.protect.for_one_of_many(&module);
-        let outcome = Executable::compile(module, &target, &backend, sources)
-            .and_then(|executable| executable.run(&[], options.limit.max_cycles, None, sources));
+        let outcome = Executable::compile(module, &target, &backend, sources).and_then(|executable| {
+            program.probe(test, &[], options.limit.max_cycles, sources, &mut |line| console.log("dbg", line));
+            executable.run(&[], options.limit.max_cycles, None, sources)
+        });
+        let outcome = match (outcome, test.should_trap) {
+            (Ok(_), Some(name)) => Err(Diagnostic::new(Code::MissingTrap, "the test did not trap")
+                .with_label(name, "it is marked `#[should_trap]`")),
+            (Err(error), Some(_)) if error.code == Code::Trapped => Ok(Some("trapped".to_owned())),
+            (outcome, _) => {
+                outcome.map(|report| report.figures.map(|figures| counted(figures.cycles as usize, "cycle")))
+            }
+        };
         let title = format!("{}: {}", path.display(), test.name);
         match outcome {
-            Ok(report) => {
+            Ok(remark) => {
                 tally.passed += 1;
-                let cycles =
-                    report.figures.map(|figures| format!(" ({})", counted(figures.cycles as usize, "cycle")));
-                console.progress(&format!("ok     {title}{}", cycles.unwrap_or_default()))?;
+                console.progress(&format!(
+                    "ok     {title}{}",
+                    remark.map(|it| format!(" ({it})")).unwrap_or_default()
+                ))?;
             }
             Err(error) => {
                 tally.failed += 1;

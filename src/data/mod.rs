@@ -2,12 +2,14 @@
 //! the signature and traps through which a kernel meets its caller.
 
 pub mod bits;
+mod enumeration;
 mod field;
 mod signature;
 mod trap;
 mod types;
 mod value;
 
+pub use enumeration::Enumeration;
 pub use field::{Field, gf256_multiply};
 pub use signature::{Mode, Parameter, Signature};
 pub use trap::TrapKind;

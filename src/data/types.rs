@@ -7,7 +7,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::Field;
+use super::{Enumeration, Field};
 
 /// The type of a value. References and slices are not values: see [`super::Mode`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -20,6 +20,7 @@ pub enum Type {
     /// Two `f32`, the real part first.
     Complex,
     Field(Arc<Field>),
+    Enum(Arc<Enumeration>),
     Array(Arc<Type>, u32),
     /// A tuple or a struct.
     Record(Arc<Record>),
@@ -82,6 +83,11 @@ impl Type {
         }
     }
 
+    /// Itself, or for an enum the integer type that holds it.
+    pub fn underlying(&self) -> &Type {
+        if let Type::Enum(enumeration) = self { enumeration.integer() } else { self }
+    }
+
     /// The width of a scalar; `None` for an array or a record.
     pub fn bits(&self) -> Option<u32> {
         match self {
@@ -90,6 +96,7 @@ impl Type {
             Type::F32 => Some(32),
             Type::F64 | Type::Complex => Some(64),
             Type::Field(field) => Some(field.bits()),
+            Type::Enum(enumeration) => enumeration.integer().bits(),
             Type::Array(..) | Type::Record(_) => None,
         }
     }
@@ -163,6 +170,7 @@ impl fmt::Display for Type {
             Type::F64 => f.write_str("f64"),
             Type::Complex => f.write_str("complex"),
             Type::Field(field) => field.fmt(f),
+            Type::Enum(enumeration) => f.write_str(&enumeration.name),
             Type::Array(element, length) => write!(f, "[{element}; {length}]"),
             Type::Record(record) => match &record.name {
                 Some(name) => f.write_str(name),

@@ -18,6 +18,22 @@ pub struct Value {
 }
 
 impl Value {
+    /// Zeros, but for an enum, which is its first variant.
+    pub fn initial(ty: Type) -> Value {
+        let mut bytes = vec![0; ty.size() as usize];
+        if matches!(ty.innermost(), Type::Enum(_) | Type::Record(_)) {
+            ty.for_each_scalar(0, &mut |offset, scalar| {
+                if let Type::Enum(enumeration) = scalar {
+                    bits::write_le(
+                        &enumeration.raw(0),
+                        &mut bytes[offset as usize..][..scalar.size() as usize],
+                    );
+                }
+            });
+        }
+        Value { ty, bytes }
+    }
+
     pub fn zero(ty: Type) -> Value {
         Value { bytes: vec![0; ty.size() as usize], ty }
     }
@@ -82,6 +98,9 @@ impl Value {
             Type::Word(..=32) => json!(bits::low_u64(&self.raw())),
             Type::Signed(width @ ..=32) => json!(i64::try_from(bits::signed(&self.raw(), *width)).ok()),
             Type::Word(_) | Type::Signed(_) | Type::Field(_) => json!(format!("{:#x}", self.raw())),
+            Type::Enum(enumeration) => {
+                enumeration.variant(&self.raw()).map_or_else(|| self.number().to_json(), |name| json!(name))
+            }
             Type::F32 => float_json(self.f32_at(0).into()),
             Type::F64 => float_json(f64::from_bits(bits::low_u64(&self.raw()))),
             Type::Complex => json!([float_json(self.f32_at(0).into()), float_json(self.f32_at(32).into())]),
@@ -92,6 +111,11 @@ impl Value {
             }
             Type::Array(..) | Type::Record(_) => parts().collect(),
         }
+    }
+
+    /// An enum as its integer.
+    pub fn number(&self) -> Value {
+        Value { ty: self.ty.underlying().clone(), bytes: self.bytes.clone() }
     }
 
     fn f32_at(&self, bit: u32) -> f32 {
@@ -118,6 +142,10 @@ impl fmt::Display for Value {
             Type::Word(_) | Type::Field(_) if self.raw() < UBig::from(10u8) => write!(f, "{}", self.raw()),
             Type::Word(_) | Type::Field(_) => write!(f, "{:#x}", self.raw()),
             Type::Signed(width) => write!(f, "{}", bits::signed(&self.raw(), *width)),
+            Type::Enum(enumeration) => match enumeration.variant(&self.raw()) {
+                Some(variant) => write!(f, "{}::{variant}", enumeration.name),
+                None => self.number().fmt(f),
+            },
             Type::F32 => write!(f, "{:?}", self.f32_at(0)),
             Type::F64 => write!(f, "{:?}", f64::from_bits(bits::low_u64(&self.raw()))),
             Type::Complex => write_complex(f, self.f32_at(0), self.f32_at(32)),

@@ -125,6 +125,7 @@ codes! {
     E0854 NoKernel "a kernel that is missing or ambiguous",
     E0855 NoTests "a test run with nothing to run",
     E0856 WrongUsage "a wrong command line",
+    E0857 MissingTrap "a test that should trap and does not",
     E0899 CompilerFault "a fault in the compiler itself",
 
     // E09xx: values and files.

@@ -5,7 +5,7 @@ use super::report::{Figures, Report, Size};
 use super::{Target, slow_loops};
 use crate::asm::{self, Place, Places, Program};
 use crate::data::{Signature, TrapKind, Value};
-use crate::diagnostics::{Code, Diagnostic, FileId, Sources};
+use crate::diagnostics::{Code, Diagnostic, FileId, Sources, Span};
 use crate::ir::Module;
 use crate::ir::interpret::{self, Stopped};
 use crate::machine::{Machine, OperationId};
@@ -67,6 +67,30 @@ impl Executable {
 
     /// `trace` is given a line for each cycle.
     pub fn run(
+        &self,
+        arguments: &[Value],
+        max_cycles: u64,
+        trace: Option<&mut dyn FnMut(&str)>,
+        sources: &Sources,
+    ) -> Result<Report, Diagnostic> {
+        let messages = match self {
+            Executable::Interpreted(module) => &module.messages[..],
+            Executable::Native(native) => &native.messages,
+            Executable::Compiled(_, built) => &built.ir.messages,
+            Executable::Assembled(..) => &[],
+        };
+        self.execute(arguments, max_cycles, trace, sources).map_err(|mut error| {
+            let start = error.span().filter(|_| error.code == Code::Trapped).map(Span::before);
+            if let Some((_, message)) =
+                messages.iter().find(|(assertion, _)| Some(assertion.before()) == start)
+            {
+                error.message = format!("{}: {message}", TrapKind::Assertion);
+            }
+            error
+        })
+    }
+
+    fn execute(
         &self,
         arguments: &[Value],
         max_cycles: u64,

@@ -2,6 +2,7 @@
 
 pub mod arguments;
 mod executable;
+mod probes;
 mod program;
 mod report;
 pub mod samples;
@@ -19,7 +20,6 @@ pub use target::{Target, shipped_machine, unknown_target};
 
 pub use self::program::Errors;
 use crate::diagnostics::{Code, Diagnostic};
-pub(crate) use crate::front::NoFiles;
 
 pub const DEFAULT_MAX_CYCLES: u64 = 500_000_000;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::data::{Parameter, Signature, Type, Value};
 use crate::diagnostics::{Code, Diagnostic, FileId, Sources, listed, suggestion};
-use crate::front::{self, NoFiles, Program, Wanted};
+use crate::front::{self, Entry, NoFiles, Program, Wanted};
 use crate::ir::Module;
 use crate::machine::is_identifier;
 
@@ -36,7 +36,7 @@ pub fn library_module(name: &str, sources: &mut Sources) -> Option<Result<FileId
 }
 
 impl Program {
-    /// A program that declares only the structs of a signature, for arguments that have no source to refer to.
+    /// A program that declares only the structs and enums of a signature, for arguments that have no source to refer to.
     /// It is empty if the language cannot spell one of them.
     pub fn for_signature(signature: &Signature, sources: &mut Sources) -> Program {
         let mut structs = BTreeMap::new();
@@ -47,16 +47,20 @@ impl Program {
 
     /// The kernel of that name, or else the only one.
     pub fn kernel(&self, name: Option<&str>) -> Result<Module, Diagnostic> {
+        self.entry(name).map(|entry| self.lower(entry))
+    }
+
+    pub fn entry(&self, name: Option<&str>) -> Result<&Entry, Diagnostic> {
         let names = self.kernels().iter().map(|kernel| kernel.name.as_str());
         match (name, self.kernels()) {
             (_, []) => Err(Diagnostic::new(Code::NoKernel, "the program has no kernel")
                 .with_help("a kernel is a `pub fn` with no generic parameters")),
-            (None, [only]) => Ok(self.lower(only)),
+            (None, [only]) => Ok(only),
             (None, _) => Err(Diagnostic::new(Code::WrongUsage, "the program has several kernels").with_help(
                 format!("choose with `--entry`: {}", listed(names.map(|name| format!("`{name}`")), "or")),
             )),
             (Some(name), kernels) => match kernels.iter().find(|kernel| kernel.name == name) {
-                Some(kernel) => Ok(self.lower(kernel)),
+                Some(kernel) => Ok(kernel),
                 None => Err(Diagnostic::new(Code::WrongUsage, format!("there is no kernel `{name}`"))
                     .with_help(suggestion(name, names))),
             },
@@ -94,6 +98,12 @@ fn declare_structs<'a>(ty: &'a Type, structs: &mut BTreeMap<&'a str, String>) {
                     record.members.iter().map(|member| format!("{}: {}", member.name, member.ty)).collect();
                 structs.insert(name, format!("struct {name} {{ {} }}\n", members.join(", ")));
             }
+        }
+        Type::Enum(enumeration) if is_identifier(&enumeration.name) => {
+            structs.insert(
+                &enumeration.name,
+                format!("enum {} {}\n", enumeration.name, enumeration.body(str::to_owned)),
+            );
         }
         _ => {}
     }

@@ -77,6 +77,7 @@ impl Slot<'_> {
 pub fn fitting(raw: UBig, ty: &Type) -> Option<UBig> {
     let fits = match ty {
         Type::Field(field) => raw < field.order(),
+        Type::Enum(enumeration) => enumeration.variant(&raw).is_some(),
         _ => bits::length(&raw) <= ty.bits()?,
     };
     fits.then_some(raw)

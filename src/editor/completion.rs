@@ -12,8 +12,8 @@ use crate::front::{ModuleLoader, library};
 use crate::sema::primitive_names;
 use crate::syntax::Token;
 
-pub(super) const KEYWORDS: &str = "as break const continue else false fn for if in let loop match mut protect pub return secret struct test true type use while";
-const ATTRIBUTES: &str = "inline no_inline no_unroll unroll verdict";
+pub(super) const KEYWORDS: &str = "as break const continue else enum false fn for if impl in let loop match mut protect pub return secret self Self struct test true type use while";
+const ATTRIBUTES: &str = "inline no_inline no_unroll should_trap unroll verdict";
 
 /// The nearest definitions come first.
 pub(crate) fn complete(
@@ -31,13 +31,15 @@ pub(crate) fn complete(
         _ if tokens.is_in_comment_or_string => Vec::new(),
         _ if tokens.is_import() && !is_ended => importable(&modules, sources, loader),
         // A new name is being made up.
-        Some(Token::Let | Token::Fn | Token::Struct | Token::Const | Token::Type | Token::For) => Vec::new(),
+        Some(
+            Token::Let | Token::Fn | Token::Struct | Token::Enum | Token::Const | Token::Type | Token::For,
+        ) => Vec::new(),
         Some(Token::OpenBracket) if tokens.before(at - 1) == Some(Token::Hash) => words(ATTRIBUTES).collect(),
         before => {
             let mut survey = Survey::of_file(file, &tokens, sources, loader);
             match before {
                 Some(Token::Dot) => survey.parts_after(&tokens, at - 1),
-                _ if start < at => by_name(survey.members(&modules)),
+                _ if start < at => by_name(survey.members_at(&modules, offset)),
                 _ => visible(&mut survey, &tokens, offset),
             }
         }

@@ -19,6 +19,7 @@ pub(crate) struct Outline {
 pub(crate) struct Entry {
     pub(crate) symbol: Symbol,
     pub(crate) extent: Span,
+    /// Of a struct; or the variants of an enum, or the members of an `impl` block.
     pub(crate) fields: Vec<Entry>,
 }
 
@@ -53,6 +54,14 @@ fn entry(item: &Item, text: &str) -> Option<Entry> {
     let whole = &text[item.span.bytes()];
     let up_to = |end: u32| &text[item.span.start as usize..end as usize];
     let (name, kind, declaration) = match &item.kind {
+        ItemKind::Function(function) if function.is_method() => {
+            (&function.name, Kind::Method, up_to(function.body.span.start))
+        }
+        ItemKind::Impl(block) => {
+            let head = up_to(block.owner.name.span.end);
+            (&Name { text: head.to_owned(), span: block.owner.name.span }, Kind::Impl, head)
+        }
+        ItemKind::Enum(declared) => (&declared.name, Kind::Enum, whole),
         ItemKind::Function(function) => (&function.name, Kind::Function, up_to(function.body.span.start)),
         ItemKind::Test(test) => (&test.name, Kind::Test, up_to(test.body.span.start)),
         ItemKind::Constant(constant) if constant.value.span.bytes().len() > LONGEST_VALUE => {
@@ -67,6 +76,7 @@ fn entry(item: &Item, text: &str) -> Option<Entry> {
                 "fn" => Kind::Function,
                 "const" => Kind::Constant,
                 "struct" => Kind::Struct,
+                "enum" => Kind::Enum,
                 "type" => Kind::Type,
                 _ => return None,
             };
@@ -76,12 +86,26 @@ fn entry(item: &Item, text: &str) -> Option<Entry> {
         ItemKind::Target(_) | ItemKind::Use(_) => return None,
     };
     let mut entry = Entry::new(name, kind, item.span, declaration, item.documentation.clone());
-    if let ItemKind::Struct(declared) = &item.kind {
-        let field = |name: &Name, extent: Span| {
-            Entry::new(name, Kind::Field, extent, &text[extent.bytes()], comments_above(text, extent))
-        };
-        entry.fields.extend(declared.fields.iter().map(|(name, ty)| field(name, name.span.to(ty.span))));
-    }
+    let part = |name: &Name, kind, extent: Span| {
+        Entry::new(name, kind, extent, &text[extent.bytes()], comments_above(text, extent))
+    };
+    entry.fields = match &item.kind {
+        ItemKind::Struct(declared) => declared
+            .fields
+            .iter()
+            .map(|field| part(&field.name, Kind::Field, field.name.span.to(field.ty.span)))
+            .collect(),
+        ItemKind::Enum(declared) => (declared.variants.iter())
+            .map(|(name, number)| {
+                part(
+                    name,
+                    Kind::Variant,
+                    number.as_ref().map_or(name.span, |number| name.span.to(number.span)),
+                )
+            })
+            .collect(),
+        _ => item.members().iter().filter_map(|member| self::entry(member, text)).collect(),
+    };
     Some(entry)
 }
 

@@ -78,6 +78,9 @@ impl References {
         {
             return Err(format!("`{new}` is not a name"));
         }
+        if old.eq_ignore_ascii_case("self") && lex(FileId::default(), old).lexemes[0].token != Token::Name {
+            return Err(format!("`{old}` is a keyword"));
+        }
         if self.definition.bytes().is_empty() {
             return Err("a module has the name of its file".to_owned());
         }
@@ -104,7 +107,7 @@ impl References {
                 .find(|it| self.is_field && it.is_field && it.origin.is_none() && it.name.text == *old)
             {
                 return Err(format!(
-                    "it is not known whose field `{old}` is at {}",
+                    "it is not known whose field or member `{old}` is at {}",
                     sources.location(doubt.name.span)
                 ));
             }
@@ -137,12 +140,15 @@ impl References {
             .iter()
             .filter(|it| it.name.text == new && it.is_field == self.is_field && !renamed.is_empty());
         if self.is_field {
-            // Two fields are of one struct if no `struct` stands between them.
+            // Two fields or members may be of one type if no `struct` or `enum` stands between them.
             let is_beside = |span: Span| {
                 let (first, second) =
                     (span.start.min(self.definition.start), span.start.max(self.definition.start));
                 let between = &sources.text(span.file)[first as usize..second as usize];
-                lex(span.file, between).lexemes.iter().all(|lexeme| lexeme.token != Token::Struct)
+                lex(span.file, between)
+                    .lexemes
+                    .iter()
+                    .all(|lexeme| !matches!(lexeme.token, Token::Struct | Token::Enum))
             };
             let is_here = renamed.iter().any(|it| it.is_definition());
             return namesakes

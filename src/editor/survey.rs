@@ -9,7 +9,7 @@ use crate::data::{Mode, Type};
 use crate::diagnostics::{FileId, Limit, Sources, Span};
 use crate::front::{self, ModuleLoader};
 use crate::sema::tree::Local;
-use crate::sema::{Binding, BindingKind, Definitions, Mentions, Origin};
+use crate::sema::{Binding, BindingKind, Definitions, Mentions, Origin, primitive_members};
 use crate::syntax::Token;
 
 /// What [`Survey::of_import`] calls the thing that it imports.
@@ -114,6 +114,32 @@ impl<'a> Survey<'a> {
         members.filter_map(|(name, origin)| Some(Symbol { name, ..self.symbol(origin)? })).collect()
     }
 
+    /// The same at an offset, where the path may also end in a type.
+    pub(super) fn members_at(&mut self, path: &[&str], offset: u32) -> Vec<Symbol> {
+        let Some((last, modules)) = path.split_last() else { return Vec::new() };
+        match self.mentions.find(&self.definitions, modules, last, true, offset) {
+            Some(Origin::Item(ty)) => {
+                self.members_of(ty, false).into_iter().map(|(symbol, _)| symbol).collect()
+            }
+            Some(Origin::Module(_)) => self.members(path),
+            None => (primitive_members(last).iter())
+                .map(|name| {
+                    Symbol::new(
+                        name,
+                        if name == "from_bits" { Kind::Function } else { Kind::Constant },
+                        format!("{last}::{name}"),
+                    )
+                })
+                .collect(),
+        }
+    }
+
+    /// The members of the type that is named at `origin`, each with the name in its definition.
+    fn members_of(&mut self, origin: Span, only_methods: bool) -> Vec<(Symbol, Span)> {
+        let names = self.definitions.names_of(origin, self.added.file, only_methods);
+        names.into_iter().filter_map(|name| Some((self.symbol(Origin::Item(name))?, name))).collect()
+    }
+
     pub(super) fn symbol(&mut self, origin: Origin) -> Option<Symbol> {
         match origin {
             Origin::Module(file) => {
@@ -168,6 +194,13 @@ impl<'a> Survey<'a> {
 
     /// The name in the definition of what is written at the token `at`.
     fn definition(&self, tokens: &Tokens, at: usize) -> Option<Span> {
+        let member =
+            self.mentions.all.iter().find(|it| it.is_field && it.name.span.start == tokens.span(at).start);
+        if let Some(origin) =
+            member.and_then(|member| member.origin).filter(|_| tokens.before(at) == Some(Token::DoubleColon))
+        {
+            return Some(origin.span());
+        }
         Some(self.find(&tokens.modules_before(at).0, tokens.text(at), tokens.span(at).start)?.span())
     }
 
@@ -233,6 +266,9 @@ impl<'a> Survey<'a> {
             }
             Token::CloseParenthesis => {
                 let callee = tokens.name_before(tokens.partner(at)?)?;
+                if tokens.before(callee) == Some(Token::Dot) {
+                    return self.type_before(tokens, callee + 1, depth + 1);
+                }
                 self.definitions.result_of(self.definition(tokens, callee)?).cloned()
             }
             _ => None,
@@ -241,12 +277,22 @@ impl<'a> Survey<'a> {
 
     /// What may follow a value of this type and a dot, with the type that it gives.
     fn parts(&mut self, ty: &Type) -> Vec<(Symbol, Type)> {
+        let mut parts = self.fields(ty);
+        for (method, name) in
+            self.definitions.origin_of(ty).map(|origin| self.members_of(origin, true)).unwrap_or_default()
+        {
+            parts.push((method, self.definitions.result_of(name).cloned().unwrap_or_else(Type::unit)));
+        }
+        parts
+    }
+
+    fn fields(&mut self, ty: &Type) -> Vec<(Symbol, Type)> {
         let field = |name: &str, shown: &str| Symbol::new(name, Kind::Field, format!("{name}: {shown}"));
         match ty {
             Type::Array(..) => vec![(Symbol::new("len", Kind::Function, "fn len() -> u32"), Type::Word(32))],
             Type::Complex => ["re", "im"].map(|name| (field(name, "f32"), Type::F32)).into(),
             Type::Record(record) => {
-                let entry = self.definitions.origin_of(record).and_then(|name| self.entry(name));
+                let entry = self.definitions.origin_of(ty).and_then(|name| self.entry(name));
                 let declared: Vec<Symbol> =
                     entry.iter().flat_map(|entry| &entry.fields).map(|field| field.symbol.clone()).collect();
                 let mut declared = declared.into_iter();

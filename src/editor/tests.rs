@@ -4,7 +4,7 @@ use super::builtins::builtins;
 use super::completion::KEYWORDS;
 use super::{Outline, References, Symbol, complete, describe};
 use crate::diagnostics::{FileId, Sources};
-use crate::driver::NoFiles;
+use crate::front::NoFiles;
 
 fn open(marked: &str) -> (FileId, u32, Sources) {
     let (text, mut sources) = (marked.replace('→', ""), Sources::default());

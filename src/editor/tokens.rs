@@ -33,7 +33,7 @@ impl Tokens {
         let lexemes = lexed.lexemes.iter().filter(|lexeme| item.contains(&lexeme.span.start));
         let nodes: Vec<Node> = (lexemes.enumerate())
             .map(|(at, lexeme)| Node {
-                token: lexeme.token,
+                token: if matches!(lexeme.token, SelfValue | SelfType) { Name } else { lexeme.token },
                 span: lexeme.span,
                 text: text[lexeme.span.bytes()].to_owned(),
                 parent: None,
@@ -135,6 +135,13 @@ impl Tokens {
             match self.before(at) {
                 Some(DoubleColon) if self.before(at - 1) == Some(Name) => {
                     at -= 2;
+                    modules.insert(0, self.text(at));
+                }
+                Some(DoubleColon)
+                    if self.before(at - 1) == Some(Greater)
+                        && let Some(name) = self.name_before(at - 1) =>
+                {
+                    at = name;
                     modules.insert(0, self.text(at));
                 }
                 Some(OpenBrace) if self.is_import() => at -= 1,

@@ -24,14 +24,14 @@ impl Marks {
             match node {
                 Node::Item(item) => {
                     marks.ends.insert(span.end);
-                    let name = match &item.kind {
-                        ItemKind::Function(function) => &function.name,
-                        ItemKind::Struct(declared) => &declared.name,
-                        ItemKind::Test(test) => &test.name,
+                    let (name, kind) = match &item.kind {
+                        ItemKind::Function(function) => (&function.name, Kind::Body),
+                        ItemKind::Struct(declared) => (&declared.name, Kind::Declaration),
+                        ItemKind::Enum(declared) => (&declared.name, Kind::Declaration),
+                        ItemKind::Impl(block) => (&block.owner.name, Kind::Body),
+                        ItemKind::Test(test) => (&test.name, Kind::Body),
                         _ => continue,
                     };
-                    let kind =
-                        if matches!(item.kind, ItemKind::Struct(_)) { Kind::Declaration } else { Kind::Body };
                     marks.group(span.end, kind, name.span.start);
                 }
                 Node::Block(block) => {

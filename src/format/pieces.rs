@@ -70,13 +70,13 @@ pub(super) struct Group {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
-    /// Of a function or a test.
+    /// Of a function, a test or an `impl` block.
     Body,
     Block,
     /// The block in `f::<{N + 1}>`.
     GenericValue,
     Arms,
-    /// The fields of a struct's definition.
+    /// The fields of a struct's definition, or the variants of an enum.
     Declaration,
     /// The fields of a struct literal.
     Fields,

@@ -37,7 +37,7 @@ impl Document<'_> {
             (Comma | Semicolon, _) => true,
             (Dot | DoubleColon | Hash | HashBang | Minus | Star | Ampersand | Bang, _) => false,
             (DotDot | DotDotEqual, _) | (_, DotDot | DotDotEqual) => false,
-            (Name | Number | Bytes | Protect, OpenParenthesis | OpenBracket) => false,
+            (Name | SelfValue | Number | Bytes | Protect, OpenParenthesis | OpenBracket) => false,
             (_, OpenParenthesis | OpenBracket) => !matches!(left.role, Role::Close(_)),
             _ => true,
         }

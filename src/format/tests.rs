@@ -126,14 +126,18 @@ fn any_layout_settles_in_one_run() {
     const GAPS: [&str; 8] =
         ["\n", "\n\n\n", "\t ", " // 注释\n", "\n// own\n", " /* a */ ", "\n/* a\n b */", "\n  "];
     let mut random = ChaCha8Rng::seed_from_u64(1);
-    for text in [include_str!("../../tests/edges.cdsl"), include_str!("../../stdlib/des.cdsl")] {
+    for text in [
+        include_str!("../../tests/edges.cdsl"),
+        include_str!("../../tests/members.cdsl"),
+        include_str!("../../stdlib/des.cdsl"),
+    ] {
         let lexemes = lex(FileId::default(), text).lexemes;
         for round in 0..6 {
             let mut scattered = String::new();
             for lexeme in &lexemes {
                 scattered += &text[lexeme.span.bytes()];
                 let gap = GAPS.get(random.next_u32() as usize % (16 << round)).unwrap_or(&" ");
-                scattered += if lexeme.token == Token::JointGreater { "" } else { gap };
+                scattered += if matches!(lexeme.token, Token::JointGreater | Token::CastWord) { "" } else { gap };
             }
             let once = format(&scattered);
             let twice = format(&once);

@@ -3,20 +3,30 @@
 #[cfg(test)]
 mod tests;
 
+use std::path::{Path, PathBuf};
+
 use crate::data::Value;
 use crate::diagnostics::{Code, Diagnostic, FileId, Sources, Span};
 use crate::ir;
 use crate::lower::{self, Interpreter};
 use crate::sema::{self, Definitions};
 
-pub(crate) use crate::sema::{Entry, ModuleLoader, ModuleText, Wanted, library};
+pub(crate) use crate::sema::{Entry, ModuleLoader, Wanted, library};
 
 /// The loader for a program that is not a file.
 pub(crate) struct NoFiles;
 
 impl ModuleLoader for NoFiles {
-    fn load(&self, _name: &str) -> Result<ModuleText, Diagnostic> {
-        Err(Diagnostic::new(Code::UnreadableFile, "a program given as text can import only from `std`"))
+    fn folders(&self) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    fn identify(&self, _: &Path) -> Option<PathBuf> {
+        None
+    }
+
+    fn read(&self, path: &Path) -> Result<String, Diagnostic> {
+        Err(Diagnostic::new(Code::UnreadableFile, format!("there is no file `{}`", path.display())))
     }
 }
 
@@ -63,7 +73,14 @@ impl Program {
 
     /// The IR of a kernel or a test, with all that it reaches.
     pub(crate) fn lower(&self, entry: &Entry) -> ir::Module {
-        lower::module(&self.definitions.instances, entry)
+        lower::module(&self.definitions.instances, entry, false)
+    }
+
+    /// The same with its calls of `dbg`, if it has any. Only the interpreter can run it.
+    pub(crate) fn lower_probes(&self, entry: &Entry) -> Option<ir::Module> {
+        let module = lower::module(&self.definitions.instances, entry, true);
+        let mut instructions = module.functions.iter().flat_map(|function| &function.instructions);
+        instructions.any(|it| matches!(it.op, ir::Op::Show(_))).then_some(module)
     }
 
     /// The value of the constant expression that is the whole of `text`. It sees the root file's names.

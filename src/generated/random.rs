@@ -93,6 +93,9 @@ impl Random {
             Type::Complex => self.float() | self.float() << 32,
             Type::Field(field) if self.one_in(5) => field.order() - 1u8 - self.below(2),
             Type::Field(field) => self.bits(field.bits()) % field.order(),
+            Type::Enum(enumeration) => {
+                enumeration.raw(self.below(enumeration.variants().len() as u32) as usize)
+            }
             _ => self.bits(ty.bits().expect("it is a scalar")),
         }
     }

@@ -26,7 +26,7 @@ pub fn evaluate(
         (Op::Select, &[condition, if_true, if_false]) => {
             Some(if condition.is_zero() { if_false } else { if_true }.clone())
         }
-        (Op::Declassify | Op::FromField, &[value]) => Some(value.clone()),
+        (Op::Declassify | Op::FromField | Op::Reinterpret, &[value]) => Some(value.clone()),
         (Op::Gather(gather), _) => Some(gather.apply(arguments)),
         (Op::Formula(formula), _) => formula.evaluate(arguments).pop(),
         _ if ty.is_float() || operand.is_float() => float::evaluate(op, arguments, operand, ty),

@@ -51,6 +51,8 @@ pub trait Watcher {
     }
     fn store(&mut self, _address: usize, _ty: Type, _tag: Self::Tag) {}
     fn copy(&mut self, _from: Range<usize>, _to: usize) {}
+    /// What a `dbg` prints.
+    fn show(&mut self, _span: Span, _text: &str, _value: data::Value) {}
     /// A branch or a result depends on it.
     fn decide(&mut self, _condition: Self::Tag) {}
     fn compute(
@@ -265,6 +267,14 @@ impl<W: Watcher> Interpreter<'_, W> {
                         .collect();
                     *returned = self.call(function, Some(*callee), passed)?;
                 }
+            }
+            (Op::Show(shown), &[from, count]) => {
+                let ty = shown.ty.clone();
+                let value = self.read(
+                    address(from),
+                    &if shown.is_slice { data::Type::array(ty, address(count) as u32) } else { ty },
+                );
+                self.watcher.show(*span, &shown.text, value.canonical());
             }
             (Op::Result(position), _) => return Ok(returned[*position as usize].clone()),
             (Op::TrapIf(_), &[condition]) if condition.is_zero() => {}

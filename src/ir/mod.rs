@@ -44,7 +44,9 @@ pub use function::{
     Value,
 };
 pub use gather::{Gather, Run};
-pub use op::{Comparison, Elementary, FloatComparison, Intrinsic, Matrix, Modular, NativeId, Op, Table};
+pub use op::{
+    Comparison, Elementary, FloatComparison, Intrinsic, Matrix, Modular, NativeId, Op, Shown, Table,
+};
 
 #[cfg(test)]
 pub use parse::{parse, reread};

@@ -25,6 +25,9 @@ pub struct Module {
     pub signature: data::Signature,
     /// The declarations of variables, and the expressions whose values go to them. Passes keep spans, and so names.
     pub assignments: Vec<(Span, String)>,
+    /// What the assertion at each span says when it fails.
+    pub messages: Vec<(Span, String)>,
+    pub has_secret_fields: bool,
 }
 
 /// A constant in memory.
@@ -40,7 +43,7 @@ impl Module {
     }
 
     pub fn has_secrets(&self) -> bool {
-        self.functions.iter().any(|function| !function.secret_parameters.is_empty())
+        self.has_secret_fields || self.functions.iter().any(|function| !function.secret_parameters.is_empty())
     }
 
     /// The functions that the entry reaches, each after those that it calls.

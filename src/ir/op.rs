@@ -80,6 +80,8 @@ pub enum Op {
     FloatCompare(FloatComparison),
     /// Between `f32` and `f64`.
     FloatToFloat,
+    /// The bits of a float as a word, or the reverse. Those of a NaN differ between targets.
+    Reinterpret,
     WordToFloat {
         signed: bool,
     },
@@ -107,6 +109,9 @@ pub enum Op {
     /// Gives no value, and marks its arguments for protection; for a pointer, what it points to as well.
     Protect,
 
+    /// `(pointer, 32-bit count)`: what `dbg` prints. Only the interpreter meets it.
+    Show(Arc<Shown>),
+
     /// A custom instruction of the target machine. Its arguments have the types of the formula's inputs.
     Formula(Arc<Formula>),
 
@@ -132,6 +137,14 @@ pub enum Op {
     TrapIf(TrapKind),
 }
 
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Shown {
+    pub text: String,
+    /// Of one element, for a slice.
+    pub ty: data::Type,
+    pub is_slice: bool,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct NativeId(pub u32);
 
@@ -144,8 +157,6 @@ pub enum Intrinsic {
     Hide,
     /// The same, and no two of them are taken for one.
     Opaque,
-    /// The bits of a float as a word, or the reverse.
-    Reinterpret,
     /// `(table, length, index)`: one word of a table, all of which is read.
     Scan,
     /// Between a word and its bytes in memory, the least significant first.
@@ -261,7 +272,10 @@ impl Op {
 
     /// Whether it must run even if nothing uses its value.
     pub fn has_effect(&self) -> bool {
-        matches!(self, Op::Store | Op::Copy(_) | Op::Fill | Op::Call(_) | Op::TrapIf(_) | Op::Protect)
+        matches!(
+            self,
+            Op::Store | Op::Copy(_) | Op::Fill | Op::Call(_) | Op::TrapIf(_) | Op::Protect | Op::Show(_)
+        )
     }
 
     /// Whether its value depends on its arguments alone, so that it may run anywhere.

@@ -23,13 +23,13 @@ enum Token {
 }
 
 #[rustfmt::skip]
-const PLAIN: [Op; 40] = {
+const PLAIN: [Op; 41] = {
     use Op::*;
     [
         Add, Subtract, Multiply, And, Or, Xor, ShiftLeft, ShiftRight, ShiftRightSigned, RotateLeft, RotateRight, Select,
         SignExtend, CountOnes, LeadingZeros, MultiplyWide, CarrylessMultiply, ToField, FromField, Inverse, Negate,
         FloatDivide, Absolute, SquareRoot, Minimum, Maximum, FloatToFloat, MakeComplex, RealPart, ImaginaryPart, Conjugate,
-        TimesJ, Scale, Unscale, Declassify, Protect, Offset, Load, Store, Fill,
+        TimesJ, Scale, Unscale, Declassify, Protect, Offset, Load, Store, Fill, Reinterpret,
     ]
 };
 
@@ -51,7 +51,16 @@ pub fn parse(text: &str, formulas: &[Arc<Formula>]) -> Module {
     words.reverse();
     let signature = Signature { name: String::new(), parameters: Vec::new(), result: data::Type::unit() };
     let (functions, data, fields, entry, assignments, callees, function, values) = Default::default();
-    let module = Module { functions, data, fields, entry, signature, assignments };
+    let module = Module {
+        functions,
+        data,
+        fields,
+        entry,
+        signature,
+        assignments,
+        messages: Vec::new(),
+        has_secret_fields: false,
+    };
     let mut parser = Parser { words, formulas, module, callees, function, values, block: Function::ENTRY };
     while !parser.words.is_empty() {
         parser.line();
@@ -304,7 +313,7 @@ impl<'t> Parser<'t> {
                     .map(Op::FloatCompare)
             }
             "intrinsic" => {
-                let all = [Index, Hide, Opaque, Reinterpret, Scan, LittleEndian, Reveal, Differ, Pack, Lane];
+                let all = [Index, Hide, Opaque, Scan, LittleEndian, Reveal, Differ, Pack, Lane];
                 named(self.enclosed(Self::next), all).map(Op::Intrinsic)
             }
             "modular" => {

@@ -222,7 +222,7 @@ fn shape(ty: &data::Type) -> String {
         data::Type::Record(record) => {
             format!("({})", list(record.members.iter().map(|member| shape(&member.ty))))
         }
-        scalar => scalar.to_string(),
+        scalar => scalar.underlying().to_string(),
     }
 }
 

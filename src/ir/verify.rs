@@ -128,6 +128,9 @@ fn is_well_typed(
         }
         (Op::FloatCompare(_), &[a, b]) => a == b && is_real(a) && ty == Type::BOOL,
         (Op::FloatToFloat, &[a]) => is_real(a) && is_real(ty),
+        (Op::Reinterpret, &[a]) => {
+            a.bits() == ty.bits() && (is_real(a) && ty.is_word() || a.is_word() && is_real(ty))
+        }
         (Op::WordToFloat { .. }, &[a]) => a.is_word() && is_real(ty),
         (Op::FloatToWord { .. }, &[a]) => is_real(a) && ty.is_word(),
         (Op::MakeComplex, [Type::F32, Type::F32] | [Type::INDEX, Type::INDEX])
@@ -143,7 +146,7 @@ fn is_well_typed(
             ty == Type::VOID
         }
         (Op::Native(_) | Op::Intrinsic(_), _) => true,
-        (Op::Protect, _) => ty == Type::VOID,
+        (Op::Protect, _) | (Op::Show(_), [Type::POINTER, Type::INDEX]) => ty == Type::VOID,
         (Op::Call(callee), _) => {
             let callee = module.function(*callee);
             let taken: Vec<Type> = callee.parameters().iter().map(|&value| callee[value].ty).collect();

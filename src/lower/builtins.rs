@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::lowerer::Lowerer;
-use crate::data::{self, TrapKind};
-use crate::ir::{Builder, Elementary, Exit, Matrix, Modular, Op, Run, Table, Type, Value};
+use crate::data;
+use crate::ir::{Builder, Elementary, Matrix, Modular, Op, Run, Table, Type, Value};
 use crate::sema::tree::{Builtin, Expr};
 
 impl<'a> Lowerer<'a> {
@@ -15,6 +15,9 @@ impl<'a> Lowerer<'a> {
         ty: &data::Type,
         into: Option<Value>,
     ) -> Option<Value> {
+        if let Builtin::Debug(probe) = builtin {
+            return self.probe(probe, &arguments[0], into);
+        }
         if let (Builtin::Concatenate, Some(into)) = (builtin, into) {
             arguments.iter().fold(0, |offset, part| {
                 let destination = self.offset(into, offset);
@@ -29,11 +32,12 @@ impl<'a> Lowerer<'a> {
             (Builtin::Regroup { big_endian }, &[source], _) => {
                 return self.regroup(source, [&arguments[0].ty, ty], *big_endian, into);
             }
-            (Builtin::Assert, &[holds], _) => {
-                let fails = self.not(holds);
-                self.trap_if(fails, TrapKind::Assertion);
+            (Builtin::Assert(claim, message), _, _) => {
+                self.assertion(*claim, message.as_deref(), &operands, &arguments[0].ty)
             }
-            (Builtin::AssertEqual, &[left, right], _) => self.assert_equal([left, right], &arguments[0].ty),
+            (Builtin::Raise, &[base, exponent], _) => {
+                return Some(self.raise(base, exponent, [ty, &arguments[1].ty]));
+            }
             (Builtin::Select, &[condition, if_true, if_false], Some(into)) => {
                 self.each_scalar(
                     [into, if_true, if_false],
@@ -92,6 +96,14 @@ impl<'a> Lowerer<'a> {
                 let (is_negative, negated) = (self.extract(first, ty.bits() - 1, 1), self.negate(first));
                 return self.select(is_negative, negated, first);
             }
+            Builtin::TrailingZeros => return self.trailing_zeros(first),
+            Builtin::SaturatingAdd => return self.saturating(Op::Add, first, last, signed),
+            Builtin::SaturatingSubtract => return self.saturating(Op::Subtract, first, last, signed),
+            Builtin::Clamp => return self.clamp(first, operands[1], last, signed),
+            Builtin::Round(rounding) => return self.round(first, *rounding),
+            Builtin::ToBits => return self.canonical_bits(first),
+            Builtin::Power(exponent) if ty.is_word() => return self.word_power(first, exponent),
+            Builtin::FromBits => Op::Reinterpret,
             Builtin::Square => return self.binary(Op::Multiply, first, first),
             Builtin::RotateLeft => Op::RotateLeft,
             Builtin::RotateRight => Op::RotateRight,
@@ -121,24 +133,11 @@ impl<'a> Lowerer<'a> {
             Builtin::Exp => Op::Elementary(Elementary::Exp),
             Builtin::Ln => Op::Elementary(Elementary::Ln),
             Builtin::Declassify => Op::Declassify,
-            Builtin::Regroup { .. } | Builtin::Assert | Builtin::AssertEqual => {
+            Builtin::Regroup { .. } | Builtin::Assert(..) | Builtin::Raise | Builtin::Debug(_) => {
                 unreachable!("these are not operations")
             }
         };
         self.emit(op, &operands, ty)
-    }
-
-    fn assert_equal(&mut self, sides: [Value; 2], ty: &data::Type) {
-        let (equal, failure) = (self.equal(sides[0], sides[1], ty), self.new_block());
-        self.proceed_if(equal, failure);
-        let success = std::mem::replace(&mut self.block, failure);
-        let shown = sides.map(|side| {
-            let slot = self.temporary(ty);
-            self.put(slot, side, ty);
-            slot
-        });
-        self.exit(Exit::Trap(TrapKind::Unequal, shown.into()));
-        self.block = success;
     }
 }
 

@@ -8,7 +8,8 @@ use crate::sema::tree::Expr;
 impl<'a> Lowerer<'a> {
     pub(super) fn cast(&mut self, source: &'a Expr, to: &data::Type) -> Value {
         let (value, ty) = (self.value(source), self.scalar_type(to));
-        let [from_signed, to_signed] = [&source.ty, to].map(|ty| matches!(ty, data::Type::Signed(_)));
+        let [from_signed, to_signed] =
+            [&source.ty, to].map(|ty| matches!(ty.underlying(), data::Type::Signed(_)));
         let op = match (self.ty(value).scalar, ty.scalar) {
             (Scalar::Word(_), Scalar::Word(width)) if from_signed => return self.resize_signed(value, width),
             (Scalar::Word(_), Scalar::Word(width)) => return self.resize(value, width),

@@ -24,6 +24,7 @@ impl<'a> Lowerer<'a> {
 
     /// An operand that keeps its value while the code in `during` runs. It must not be written through.
     pub(super) fn operand(&mut self, expr: &'a Expr, during: Span) -> Value {
+        let expr = self.without_probes(expr);
         match &expr.kind {
             _ if expr.ty.bits().is_some() => self.value(expr),
             Kind::Constant(value, name) if is_in_memory(&expr.ty) => {
@@ -47,6 +48,9 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn discard(&mut self, expr: &'a Expr) {
+        if self.is_idle_probe(expr) {
+            return;
+        }
         if is_in_memory(&expr.ty) {
             self.operand(expr, expr.span.before());
         } else {
@@ -158,7 +162,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn define(&mut self, id: LocalId, value: &'a Expr) {
-        let local = &self.locals[id.0];
+        let (local, value) = (&self.locals[id.0], self.without_probes(value));
         self.unit.assignments.push((value.span, local.name.clone()));
         let is_borrowed =
             !is_in_memory(&local.ty) || matches!(value.kind, Kind::Constant(..) | Kind::Read(_));
@@ -174,7 +178,7 @@ impl<'a> Lowerer<'a> {
         if let Root::Local(id) = place.root {
             self.unit.assignments.push((place.span.to(value.span), self.locals[id.0].name.clone()));
         }
-        if let Kind::Repeat(element) = &value.kind
+        if let Kind::Repeat(element) = &self.without_probes(value).kind
             && element.ty.bits().is_some()
         {
             let scalar = self.value(element);

@@ -1,7 +1,7 @@
 //! Evaluates constants, by lowering them and running the reference interpreter.
 
 use super::lowerer::{Lowerer, Unit};
-use crate::data::{Signature, Value};
+use crate::data::{Signature, TrapKind, Value};
 use crate::diagnostics::{Code, Diagnostic, Limit, Span};
 use crate::ir::interpret::{self, Stopped};
 use crate::sema::Evaluator;
@@ -44,17 +44,20 @@ impl Evaluator for Interpreter {
                 if matches!(stopped, Stopped::OutOfSteps { .. }) {
                     self.steps = u64::MAX;
                 }
-                Err(Some(explain(stopped, expr.span)))
+                Err(Some(explain(stopped, expr.span, &self.unit.messages)))
             }
         }
     }
 }
 
-fn explain(stopped: Stopped, constant: Span) -> Diagnostic {
+fn explain(stopped: Stopped, constant: Span, messages: &[(Span, String)]) -> Diagnostic {
     let (error, span) = match stopped {
         Stopped::Trap { kind, span, shown } => {
-            let error =
-                Diagnostic::new(Code::ConstantTrapped, format!("{kind}, while a constant is evaluated"));
+            let message = match messages.iter().find(|(assertion, _)| *assertion == span) {
+                Some((_, message)) => format!("{}: {message}", TrapKind::Assertion),
+                None => format!("{kind}, while a constant is evaluated"),
+            };
+            let error = Diagnostic::new(Code::ConstantTrapped, message);
             let sides = ["left", "right"].into_iter().zip(shown);
             (
                 sides.fold(error.with_label(span, "it traps here"), |error, (side, value)| {

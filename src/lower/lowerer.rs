@@ -21,6 +21,9 @@ pub(super) struct Unit {
     pub(super) data: Vec<Data>,
     pub(super) fields: Vec<Arc<Field>>,
     pub(super) assignments: Vec<(Span, String)>,
+    pub(super) messages: Vec<(Span, String)>,
+    /// Whether `dbg` prints.
+    pub(super) shows: bool,
     /// The instance of each function, those that are still to be lowered too.
     pub(super) sources: Vec<InstanceId>,
     pub(super) function_ids: FxHashMap<InstanceId, FunctionId>,

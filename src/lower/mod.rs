@@ -7,12 +7,14 @@
 mod builtins;
 mod calls;
 mod casts;
+mod checks;
 mod control;
 mod expressions;
 mod interpreter;
 mod loops;
 mod lowerer;
 mod memory;
+mod numbers;
 mod operators;
 mod places;
 mod regroup;
@@ -24,13 +26,15 @@ use crate::ir::{self};
 use crate::sema::Entry;
 use crate::sema::tree::Instance;
 
-/// A kernel or a test, with all that it reaches.
-pub(crate) fn module(instances: &[Instance], entry: &Entry) -> ir::Module {
-    let mut unit = Unit::default();
+/// A kernel or a test, with all that it reaches. Unless it `shows`, no trace of a `dbg` is left.
+pub(crate) fn module(instances: &[Instance], entry: &Entry, shows: bool) -> ir::Module {
+    let mut unit = Unit { shows, ..Unit::default() };
     let id = unit.function(entry.instance);
     unit.complete(instances);
     let signature = instances[entry.instance.0].signature.clone();
     ir::Module {
+        has_secret_fields: unit.sources.iter().any(|source| instances[source.0].has_secret_fields),
+        messages: unit.messages,
         functions: unit.functions,
         data: unit.data,
         fields: unit.fields,

@@ -82,21 +82,32 @@ impl<'a> Lowerer<'a> {
 
     /// Compares every scalar, with no early exit, since the operands may be secret.
     pub(super) fn equal(&mut self, a: Value, b: Value, ty: &data::Type) -> Value {
+        self.all_pairs(a, b, ty, &mut Self::scalars_equal)
+    }
+
+    /// Whether `test` holds for each scalar of `a` and its like in `b`.
+    pub(super) fn all_pairs(
+        &mut self,
+        a: Value,
+        b: Value,
+        ty: &data::Type,
+        test: &mut dyn FnMut(&mut Self, Value, Value) -> Value,
+    ) -> Value {
         if ty.bits().is_some() {
-            return self.scalars_equal(a, b);
+            return test(self, a, b);
         }
         let (so_far, truth) = (self.temporary(&data::Type::Bool), self.constant(Type::BOOL, true));
         self.store(so_far, truth);
         self.each_scalar([a, b], ty, &mut |this, pointers, scalar| {
             let [a, b] = pointers.map(|pointer| this.load(pointer, scalar));
-            let (before, equal) = (this.load(so_far, Type::BOOL), this.scalars_equal(a, b));
-            let after = this.binary(Op::And, before, equal);
+            let (before, holds) = (this.load(so_far, Type::BOOL), test(this, a, b));
+            let after = this.binary(Op::And, before, holds);
             this.store(so_far, after);
         });
         self.load(so_far, Type::BOOL)
     }
 
-    fn scalars_equal(&mut self, a: Value, b: Value) -> Value {
+    pub(super) fn scalars_equal(&mut self, a: Value, b: Value) -> Value {
         match self.ty(a).scalar {
             Scalar::Complex => {
                 let ([a_re, a_im], [b_re, b_im]) = (self.parts(a), self.parts(b));
@@ -110,7 +121,7 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn parts(&mut self, complex: Value) -> [Value; 2] {
+    pub(super) fn parts(&mut self, complex: Value) -> [Value; 2] {
         [Op::RealPart, Op::ImaginaryPart].map(|part| self.emit(part, &[complex], Type::F32))
     }
 

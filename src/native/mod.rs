@@ -29,6 +29,8 @@ const MOST_LINES: usize = 30;
 
 pub struct Native {
     code: c::Code,
+    /// What the assertion at each span says when it fails.
+    pub messages: Vec<(Span, String)>,
     /// The runner, if there is one, and the program.
     line: Vec<OsString>,
     _folder: Folder,
@@ -107,7 +109,7 @@ impl Native {
             })?;
         let mut line: Vec<OsString> = words("CDSL_RUNNER")?.into_iter().map(OsString::from).collect();
         line.push(compile(&folder)?.into());
-        Ok(Native { code, line, _folder: folder })
+        Ok(Native { code, messages: module.messages.clone(), line, _folder: folder })
     }
 
     pub fn signature(&self) -> &Signature {

@@ -118,8 +118,8 @@ impl Checker<'_> {
             if draft.shape.is_broken() {
                 return Err(Reported);
             }
-            if let Some((_, written)) = declared.fields.iter().find(|(known, _)| known.text == name.text) {
-                self.guess(definition, written, &draft.shape, guesses);
+            if let Some(field) = declared.fields.iter().find(|field| field.name.text == name.text) {
+                self.guess(definition, &field.ty, &draft.shape, guesses);
             }
         }
         let base =

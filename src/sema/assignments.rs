@@ -45,7 +45,7 @@ impl Checker<'_> {
         value: &ast::Expr,
         span: Span,
     ) -> Checked<Draft> {
-        let value = self.infer(value);
+        let value = self.right_operand(operator, value);
         let kind = match operator {
             Some(operator) => {
                 let place = self.assigned_place(target, at)?;

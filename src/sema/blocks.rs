@@ -5,7 +5,7 @@ use super::definitions::{Definition, Home, Syntax};
 use super::draft::{Draft, Shape};
 use super::patterns::bound_names;
 use super::scope::{Meaning, Namespace, Scope};
-use super::tree::{BinaryOperator, Expr, Kind};
+use super::tree::{BinaryOperator, Builtin, Expr, Kind};
 use super::{Checked, Checker, Reported, all};
 use crate::data::Type;
 use crate::diagnostics::{Code, Diagnostic, Span};
@@ -143,6 +143,7 @@ fn unused_value(statement: &Expr) -> Option<Diagnostic> {
     use BinaryOperator::{And, Divide, Or, Remainder};
     let only_computes = match statement.kind {
         Kind::Binary(operator, ..) => !matches!(operator, And | Or | Divide | Remainder),
+        Kind::Builtin(Builtin::Debug(_), _) => false,
         Kind::Builtin(..) => !statement.ty.is_unit(),
         _ => false,
     };
@@ -159,5 +160,5 @@ fn item(statement: &Statement, home: Home) -> Option<Definition> {
         Statement::Alias(alias) => Syntax::Alias(alias.clone()),
         _ => return None,
     };
-    Some(Definition { syntax, home, public: false })
+    Some(Definition { syntax, home, public: false, owner: None })
 }

@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 use dashu_int::IBig;
 
 use super::draft::{Draft, Shape};
+use super::enums::uncovered;
 use super::literals::{extremes, number};
 use super::tree::{Expr, Kind};
 use super::types::Class;
@@ -46,13 +47,13 @@ impl Checker<'_> {
         let value = self.check_alone(scrutinee);
         let (before, mut all_diverge) = (self.frame.diverges, true);
         let cases = value.and_then(|value| {
-            if !matches!(Class::of(&value.ty), Class::Word | Class::Signed | Class::Bool) {
+            if !matches!(Class::of(&value.ty), Class::Word | Class::Signed | Class::Bool | Class::Enum) {
                 let message = format!("cannot match on `{}`", self.show(&value.ty));
                 return self.refuse(
                     Code::InvalidPattern,
                     message,
                     value.span,
-                    "expected an integer or a `bool`",
+                    "expected an integer, a `bool` or an enum",
                 );
             }
             let cases =
@@ -81,7 +82,15 @@ impl Checker<'_> {
     }
 
     fn case(&mut self, case: &Case, ty: &Type) -> Checked<RangeInclusive<IBig>> {
-        let (least, greatest) = extremes(ty);
+        if matches!((ty, &case.kind), (Type::Enum(_), CaseKind::Range { .. })) {
+            return self.refuse(
+                Code::InvalidPattern,
+                "variants have no order",
+                case.span,
+                "list them with `|`",
+            );
+        }
+        let (least, greatest) = extremes(ty.underlying());
         let mut value = |expr: &ast::Expr| {
             let draft = self.constant_draft(expr, "a pattern")?;
             self.evaluate_as(draft, ty).map(|value| number(&value))
@@ -104,7 +113,7 @@ impl Checker<'_> {
     fn require_exhaustive(&mut self, mut ranges: Vec<&RangeInclusive<IBig>>, value: &Expr) -> Checked<()> {
         let (mut next, mut gap_end) = extremes(&value.ty);
         ranges.sort_by_key(|range| range.start());
-        for range in ranges {
+        for range in &ranges {
             if *range.start() > next {
                 gap_end = range.start() - 1u8;
                 break;
@@ -112,13 +121,15 @@ impl Checker<'_> {
             next = next.max(range.end() + 1u8);
         }
         let missing = match &value.ty {
-            _ if next > gap_end => return Ok(()),
-            Type::Bool => next.is_one().to_string(),
-            _ if next == gap_end => next.to_string(),
-            _ => format!("{next}..={gap_end}"),
+            Type::Enum(enumeration) => uncovered(enumeration, &ranges),
+            _ if next > gap_end => None,
+            Type::Bool => Some(format!("`{}`", next.is_one())),
+            _ if next == gap_end => Some(format!("`{next}`")),
+            _ => Some(format!("`{next}..={gap_end}`")),
         };
+        let Some(missing) = missing else { return Ok(()) };
         let error =
-            Diagnostic::new(Code::NonExhaustiveMatch, format!("this `match` has no arm for `{missing}`"))
+            Diagnostic::new(Code::NonExhaustiveMatch, format!("this `match` has no arm for {missing}"))
                 .with_label(value.span, format!("this is `{}`", value.ty))
                 .with_help("add an arm for it, or end with `_ => …`");
         self.fail(error)

@@ -1,5 +1,7 @@
 //! The table of built-in functions, and those whose arguments are all alike.
 
+mod checks;
+mod numbers;
 mod tables;
 mod words;
 
@@ -8,11 +10,11 @@ use std::sync::Arc;
 use super::constants::Event;
 use super::draft::{Draft, Shape};
 use super::scope::Meaning;
-use super::tree::{Builtin, Expr, Kind};
+use super::tree::{Builtin, Claim, Expr, Kind, Rounding};
 use super::types::Class;
 use super::{Checked, Checker, Reported};
 use crate::data::{Mode, Type, Value};
-use crate::diagnostics::{Code, Diagnostic, Span};
+use crate::diagnostics::{Code, Span};
 use crate::syntax::ast::{self, Path};
 
 /// A name, the number of arguments unless any will do, and the check of a call.
@@ -27,6 +29,7 @@ struct Call<'a> {
 }
 
 const FIELD: &[Class] = &[Class::Field];
+const FLOAT: &[Class] = &[Class::Float];
 
 static TABLE: &[Row] = &[
     Row("rotl", Some(2), |this, call| this.rotation(call, Builtin::RotateLeft)),
@@ -36,6 +39,11 @@ static TABLE: &[Row] = &[
     Row("swap_bytes", Some(1), |this, call| this.byte_swap(call)),
     Row("count_ones", Some(1), |this, call| this.bit_count(call, Builtin::CountOnes)),
     Row("leading_zeros", Some(1), |this, call| this.bit_count(call, Builtin::LeadingZeros)),
+    Row("trailing_zeros", Some(1), |this, call| this.bit_count(call, Builtin::TrailingZeros)),
+    Row("saturating_add", Some(2), |this, call| this.uniform(call, Class::INTEGERS, Builtin::SaturatingAdd)),
+    Row("saturating_sub", Some(2), |this, call| {
+        this.uniform(call, Class::INTEGERS, Builtin::SaturatingSubtract)
+    }),
     Row("pack_le", Some(1), |this, call| this.packing(call)),
     Row("pack_be", Some(1), |this, call| this.packing(call)),
     Row("unpack_le", Some(1), |this, call| this.unpacking(call)),
@@ -54,8 +62,14 @@ static TABLE: &[Row] = &[
     Row("select", Some(3), |this, call| this.selection(call)),
     Row("min", Some(2), |this, call| this.uniform(call, Class::ORDERED, Builtin::Minimum)),
     Row("max", Some(2), |this, call| this.uniform(call, Class::ORDERED, Builtin::Maximum)),
+    Row("clamp", Some(3), |this, call| this.clamping(call)),
+    Row("floor", Some(1), |this, call| this.uniform(call, FLOAT, Builtin::Round(Rounding::Down))),
+    Row("ceil", Some(1), |this, call| this.uniform(call, FLOAT, Builtin::Round(Rounding::Up))),
+    Row("round", Some(1), |this, call| this.uniform(call, FLOAT, Builtin::Round(Rounding::Nearest))),
+    Row("to_bits", Some(1), |this, call| this.float_to_bits(call)),
+    Row("from_bits", Some(1), |this, call| this.float_from_bits(call)),
     Row("abs", Some(1), |this, call| this.uniform(call, &[Class::Signed, Class::Float], Builtin::Absolute)),
-    Row("sqrt", Some(1), |this, call| this.uniform(call, &[Class::Float], Builtin::SquareRoot)),
+    Row("sqrt", Some(1), |this, call| this.uniform(call, FLOAT, Builtin::SquareRoot)),
     Row("square", Some(1), |this, call| this.uniform(call, FIELD, Builtin::Square)),
     Row("inverse", Some(1), |this, call| this.uniform(call, FIELD, Builtin::Inverse)),
     Row("pow", Some(2), |this, call| this.power(call)),
@@ -65,11 +79,26 @@ static TABLE: &[Row] = &[
     Row("cos", Some(1), |this, call| this.elementary(call, Builtin::Cos)),
     Row("exp", Some(1), |this, call| this.elementary(call, Builtin::Exp)),
     Row("ln", Some(1), |this, call| this.elementary(call, Builtin::Ln)),
-    Row("assert", Some(1), |this, call| this.fixed(call, Type::Bool, Type::unit(), Builtin::Assert)),
-    Row("assert_eq", Some(2), |this, call| this.equality_assertion(call)),
+    Row("assert", None, |this, call| this.assertion(call, Claim::True)),
+    Row("assert_eq", None, |this, call| this.assertion(call, Claim::Equal)),
+    Row("assert_near", None, |this, call| this.assertion(call, Claim::Near)),
     Row("static_assert", Some(2), |this, call| this.static_assertion(call)),
     Row("declassify", Some(1), |this, call| this.declassification(call)),
+    Row("dbg", Some(1), |this, call| this.probe(call)),
 ];
+
+/// `f32::from_bits` or `f64::from_bits`.
+pub(super) fn from_bits(float: &Type) -> Meaning {
+    static ROWS: [Row; 2] = [
+        Row("from_bits", Some(1), |this, call| {
+            this.fixed(call, Type::Word(32), Type::F32, Builtin::FromBits)
+        }),
+        Row("from_bits", Some(1), |this, call| {
+            this.fixed(call, Type::Word(64), Type::F64, Builtin::FromBits)
+        }),
+    ];
+    Meaning::Builtin(&ROWS[usize::from(*float == Type::F64)])
+}
 
 pub(super) fn named(name: &str) -> Option<Meaning> {
     if name == "PI" {
@@ -159,16 +188,6 @@ impl Checker<'_> {
         self.fixed(call, Type::F64, Type::F64, builtin)
     }
 
-    fn power(&mut self, call: Call) -> Checked<Draft> {
-        let base = self.infer(&call.arguments[0]);
-        let exponent = self.constant_draft(&call.arguments[1], "an exponent")?;
-        let exponent = match &exponent.exact {
-            Some(exact) => self.exact_exponent(exact, exponent.span)?,
-            None => self.evaluate_count(exponent, "an exponent")?,
-        };
-        self.same_type(call, vec![base], FIELD, |_, _| Ok(Builtin::Power(exponent)))
-    }
-
     fn selection(&mut self, call: Call) -> Checked<Draft> {
         let condition = self.check(&call.arguments[0], &Type::Bool);
         let choices = self.operands(call, &call.arguments[1..])?;
@@ -183,26 +202,6 @@ impl Checker<'_> {
         self.operation(value.shape.clone(), call.span, |this, ty| {
             Ok(Kind::Builtin(Builtin::Declassify, vec![this.settle(value, ty)?]))
         })
-    }
-
-    fn equality_assertion(&mut self, call: Call) -> Checked<Draft> {
-        let sides = self.operands(call, call.arguments)?;
-        let ty = self.resolve(&Shape::common(&sides), call.span)?;
-        call.giving(Type::unit(), Builtin::AssertEqual, self.settle_all(sides, &ty)?)
-    }
-
-    /// A generic definition's demand on its arguments, so the mistake is where they are chosen.
-    fn static_assertion(&mut self, call: Call) -> Checked<Draft> {
-        let claim = self.constant_draft(&call.arguments[0], "this claim")?;
-        let ast::ExprKind::Bytes(reason) = &call.arguments[1].kind else {
-            let label = "expected a literal such as `b\"N must be even\"`";
-            return self.bad_argument("`static_assert` needs a reason", call.arguments[1].span, label);
-        };
-        if self.evaluate_as(claim, &Type::Bool)?.raw().is_one() {
-            return Ok(Expr::unit(Kind::Block(Vec::new(), None), call.span).into());
-        }
-        let error = Diagnostic::new(Code::ConstantTrapped, String::from_utf8_lossy(reason));
-        Err(self.report_at_use(error.with_label(call.arguments[0].span, "this is false")))
     }
 
     fn slice_copy(&mut self, call: Call) -> Checked<Draft> {

@@ -50,7 +50,9 @@ impl Checker<'_> {
                 if let Syntax::Function(function) = &definition.syntax =>
             {
                 if arguments.len() == function.parameters.len() {
-                    return self.call_function(definition, function, callee, arguments, span);
+                    return self
+                        .call_function(definition, function, callee, None, arguments, span)
+                        .map(Draft::from);
                 }
                 let error = wrong_count(callee.last(), function.parameters.len(), arguments.len(), span);
                 self.report(error.with_label(function.name.span, "defined here"))
@@ -81,25 +83,27 @@ impl Checker<'_> {
         if wanted == given { Ok(()) } else { self.fail(wrong_count(callee, wanted, given, span)) }
     }
 
-    fn call_function(
+    /// `own` is what stands before the dot of a method's call.
+    pub(super) fn call_function(
         &mut self,
         definition: &Definition,
         function: &Function,
         callee: &Path,
+        own: Option<Checked<Given>>,
         arguments: &[ast::Expr],
         span: Span,
-    ) -> Checked<Draft> {
+    ) -> Checked<Expr> {
         let guesses = self.explicit_generics(definition, callee);
         let parameters: Vec<_> = function.parameters.iter().map(|parameter| passing(&parameter.ty)).collect();
-        let given: Vec<_> = arguments
-            .iter()
-            .zip(&parameters)
-            .map(|(argument, (mode, _))| self.argument(argument, *mode))
+        let written = arguments.iter().zip(&parameters[usize::from(own.is_some())..]);
+        let given: Vec<_> = own
+            .into_iter()
+            .chain(written.map(|(argument, (mode, _))| self.argument(argument, *mode)))
             .collect();
         let mut guesses = guesses?;
         let mut misfit = None;
         for (given, (mode, written)) in
-            given.iter().zip(&parameters).filter(|_| !function.generics.is_empty())
+            given.iter().zip(&parameters).filter(|_| !definition.generics().is_empty())
         {
             let given = given.as_ref().map_err(|reported| *reported)?;
             if matches!(given, Given::Value(draft) if draft.shape.is_broken()) {
@@ -131,7 +135,7 @@ impl Checker<'_> {
                 Argument::Value(_) => None,
             });
         self.refuse_overlaps(references)?;
-        Ok(Expr { kind: Kind::Call(instance, arguments), ty: signature.result, span }.into())
+        Ok(Expr { kind: Kind::Call(instance, arguments), ty: signature.result, span })
     }
 
     pub(super) fn argument(&mut self, expr: &ast::Expr, mode: Mode) -> Checked<Given> {
@@ -161,6 +165,10 @@ impl Checker<'_> {
             return Ok(Given::Value(self.infer(inner)));
         }
         let place = self.place(inner, if mode.is_slice() { Slicing::Allowed } else { Slicing::Refused })?;
+        self.lend(place, mode)
+    }
+
+    pub(super) fn lend(&mut self, place: Place, mode: Mode) -> Checked<Given> {
         let is_scratch = matches!(&place.root, Root::Temporary(value) if !matches!(value.kind, Kind::Constant(_, Some(_))));
         if mode.is_mutable() && !is_scratch {
             self.write(&place, place.span.before())?;
@@ -168,7 +176,7 @@ impl Checker<'_> {
         Ok(Given::Place(place))
     }
 
-    fn is_reference_parameter(&self, expr: &ast::Expr) -> bool {
+    pub(super) fn is_reference_parameter(&self, expr: &ast::Expr) -> bool {
         let ExprKind::Path(path) = &expr.without_parentheses().kind else { return false };
         let meaning = path.as_name().and_then(|name| self.lookup(Namespace::Value, &name.text));
         matches!(meaning, Some(Meaning::Local(local)) if self.frame.locals[local.0].mode != Mode::Value)

@@ -11,9 +11,9 @@ use crate::syntax::ast;
 pub(super) fn can_cast(from: &Type, to: &Type) -> bool {
     use Class::*;
     match (Class::of(from), Class::of(to)) {
-        (Bool | Word | Signed | Float, Word | Signed) | (Word | Signed | Float, Float) | (Word, Field) => {
-            true
-        }
+        (Bool | Word | Signed | Float | Enum, Word | Signed)
+        | (Word | Signed | Float, Float)
+        | (Word, Field) => true,
         (Float, Complex) => *from == Type::F32,
         (Field, Word) => from.bits() <= to.bits(),
         _ => from == to,
@@ -28,6 +28,7 @@ impl Checker<'_> {
             (Shape::Integer(_), Class::Word | Class::Signed | Class::Field)
             | (Shape::Real(_), Class::Float | Class::Complex)
             | (Shape::Never, _) => self.settle(draft, &ty)?,
+            (Shape::Integer(_), Class::Enum) => self.settle(draft, &Type::Signed(64))?,
             // A bare literal is the same number at every width that holds it.
             (Shape::Integer(literal), Class::Float) if *literal == draft.span => {
                 self.settle(draft, &Type::Signed(64))?
@@ -51,6 +52,7 @@ impl Checker<'_> {
             (Class::Signed, Class::Field) => error.with_help(format!(
                 "convert the magnitude, and give it the sign: `let m = abs(x) as {word} as {to_text}; select(x < 0, -m, m)`"
             )),
+            (_, Class::Enum) => error.with_help("not every number is a variant: choose one with `match`"),
             (Class::Complex, _) => error.with_help("take `.re` or `.im`"),
             (Class::Compound, Class::Word) => {
                 error.with_help("`pack_le` and `pack_be` join an array into a word")

@@ -90,13 +90,25 @@ impl Checker<'_> {
                 cause,
             );
         }
-        let calls_broken = |event: &Event| match event {
-            Event::Call(callee, _) => self.definitions.instances[callee.0].body.is_none(),
-            _ => false,
-        };
-        let is_broken = self.since(mark).iter().any(calls_broken);
+        let is_broken = self.calls_broken(mark);
         self.frame.events.truncate(mark.events);
         if is_broken { Err(Reported) } else { Ok(()) }
+    }
+
+    pub(super) fn calls_broken(&self, mark: Mark) -> bool {
+        let is_broken = |callee: &InstanceId| self.definitions.instances[callee.0].body.is_none();
+        self.since(mark).iter().any(|event| matches!(event, Event::Call(callee, _) if is_broken(callee)))
+    }
+
+    /// Whether what was checked since `mark`, which stands at `span`, neither writes to a variable nor jumps.
+    pub(super) fn is_inert(&self, mark: Mark, span: Span) -> bool {
+        self.since(mark).iter().all(|event| match *event {
+            Event::Variable(LocalId(local), _) => {
+                local >= mark.locals || !self.frame.locals[local].is_written_within(span)
+            }
+            Event::Jump(target, _) => target.is_some_and(|target| target >= mark.loops),
+            _ => true,
+        })
     }
 
     /// An expression that can be evaluated once it has its type.
@@ -124,6 +136,19 @@ impl Checker<'_> {
     /// A closed expression, replaced by its value.
     pub(super) fn folded(&mut self, expr: &Expr) -> Checked<Expr> {
         Ok(Expr::constant(self.evaluate(expr)?, expr.span))
+    }
+
+    /// The same for code that may never run, where a trap is no mistake.
+    pub(super) fn folded_unless_it_traps(&mut self, expr: Expr) -> Checked<Expr> {
+        let value = known_value(&expr).map_or_else(
+            || self.evaluator.evaluate(&self.definitions.instances, &self.frame.locals, &expr).map(Arc::new),
+            Ok,
+        );
+        match value {
+            Ok(value) => Ok(Expr::constant(value, expr.span)),
+            Err(Some(error)) if error.code == Code::ConstantTrapped => Ok(expr),
+            Err(error) => Err(error.map_or(Reported, |error| self.report(error))),
+        }
     }
 
     pub(super) fn constant_count(&mut self, expr: &ast::Expr, what: &str) -> Checked<UBig> {

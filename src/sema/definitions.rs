@@ -2,17 +2,21 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::functions::calls_too_deep;
 use super::generics::Generic;
 use super::modules::{Module, ModuleId};
-use super::scope::{Frame, Namespace, Scope};
+use super::scope::{Frame, Meaning, Namespace, Scope};
+use super::secrets::SecretFields;
+use super::survey::Origin;
 use super::tree::{Instance, InstanceId};
 use super::{Checked, Checker, Entry};
 use crate::data::{Field, Record, Type, Value};
 use crate::diagnostics::{Code, Diagnostic, Limit, Span};
-use crate::syntax::ast::{Alias, Constant, Function, GenericParameter, Name, Struct, Test};
+use crate::syntax::ast::{
+    self, Alias, AliasDefinition, Constant, Enum, Function, GenericParameter, Name, Struct, Test,
+};
 
 /// All that is known of a program.
 #[derive(Default)]
@@ -23,12 +27,22 @@ pub(crate) struct Definitions {
     pub(crate) target: Option<Name>,
     pub(super) modules: Vec<Module>,
     pub(super) items: Vec<Definition>,
-    /// By the name in its type, which is unique: the span of its definition's name, and its arguments.
+    /// The `Self` of each `impl` block.
+    pub(super) owners: Vec<Definition>,
+    /// What stands in all the `impl` blocks, by name.
+    pub(super) members: FxHashMap<String, Vec<Definition>>,
+    pub(super) broken_members: FxHashSet<String>,
+    pub(super) secret_fields: SecretFields,
+    /// The structs and enums, by the name in the type, which is unique: the span of its definition's name, and its arguments.
     pub(super) structs: FxHashMap<String, Key>,
     /// Each valid field, with the first name that it was given.
     pub(super) fields: FxHashMap<Arc<Field>, String>,
     /// The structs whose field each name was found to be.
     pub(super) used_fields: FxHashMap<Span, Vec<Arc<Record>>>,
+    /// The members and variants that each name was found to be.
+    pub(super) used_members: FxHashMap<Span, Vec<Span>>,
+    /// What each name in a `use` stands for.
+    pub(super) imports: FxHashMap<Span, Origin>,
     outcomes: Outcomes,
     generic_instances: usize,
 }
@@ -45,6 +59,28 @@ pub(super) struct Definition {
     pub(super) syntax: Syntax,
     pub(super) home: Home,
     pub(super) public: bool,
+    pub(super) owner: Option<Owner>,
+}
+
+/// The `impl` block that a definition stands in.
+#[derive(Clone)]
+pub(super) struct Owner {
+    pub(super) alias: Arc<Alias>,
+    /// The block's arguments, if the path to the definition gave them.
+    pub(super) generics: Vec<Generic>,
+}
+
+impl Owner {
+    pub(super) fn definition(&self, home: Home) -> Definition {
+        Definition { syntax: Syntax::Alias(self.alias.clone()), home, public: false, owner: None }
+    }
+}
+
+impl Definition {
+    /// Those of its `impl` block, and then its own.
+    pub(super) fn generics(&self) -> Vec<&GenericParameter> {
+        self.owner.iter().flat_map(|owner| &owner.alias.generics).chain(self.syntax.generics()).collect()
+    }
 }
 
 #[derive(Clone)]
@@ -52,6 +88,7 @@ pub(super) enum Syntax {
     Function(Arc<Function>),
     Constant(Arc<Constant>),
     Struct(Arc<Struct>),
+    Enum(Arc<Enum>),
     Alias(Arc<Alias>),
     Test(Arc<Test>),
 }
@@ -96,6 +133,7 @@ impl Syntax {
             Syntax::Function(function) => &function.name,
             Syntax::Constant(constant) => &constant.name,
             Syntax::Struct(declared) => &declared.name,
+            Syntax::Enum(declared) => &declared.name,
             Syntax::Alias(alias) => &alias.name,
             Syntax::Test(test) => &test.name,
         }
@@ -103,9 +141,18 @@ impl Syntax {
 
     pub(super) fn namespace(&self) -> Option<Namespace> {
         match self {
+            Syntax::Constant(constant) if constant.name.text == "_" => None,
             Syntax::Function(_) | Syntax::Constant(_) => Some(Namespace::Value),
-            Syntax::Struct(_) | Syntax::Alias(_) => Some(Namespace::Type),
+            Syntax::Struct(_) | Syntax::Enum(_) | Syntax::Alias(_) => Some(Namespace::Type),
             Syntax::Test(_) => None,
+        }
+    }
+
+    /// The type that an alias stands for, unless it makes a field.
+    pub(super) fn aliased(&self) -> Option<&ast::Type> {
+        match self {
+            Syntax::Alias(alias) if let AliasDefinition::Type(ty) = &alias.definition => Some(ty),
+            _ => None,
         }
     }
 
@@ -114,7 +161,7 @@ impl Syntax {
             Syntax::Function(function) => &function.generics,
             Syntax::Struct(declared) => &declared.generics,
             Syntax::Alias(alias) => &alias.generics,
-            Syntax::Constant(_) | Syntax::Test(_) => &[],
+            Syntax::Constant(_) | Syntax::Enum(_) | Syntax::Test(_) => &[],
         }
     }
 }
@@ -122,16 +169,24 @@ impl Syntax {
 impl Checker<'_> {
     /// Checks every definition that needs no arguments. The library's are left until they are used.
     pub(super) fn check_everything(&mut self) {
-        for definition in self.definitions.items.clone() {
-            let is_root = definition.home == Home::Module(ModuleId::ROOT);
-            if matches!(definition.home, Home::Module(id) if !is_root && self.definitions.modules[id.0].is_library())
-            {
-                continue;
-            }
+        let own = |all: &[Definition]| {
+            let is_library =
+                |id: ModuleId| id != ModuleId::ROOT && self.definitions.modules[id.0].is_library();
+            Vec::from_iter(
+                all.iter().filter(|it| !matches!(it.home, Home::Module(id) if is_library(id))).cloned(),
+            )
+        };
+        let (owners, items) = (own(&self.definitions.owners), own(&self.definitions.items));
+        owners.iter().for_each(|owner| _ = self.check_owner(owner));
+        for definition in items {
+            let is_root = definition.home == Home::Module(ModuleId::ROOT) && definition.owner.is_none();
             let Some(instance) = self.check_definition(&definition).filter(|_| is_root) else { continue };
-            let entry = Entry { name: definition.syntax.name().text.clone(), instance };
+            let entry = Entry { name: definition.syntax.name().text.clone(), instance, should_trap: None };
             match definition.syntax {
-                Syntax::Test(_) => self.definitions.tests.push(entry),
+                Syntax::Test(test) => self
+                    .definitions
+                    .tests
+                    .push(Entry { should_trap: test.should_trap.then_some(test.name.span), ..entry }),
                 _ if definition.public => self.definitions.kernels.push(entry),
                 _ => continue,
             }
@@ -143,12 +198,14 @@ impl Checker<'_> {
     pub(super) fn check_definition(&mut self, definition: &Definition) -> Option<InstanceId> {
         let span = definition.syntax.name().span;
         match &definition.syntax {
-            syntax if !syntax.generics().is_empty() => {
-                _ = self.distinct(syntax.generics().iter().map(|parameter| &parameter.name));
+            _ if !definition.generics().is_empty() => {
+                _ = self.distinct(definition.generics().iter().map(|parameter| &parameter.name));
             }
             Syntax::Function(_) | Syntax::Test(_) => return self.instance(definition, Vec::new(), span).ok(),
-            Syntax::Constant(constant) => _ = self.constant_value(definition, constant, span),
-            Syntax::Struct(_) | Syntax::Alias(_) => _ = self.defined_type(definition, Vec::new(), span),
+            Syntax::Constant(constant) => _ = self.constant_value(definition, constant, Vec::new(), span),
+            Syntax::Struct(_) | Syntax::Enum(_) | Syntax::Alias(_) => {
+                _ = self.defined_type(definition, Vec::new(), span)
+            }
         }
         None
     }
@@ -176,12 +233,13 @@ impl Checker<'_> {
         &mut self,
         definition: &Definition,
         constant: &Constant,
+        generics: Vec<Generic>,
         at: Span,
     ) -> Checked<Arc<Value>> {
         self.remembered(
             |outcomes| &mut outcomes.constants,
             definition,
-            Vec::new(),
+            generics,
             at,
             |this, _| {
                 let ty = this.value_type(&constant.ty);
@@ -205,8 +263,9 @@ impl Checker<'_> {
             at,
             |this, name| match &definition.syntax {
                 Syntax::Struct(declared) => this.struct_type(declared, name, key),
+                Syntax::Enum(declared) => this.enum_type(declared, name, key),
                 Syntax::Alias(alias) => this.alias_type(alias),
-                _ => unreachable!("only structs and aliases are types"),
+                _ => unreachable!("only structs, enums and aliases are types"),
             },
         )
     }
@@ -285,7 +344,15 @@ impl Checker<'_> {
         generics: &[Generic],
         work: impl FnOnce(&mut Self) -> T,
     ) -> T {
-        let scope = Scope::of_generics(definition.syntax.generics(), generics);
+        let mut scope = Scope::of_generics(&definition.generics(), generics);
+        if let Some(owner) = &definition.owner {
+            let generics = generics.iter().take(owner.alias.generics.len()).cloned().collect();
+            scope.insert(
+                Namespace::Type,
+                &owner.alias.name,
+                Meaning::Own(owner.definition(definition.home), generics),
+            );
+        }
         match definition.home {
             Home::Module(module) => {
                 let outer = std::mem::replace(&mut self.frame, Frame::new(module, scope));
@@ -316,6 +383,11 @@ impl Checker<'_> {
     /// `aes::cipher<u8, 4>`; the root module's names stand bare.
     fn instance_name(&self, definition: &Definition, generics: &[Generic]) -> String {
         let mut name = definition.syntax.name().text.clone();
+        if let Some(Owner { alias, .. }) = &definition.owner {
+            let written = self.sources.snippet(alias.name.span);
+            let end = written.find('<').filter(|_| !alias.generics.is_empty()).unwrap_or(written.len());
+            name = format!("{}::{name}", String::from_iter(written[..end].split_whitespace()));
+        }
         if let Home::Module(module @ ModuleId(1..)) = definition.home {
             name = format!("{}::{name}", self.definitions.modules[module.0].name.trim_start_matches("std::"));
         }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::constants::Event;
 use super::draft::Draft;
-use super::tree::Expr;
+use super::tree::{Expr, Kind};
 use super::{Checked, Checker, Reported};
 use crate::data::{Type, Value};
-use crate::diagnostics::{Code, Span};
+use crate::diagnostics::{Code, Diagnostic, Span};
 use crate::syntax::ast::{self, ExprKind};
 
 impl Checker<'_> {
@@ -53,6 +53,17 @@ impl Checker<'_> {
             ExprKind::Imaginary { digits } => self.imaginary(digits, span),
             ExprKind::Bool(truth) => Ok(Expr::scalar(Type::Bool, *truth, span).into()),
             ExprKind::Bytes(bytes) => self.bytes(bytes, span),
+            ExprKind::Text(_) => {
+                let error = Diagnostic::new(Code::TypeMismatch, "a string is not a value")
+                    .with_label(span, "it only names a test, or is an assertion's message");
+                self.fail(error.with_fix("write text as bytes", span.before(), "b"))
+            }
+            ExprKind::Constant(block) => {
+                let draft = self.constant_draft(block, "a `const` block")?;
+                self.operation(draft.shape.clone(), span, |this, ty| {
+                    Ok(Kind::Constant(this.evaluate_as(draft, ty)?, None))
+                })
+            }
             ExprKind::Path(_) | ExprKind::Field(..) | ExprKind::Index(..) => self.read(expr),
             ExprKind::Parenthesised(inner) => Ok(self.infer(inner)),
             ExprKind::Tuple(members) => Ok(self.tuple(members, span)),

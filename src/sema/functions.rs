@@ -18,6 +18,14 @@ impl Checker<'_> {
             function.parameters.iter().map(|parameter| self.value_type(passing(&parameter.ty).1)).collect();
         let result = function.result.as_ref().map_or(Ok(Type::unit()), |ty| self.value_type(ty));
         _ = self.distinct(function.parameters.iter().flat_map(|parameter| bound_names(&parameter.pattern)));
+        if let Some(late) = function.parameters.iter().skip(1).find(|parameter| parameter.is_receiver()) {
+            self.refuse(
+                Code::InvalidPattern,
+                "`self` must be the first parameter",
+                late.pattern.span,
+                "it comes later",
+            )?
+        }
         for (parameter, ty) in function.parameters.iter().zip(&types) {
             self.add_parameter(parameter, ty.clone().unwrap_or_else(|_| Type::unit()));
         }
@@ -99,7 +107,10 @@ impl Checker<'_> {
             }
         }
         let locals = std::mem::take(&mut self.frame.locals);
+        let has_secret_fields = (locals.iter().map(|local| &local.ty).chain([&signature.result]))
+            .any(|ty| self.definitions.secret_fields.are_in(ty));
         Instance {
+            has_secret_fields,
             signature,
             span,
             inline: None,
@@ -137,7 +148,7 @@ impl Checker<'_> {
             let error = Diagnostic::new(Code::CompileTimeOnly, message)
                 .with_label(name, "called here")
                 .with_label(entry_name, format!("this {noun} reaches it at run time"))
-                .with_help("compute the values in a `const`");
+                .with_help(format!("compute the values in a `const`, or add `use std::math;` and call `math::{}` on an `f32`", self.sources.snippet(name)));
             self.report(error);
         }
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use dashu_int::IBig;
 
-use super::definitions::{Definition, Syntax};
+use super::definitions::{Definition, Owner, Syntax};
 use super::draft::Shape;
 use super::literals::{fits, number};
 use super::scope::{Meaning, Namespace};
@@ -12,9 +12,7 @@ use super::types::Class;
 use super::{Checked, Checker, Reported, all};
 use crate::data::{Type, Value, bits};
 use crate::diagnostics::{Code, Diagnostic, Span, counted};
-use crate::syntax::ast::{
-    self, AliasDefinition, ExprKind, GenericArgument, GenericParameter, Name, Path, TypeKind,
-};
+use crate::syntax::ast::{self, ExprKind, GenericArgument, GenericParameter, Name, Path, TypeKind};
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Generic {
@@ -67,17 +65,31 @@ impl Checker<'_> {
 
     /// One guess for each parameter, from the arguments that `path` writes.
     pub(super) fn explicit_generics(&mut self, definition: &Definition, path: &Path) -> Checked<Vec<Guess>> {
+        let mut guesses = Vec::new();
+        if let Some(Owner { alias, generics }) = &definition.owner {
+            guesses.extend(generics.iter().map(Guess::of));
+            guesses.resize(alias.generics.len(), Guess::Nothing);
+        }
+        guesses.extend(self.own_generics(definition, path)?);
+        Ok(guesses)
+    }
+
+    fn own_generics(&mut self, definition: &Definition, path: &Path) -> Checked<Vec<Guess>> {
         let (name, parameters) = (definition.syntax.name(), definition.syntax.generics());
         let Some(arguments) = &path.generics else { return Ok(vec![Guess::Nothing; parameters.len()]) };
-        if arguments.len() != parameters.len() {
+        // A function's arguments may give those at the end.
+        let is_function = matches!(definition.syntax, Syntax::Function(_));
+        if arguments.len() > parameters.len() || arguments.len() < parameters.len() && !is_function {
             let message = format!("`{}` takes {}", name.text, counted(parameters.len(), "generic argument"));
             let error = Diagnostic::new(Code::GenericArguments, message)
                 .with_label(path.span(), format!("given {}", arguments.len()))
                 .with_label(name.span, "defined here");
             return self.fail(error);
         }
-        all(parameters.iter().zip(arguments).map(|(parameter, argument)| {
-            match (&parameter.constant_type, argument) {
+        all(parameters
+            .iter()
+            .zip(arguments.iter().chain(std::iter::repeat_with(|| &GenericArgument::Inferred)))
+            .map(|(parameter, argument)| match (&parameter.constant_type, argument) {
                 (_, GenericArgument::Inferred) => Ok(Guess::Nothing),
                 (None, GenericArgument::Type(ty)) => Ok(Guess::Shape(Shape::Known(self.value_type(ty)?))),
                 (None, GenericArgument::Value(value)) => {
@@ -88,8 +100,7 @@ impl Checker<'_> {
                     let ty = self.constant_parameter_type(definition, written)?;
                     Ok(Guess::Number(number(&*self.constant_argument(argument, &ty, path.span())?)))
                 }
-            }
-        }))
+            }))
     }
 
     pub(super) fn constant_argument(
@@ -127,14 +138,14 @@ impl Checker<'_> {
 
     fn constant_parameter_type(&mut self, definition: &Definition, written: &ast::Type) -> Checked<Type> {
         let ty = self.within(definition, &[], |this| this.value_type(written))?;
-        if matches!(Class::of(&ty), Class::Word | Class::Signed | Class::Bool) {
+        if matches!(Class::of(&ty), Class::Word | Class::Signed | Class::Bool | Class::Enum) {
             return Ok(ty);
         }
         self.refuse(
             Code::InvalidType,
-            "a `const` parameter is an integer or a `bool`",
+            "a `const` parameter is an integer, a `bool` or an enum",
             written.span,
-            "neither of these",
+            "none of these",
         )
     }
 
@@ -148,19 +159,27 @@ impl Checker<'_> {
         guesses: &mut [Guess],
     ) -> bool {
         guesses.is_empty()
-            || self.within(definition, &[], |this| {
-                this.unify(definition.syntax.generics(), written, shape, guesses)
-            })
+            || self
+                .within(definition, &[], |this| this.unify(&definition.generics(), written, shape, guesses))
     }
 
     fn unify(
         &mut self,
-        parameters: &[GenericParameter],
+        parameters: &[&GenericParameter],
         written: &ast::Type,
         shape: &Shape,
         guesses: &mut [Guess],
     ) -> bool {
         match &written.kind {
+            TypeKind::Named(path)
+                if let Some(Meaning::Own(own, _)) =
+                    path.as_name().and_then(|name| self.lookup(Namespace::Type, &name.text))
+                    && let Some(owner) = own.syntax.aliased() =>
+            {
+                // `impl Self` is reported elsewhere.
+                self.deeper(written.span, |this| Ok(this.unify(parameters, owner, shape, guesses)))
+                    .unwrap_or(true)
+            }
             TypeKind::Named(path) if path.generics.is_none() => {
                 learn(parameters, path.as_name(), Guess::Shape(shape.clone()), guesses);
                 true
@@ -204,13 +223,23 @@ impl Checker<'_> {
 
     /// The arguments with which the generic struct or alias that `path` names has this shape.
     fn arguments_in(&mut self, path: &Path, shape: &Shape) -> Checked<Vec<Guess>> {
-        let Meaning::Definition(definition) = self.resolve_path(path, Namespace::Type, "type")? else {
-            return Ok(Vec::new());
-        };
-        if let Syntax::Alias(alias) = &definition.syntax
-            && let AliasDefinition::Type(aliased) = &alias.definition
+        // Its owner may hold parameters that are still unknown.
+        if path.owner.is_some()
+            || path.segments.len() > 1
+                && !matches!(self.lookup(Namespace::Type, &path.segments[0].text), Some(Meaning::Module(_)))
         {
-            let mut guesses = vec![Guess::Nothing; alias.generics.len()];
+            return Ok(vec![Guess::Nothing]);
+        }
+        let definition = match (self.resolve_path(path, Namespace::Type, "type")?, shape) {
+            (Meaning::Definition(definition), _) if definition.owner.is_none() => definition,
+            (Meaning::Words, Shape::Known(Type::Word(width))) => {
+                return Ok(vec![Guess::Number((*width).into())]);
+            }
+            (Meaning::Words, Shape::Integer(_)) => return Ok(vec![Guess::Nothing]),
+            _ => return Ok(Vec::new()),
+        };
+        if let Some(aliased) = definition.syntax.aliased() {
+            let mut guesses = vec![Guess::Nothing; definition.syntax.generics().len()];
             self.unless_cyclic(&definition, path.span(), |this| {
                 _ = this.guess(&definition, aliased, shape, &mut guesses)
             })?;
@@ -241,7 +270,7 @@ impl Checker<'_> {
                 (Guess::Shape(shape), None) => self.resolve(&shape, span).map(Generic::Type),
                 (Guess::Number(value), Some(written)) => {
                     let ty = self.constant_parameter_type(definition, written)?;
-                    if !fits(&value, &ty) {
+                    if !fits(&value, ty.underlying()) {
                         let message =
                             format!("`{}` would be {value}, which is no `{ty}`", parameter.name.text);
                         return self.refuse(Code::GenericArguments, message, span, "in this use");
@@ -251,19 +280,19 @@ impl Checker<'_> {
                 }
                 _ => self.fail(not_inferred(definition, &parameter.name, path)),
             };
-        definition.syntax.generics().iter().zip(guesses).map(conclude).collect()
+        definition.generics().into_iter().zip(guesses).map(conclude).collect()
     }
 
     pub(super) fn show_generic(&self, generic: &Generic) -> String {
         match generic {
             Generic::Type(ty) => self.show(ty),
-            Generic::Constant(value) if value.ty == Type::Bool => value.to_string(),
+            Generic::Constant(value) if matches!(value.ty, Type::Bool | Type::Enum(_)) => value.to_string(),
             Generic::Constant(value) => number(value).to_string(),
         }
     }
 }
 
-fn learn(parameters: &[GenericParameter], name: Option<&Name>, guess: Guess, guesses: &mut [Guess]) {
+fn learn(parameters: &[&GenericParameter], name: Option<&Name>, guess: Guess, guesses: &mut [Guess]) {
     if let Some(position) =
         name.and_then(|name| parameters.iter().position(|known| known.name.text == name.text))
     {
@@ -282,11 +311,22 @@ fn bare_name(expr: &ast::Expr) -> Option<&Name> {
 
 fn not_inferred(definition: &Definition, parameter: &Name, path: &Path) -> Diagnostic {
     let name = &path.last().text;
-    let names: Vec<&str> =
-        definition.syntax.generics().iter().map(|parameter| parameter.name.text.as_str()).collect();
-    let turbofish = if matches!(definition.syntax, Syntax::Function(_)) { "::" } else { "" };
+    let list = |parameters: &[GenericParameter]| {
+        Vec::from_iter(parameters.iter().map(|it| it.name.text.as_str())).join(", ")
+    };
+    let example = match (&definition.owner, &path.segments[..]) {
+        (Some(Owner { alias, .. }), [.., owner, _])
+            if alias.generics.iter().any(|it| it.name.span == parameter.span) =>
+        {
+            format!("{}::<{}>::{name}", owner.text, list(&alias.generics))
+        }
+        _ if matches!(definition.syntax, Syntax::Function(_)) => {
+            format!("{name}::<{}>", list(definition.syntax.generics()))
+        }
+        _ => format!("{name}<{}>", list(definition.syntax.generics())),
+    };
     Diagnostic::new(Code::GenericArguments, format!("nothing gives `{name}` its `{}`", parameter.text))
         .with_label(path.span(), format!("`{}` is unknown here", parameter.text))
         .with_label(parameter.span, "declared here")
-        .with_help(format!("write the arguments, as in `{name}{turbofish}<{}>`", names.join(", ")))
+        .with_help(format!("write the arguments, as in `{example}`"))
 }

@@ -13,8 +13,8 @@ use crate::syntax::ast::Name;
 
 /// The number that an integer stands for.
 pub(super) fn number(value: &Value) -> IBig {
-    match value.ty {
-        Type::Signed(width) => bits::signed(&value.raw(), width),
+    match value.ty.underlying() {
+        Type::Signed(width) => bits::signed(&value.raw(), *width),
         _ => value.raw().into(),
     }
 }

@@ -138,7 +138,7 @@ impl Checker<'_> {
         let mut innermost = source.without_parentheses();
         let mut methods = Vec::new();
         while let ExprKind::Method { receiver, method, arguments } = &innermost.kind {
-            methods.push((method, &arguments[..], innermost.span));
+            methods.push((method.last(), &arguments[..], innermost.span));
             innermost = receiver.without_parentheses();
         }
         if let ExprKind::Range { start, end, inclusive } = &innermost.kind {

@@ -5,7 +5,7 @@ use super::{Checker, repeats, secrets, verdicts};
 
 impl Checker<'_> {
     pub(super) fn check_markers(&mut self, id: InstanceId) {
-        let leaks = secrets::leaks(&self.definitions.instances, id);
+        let leaks = secrets::leaks(&self.definitions.instances, &self.definitions.secret_fields, id);
         let (fates, misuses) = verdicts::follow(&self.definitions.instances, id);
         self.definitions.instances[id.0].fates = fates;
         for error in leaks.into_iter().chain(misuses) {

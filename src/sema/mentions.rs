@@ -1,6 +1,8 @@
 //! What each name in a file stands for. The checker visits a generic function only where it is used, and stops at a
 //! mistake; this visits all that parses, with the checker's tables of modules and its types for fields.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashMap;
 
 use super::definitions::{Definitions, Syntax};
@@ -8,6 +10,7 @@ use super::modules::ModuleId;
 use super::patterns::bound_names;
 use super::scope::Namespace;
 use super::survey::Origin;
+use crate::data::{Record, Type};
 use crate::diagnostics::{FileId, Span};
 use crate::syntax::ast::{
     self, ExprKind, GenericParameter, ItemKind, LoopHead, Name, Statement, TypeKind, UseTree,
@@ -32,8 +35,9 @@ pub(crate) enum BindingKind {
 /// A definition or a use. In `S { a }`, two have one span.
 pub(crate) struct Mention {
     pub(crate) name: Name,
-    /// `None` for what is built in or unknown, and for a field of a value whose type is not one known struct.
+    /// `None` for what is built in or unknown, and for a field or a member of what is not one known type.
     pub(crate) origin: Option<Origin>,
+    /// Whether it is found through a type: a field, a variant, or what stands in an `impl` block.
     pub(crate) is_field: bool,
 }
 
@@ -126,6 +130,12 @@ impl Mentions {
                 }
                 ItemKind::Struct(declared) => self.bind_generics(&declared.generics, item.span),
                 ItemKind::Alias(alias) => self.bind_generics(&alias.generics, item.span),
+                ItemKind::Impl(block) => {
+                    self.bind_generics(&block.owner.generics, item.span);
+                    let name = block.owner.name.clone();
+                    let own = Binding { declaration: name.span, name, kind: Type, visible: item.span };
+                    self.bindings.entry(own.name.text.clone()).or_default().push(own);
+                }
                 _ => {}
             },
             Node::Block(block) => block.statements.iter().for_each(|statement| match statement {
@@ -163,17 +173,18 @@ impl Mentions {
 
     fn add_uses(&mut self, node: Node, definitions: &Definitions) {
         match node {
-            Node::Item(ast::Item { kind, .. }) => {
-                let (name, fields) = match kind {
-                    ItemKind::Use(tree) => return self.add_import(&[], tree, definitions),
-                    ItemKind::Function(it) => (&it.name, &[][..]),
-                    ItemKind::Constant(it) => (&it.name, &[][..]),
-                    ItemKind::Alias(it) => (&it.name, &[][..]),
-                    ItemKind::Struct(it) => (&it.name, &it.fields[..]),
+            Node::Item(item) => {
+                let is_member = self.binding("Self", true, item.span.start).is_some();
+                item.name()
+                    .into_iter()
+                    .for_each(|name| self.add(name, Some(Origin::Item(name.span)), is_member));
+                let parts: Vec<&Name> = match &item.kind {
+                    ItemKind::Use(tree) => return self.add_import(tree, definitions),
+                    ItemKind::Struct(it) => it.fields.iter().map(|field| &field.name).collect(),
+                    ItemKind::Enum(it) => it.variants.iter().map(|(name, _)| name).collect(),
                     _ => return,
                 };
-                self.add(name, Some(Origin::Item(name.span)), false);
-                fields.iter().for_each(|(field, _)| self.add(field, Some(Origin::Item(field.span)), true));
+                parts.into_iter().for_each(|part| self.add(part, Some(Origin::Item(part.span)), true));
             }
             Node::Type(ast::Type { kind: TypeKind::Named(path), .. }) => {
                 self.add_path(path, true, definitions)
@@ -186,6 +197,9 @@ impl Mentions {
                     self.add_path(path, true, definitions);
                     fields.iter().for_each(|(field, _)| self.add(field, definitions.field(field), true));
                 }
+                ExprKind::Method { method, .. } => {
+                    self.add(method.last(), definitions.used_member(method.last()), true)
+                }
                 ExprKind::Field(_, field) => self.add(field, definitions.field(field), true),
                 _ => {}
             },
@@ -195,25 +209,34 @@ impl Mentions {
 
     fn add_path(&mut self, path: &ast::Path, is_type: bool, definitions: &Definitions) {
         let texts: Vec<&str> = path.segments.iter().map(|name| name.text.as_str()).collect();
-        for (at, name) in path.segments.iter().enumerate() {
-            let is_type = is_type || at + 1 < texts.len();
-            self.add(name, self.find(definitions, &texts[..at], &name.text, is_type, name.span.start), false);
+        let mut is_member = path.owner.is_some();
+        // The `Self` that `&self` implies is not in the text.
+        for (at, name) in path.segments.iter().enumerate().filter(|(_, name)| !name.span.bytes().is_empty()) {
+            let origin = match is_member {
+                true => definitions.used_member(name),
+                false => self.find(
+                    definitions,
+                    &texts[..at],
+                    &name.text,
+                    is_type || at + 1 < texts.len(),
+                    name.span.start,
+                ),
+            };
+            self.add(name, origin, is_member);
+            is_member = !matches!(origin, Some(Origin::Module(_)));
         }
     }
 
-    fn add_import(&mut self, prefix: &[&str], tree: &UseTree, definitions: &Definitions) {
+    fn add_import(&mut self, tree: &UseTree, definitions: &Definitions) {
         let (UseTree::Single { path, .. } | UseTree::Group { path, .. }) = tree;
-        let mut texts = prefix.to_vec();
-        for name in path {
-            texts.push(&name.text);
-            self.add(name, definitions.imported(&texts), false);
-        }
+        let origin = |name: &Name| definitions.imports.get(&name.span).copied();
+        path.iter().for_each(|name| self.add(name, origin(name), false));
         match tree {
             UseTree::Group { members, .. } => {
-                members.iter().for_each(|member| self.add_import(&texts, member, definitions))
+                members.iter().for_each(|member| self.add_import(member, definitions))
             }
             UseTree::Single { alias, .. } => {
-                alias.iter().for_each(|alias| self.add(alias, definitions.imported(&texts), false))
+                alias.iter().for_each(|alias| self.add(alias, path.last().and_then(origin), false))
             }
         }
     }
@@ -235,13 +258,18 @@ impl Definitions {
     /// The definition of a field that is used at `name`, if every instance of the code means the same.
     fn field(&self, name: &Name) -> Option<Origin> {
         let (first, others) = self.used_fields.get(&name.span)?.split_first()?;
-        let owner = self
-            .origin_of(first)
-            .filter(|&owner| others.iter().all(|other| self.origin_of(other) == Some(owner)))?;
+        let origin = |record: &Arc<Record>| self.origin_of(&Type::Record(record.clone()));
+        let owner = origin(first).filter(|&owner| others.iter().all(|other| origin(other) == Some(owner)))?;
         let mut fields = self.items.iter().flat_map(|item| match &item.syntax {
             Syntax::Struct(declared) if declared.name.span == owner => &declared.fields[..],
             _ => &[],
         });
-        fields.find(|(field, _)| field.text == name.text).map(|(field, _)| Origin::Item(field.span))
+        fields.find(|field| field.name.text == name.text).map(|field| Origin::Item(field.name.span))
+    }
+
+    /// The same for a member or a variant.
+    fn used_member(&self, name: &Name) -> Option<Origin> {
+        let (first, others) = self.used_members.get(&name.span)?.split_first()?;
+        others.iter().all(|other| other == first).then_some(Origin::Item(*first))
     }
 }

@@ -13,17 +13,21 @@ mod casts;
 mod constants;
 mod definitions;
 mod draft;
+mod enums;
 mod exact;
 mod expressions;
 mod fields;
 mod flow;
 mod functions;
 mod generics;
+mod imports;
 mod indexing;
 mod literals;
 mod loops;
 mod markers;
+mod members;
 mod mentions;
+mod methods;
 mod modules;
 mod operators;
 mod overlap;
@@ -41,10 +45,11 @@ use rustc_hash::FxHashSet;
 
 use definitions::Active;
 pub(crate) use definitions::Definitions;
+pub(crate) use imports::ModuleLoader;
 pub(crate) use mentions::{Binding, BindingKind, Mention, Mentions};
-pub(crate) use modules::{ModuleLoader, ModuleText, library};
+pub(crate) use modules::library;
 use scope::Frame;
-pub(crate) use survey::{Origin, builtin_names, primitive_names};
+pub(crate) use survey::{Origin, builtin_names, primitive_members, primitive_names};
 
 use crate::data::{Type, Value};
 use crate::diagnostics::{Code, Diagnostic, FileId, Sources, Span};
@@ -54,8 +59,9 @@ use crate::syntax::parse_expression;
 #[derive(Clone, Debug)]
 pub(crate) struct Entry {
     pub(crate) name: String,
-
     pub(crate) instance: tree::InstanceId,
+    /// Where a test that is marked `#[should_trap]` is named.
+    pub(crate) should_trap: Option<Span>,
 }
 
 /// The type that an expression from outside the program must have.
@@ -86,7 +92,7 @@ pub(crate) fn check(
     loader: &dyn ModuleLoader,
     evaluator: &mut dyn Evaluator,
 ) -> (Definitions, Vec<Diagnostic>) {
-    let (mut definitions, mut diagnostics) = modules::load(root, sources, loader);
+    let (mut definitions, mut diagnostics) = imports::load(root, sources, loader);
     let mut checker = Checker::new(&mut definitions, sources, evaluator);
     checker.check_everything();
     checker.check_repeats();

@@ -76,11 +76,30 @@ impl Checker<'_> {
     ) -> Checked<Draft> {
         let left = self.infer(left);
         let diverges = self.frame.diverges;
-        let right = self.infer(right);
+        let right = self.right_operand(Some(operator), right);
         if matches!(operator, BinaryOperator::And | BinaryOperator::Or) {
             self.frame.diverges = diverges;
         }
         self.combine(operator, at, [left, right], span)
+    }
+
+    /// A constant divisor is worked out here, since it alone may divide a secret.
+    pub(super) fn right_operand(&mut self, operator: Option<BinaryOperator>, expr: &ast::Expr) -> Draft {
+        let mark = self.mark();
+        let draft = self.infer(expr);
+        let is_integer = match &draft.shape {
+            Shape::Known(ty) => Class::INTEGERS.contains(&Class::of(ty)),
+            shape => matches!(shape, Shape::Integer(_)) && draft.exact.is_none(),
+        };
+        let divides = matches!(operator, Some(BinaryOperator::Divide | BinaryOperator::Remainder));
+        if !(divides && is_integer && self.is_constant(mark) && !self.calls_broken(mark)) {
+            return draft;
+        }
+        let folded = self.operation(draft.shape.clone(), draft.span, |this, ty| {
+            let divisor = this.settle(draft, ty)?;
+            this.folded_unless_it_traps(divisor).map(|divisor| divisor.kind)
+        });
+        folded.unwrap_or_else(|_| Draft::broken(expr.span))
     }
 
     pub(super) fn combine(
@@ -186,7 +205,7 @@ pub(super) fn needless_dereference(
     if sources.text(span.file)[..span.start as usize].ends_with('*') {
         return Diagnostic::new(Code::MisplacedReference, "there is no `**` operator")
             .with_label(Span { start: span.start - 1, end: span.start + 1, ..span }, "this is not a power")
-            .with_help("write the product out, as in `x * x`; on a field, use `pow(x, E)`");
+            .with_help("write the product out, as in `x * x`; or use `pow(x, n)`");
     }
     Diagnostic::new(Code::MisplacedReference, "there is no `*` for references")
         .with_label(star, "a reference parameter is used like a value")

@@ -71,7 +71,10 @@ impl Checker<'_> {
             }
             Meaning::Constant(value) => value.clone(),
             Meaning::Definition(definition) if let Syntax::Constant(constant) = &definition.syntax => {
-                self.constant_value(definition, constant, span)?
+                self.refuse_generics(path)?;
+                let guesses = self.explicit_generics(definition, path)?;
+                let generics = self.conclude(definition, guesses, path)?;
+                self.constant_value(definition, constant, generics, span)?
             }
             _ => return self.fail(wrong_kind(path.last(), &meaning, "a value")),
         };
@@ -120,63 +123,14 @@ impl Checker<'_> {
                 self.definitions.used_fields.entry(name.span).or_default().push(record.clone());
                 Ok(base.part(position, span))
             }
+            (ty, text) if self.has_member(text) && self.member(ty, Namespace::Value, name)?.is_some() => {
+                let error = Diagnostic::new(Code::UnknownField, format!("`{text}` is not a field"));
+                self.fail(error.with_label(name.span, "it stands in an `impl` block").with_help(format!(
+                    "call a method as `.{text}(…)`, and reach a constant as `TYPE::{text}`"
+                )))
+            }
             _ => self.fail(self.unknown_field(&base.ty, name)),
         }
-    }
-
-    pub(super) fn method(
-        &mut self,
-        receiver: &ast::Expr,
-        method: &Name,
-        arguments: &[ast::Expr],
-        span: Span,
-    ) -> Checked<Draft> {
-        if method.text != "len" {
-            return self.fail(self.unknown_method(receiver, method, arguments, span));
-        }
-        let mark = self.mark();
-        let place = self.place(receiver, Slicing::Refused)?;
-        self.count_arguments(method, 0, arguments.len(), span)?;
-        match place.elements() {
-            Some((_, Some(length))) if self.discard_reads(mark) => {
-                Ok(Expr::scalar(Type::Word(32), length, span).into())
-            }
-            Some(_) => Ok(Expr { kind: Kind::Length(place), ty: Type::Word(32), span }.into()),
-            None => {
-                let message = format!("`{}` has no length", self.show(&place.ty));
-                self.refuse(Code::UnknownField, message, method.span, "only arrays and slices have `.len()`")
-            }
-        }
-    }
-
-    /// Offers what stands here for a method of Rust's.
-    fn unknown_method(
-        &self,
-        receiver: &ast::Expr,
-        method: &Name,
-        arguments: &[ast::Expr],
-        span: Span,
-    ) -> Diagnostic {
-        let error = Diagnostic::new(Code::UnknownField, format!("there is no method `{}`", method.text))
-            .with_label(method.span, "the only method of a value is `.len()`");
-        let texts: Vec<&str> =
-            [receiver].into_iter().chain(arguments).map(|expr| self.sources.snippet(expr.span)).collect();
-        let infix = |symbol: &str| {
-            error.clone().with_fix("the operators wrap", span, format!("({})", texts.join(symbol)))
-        };
-        let function = match method.text.as_str() {
-            "wrapping_add" => return infix(" + "),
-            "wrapping_sub" => return infix(" - "),
-            "wrapping_mul" => return infix(" * "),
-            "rev" | "step_by" => {
-                return error.with_note("`.rev()` and `.step_by(n)` apply only to a range after `in`");
-            }
-            "rotate_left" => "rotl",
-            "rotate_right" => "rotr",
-            name if self.lookup(Namespace::Value, name).is_some() => name,
-            _ => return error,
-        };
-        error.with_fix("call the function", span, format!("{function}({})", texts.join(", ")))
     }
 
     /// Demands that a place can be written to, and notes that this happens at `at`.
@@ -228,6 +182,10 @@ impl Checker<'_> {
             Diagnostic::new(Code::NotMutable, format!("cannot write to `{}`, which {reason}", local.name))
                 .with_label(written, "written here")
                 .with_label(local.span, "declared here");
+        let before = self.sources.text(local.span.file)[..local.span.start as usize].trim_end();
+        if local.name == "self" && before.ends_with('&') {
+            return error.with_fix("take `&mut self`", local.span.before(), "mut ");
+        }
         let rest = &self.sources.text(local.span.file)[local.span.end as usize..];
         match rest.find('&').filter(|_| local.mode != Mode::Value) {
             Some(at) => {

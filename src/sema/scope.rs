@@ -45,6 +45,10 @@ pub(super) enum Meaning {
     Definition(Definition),
     Local(LocalId),
     Type(Type),
+    /// `Self`, with the arguments of its `impl` block. Its type is found when it is used.
+    Own(Definition, Vec<Generic>),
+    /// The `u` of `u<N>`.
+    Words,
     Constant(Arc<Value>),
     Builtin(&'static builtins::Row),
     /// Its definition has been reported.
@@ -62,7 +66,11 @@ impl Meaning {
             Meaning::Builtin(_) | Meaning::Definition(Definition { syntax: Syntax::Function(_), .. }) => {
                 "a function"
             }
-            Meaning::Type(_) | Meaning::Definition(_) | Meaning::Broken => "a type",
+            Meaning::Type(_)
+            | Meaning::Own(..)
+            | Meaning::Words
+            | Meaning::Definition(_)
+            | Meaning::Broken => "a type",
         }
     }
 }
@@ -75,7 +83,7 @@ pub(super) struct Scope {
 }
 
 impl Scope {
-    pub(super) fn of_generics(parameters: &[GenericParameter], generics: &[Generic]) -> Scope {
+    pub(super) fn of_generics(parameters: &[&GenericParameter], generics: &[Generic]) -> Scope {
         let mut scope = Scope::default();
         for (GenericParameter { name, .. }, generic) in parameters.iter().zip(generics) {
             match generic {
@@ -95,7 +103,7 @@ impl Scope {
 
 #[derive(Default)]
 pub(super) struct Frame {
-    module: ModuleId,
+    pub(super) module: ModuleId,
     pub(super) scopes: Vec<Scope>,
     pub(super) locals: Vec<Local>,
     pub(super) loops: Vec<OpenLoop>,
@@ -159,6 +167,7 @@ impl Checker<'_> {
         let in_module =
             || Some(&self.definitions.modules.get(self.frame.module.0)?.get(namespace, name)?.meaning);
         in_scopes.or_else(in_module).cloned().or_else(|| match namespace {
+            Namespace::Type if name == "u" => Some(Meaning::Words),
             Namespace::Type => primitive(name).map(Meaning::Type),
             Namespace::Value => builtins::named(name),
         })
@@ -174,26 +183,39 @@ impl Checker<'_> {
         let namespace_at =
             |position: usize| if position + 1 == path.segments.len() { namespace } else { Namespace::Type };
         let first = &path.segments[0];
+        if let Some(owner) = &path.owner {
+            let ty = self.value_type(owner)?;
+            return self.associated(&ty, namespace, first);
+        }
         let mut meaning = match self.lookup(namespace_at(0), &first.text) {
             Some(meaning) => meaning,
             None if path.segments.len() > 1 => return self.fail(self.unknown_module(path)),
             None => return self.fail(self.unknown_name(first, namespace, wanted)),
         };
         for (position, name) in path.segments.iter().enumerate().skip(1) {
-            let found = match meaning {
+            meaning = match meaning {
                 Meaning::Module(module) => {
-                    self.definitions.modules[module.0].export(namespace_at(position), name)
+                    let found = self.definitions.modules[module.0].export(namespace_at(position), name);
+                    found.map_err(|error| self.report(error))?
                 }
                 Meaning::Broken => break,
-                other => Err(wrong_kind(&path.segments[position - 1], &other, "a module")),
+                owner => self.under(owner, &path.segments[position - 1], namespace_at(position), name)?,
             };
-            meaning = found.map_err(|error| self.report(error))?;
         }
-        if matches!(meaning, Meaning::Broken) { Err(Reported) } else { Ok(meaning) }
+        match meaning {
+            Meaning::Broken => Err(Reported),
+            Meaning::Own(alias, generics) => {
+                self.defined_type(&alias, generics, path.span()).map(Meaning::Type)
+            }
+            meaning => Ok(meaning),
+        }
     }
 
     fn unknown_module(&self, path: &Path) -> Diagnostic {
         let name = &path.segments[0];
+        if name.text.starts_with(char::is_uppercase) {
+            return self.unknown_name(name, Namespace::Type, "type");
+        }
         let error = Diagnostic::new(Code::UnknownName, format!("cannot find the module `{}`", name.text))
             .with_label(name.span, "not imported");
         if name.text == "std" {
@@ -209,7 +231,8 @@ impl Checker<'_> {
     }
 
     fn unknown_name(&self, name: &Name, namespace: Namespace, wanted: &str) -> Diagnostic {
-        if let Some(other) = Namespace::BOTH.into_iter().find_map(|other| self.lookup(other, &name.text)) {
+        let other = Namespace::BOTH.into_iter().find_map(|other| self.lookup(other, &name.text));
+        if let Some(other) = other.filter(|other| !matches!(other, Meaning::Words)) {
             return wrong_kind(name, &other, &format!("a {wanted}"));
         }
         let error = Diagnostic::new(Code::UnknownName, format!("cannot find the {wanted} `{}`", name.text))
@@ -220,6 +243,8 @@ impl Checker<'_> {
         let is_sized =
             |letter: char| name.text.strip_prefix(letter).is_some_and(|width| width.parse::<u64>().is_ok());
         match (namespace, name.text.as_str()) {
+            (_, "Self") => error.with_note("`Self` and `self` stand only in an `impl` block"),
+            (_, "self") => error.with_note("a method takes `self`, `&self` or `&mut self` first"),
             (Namespace::Type, "usize") => error.with_fix("lengths and indices are `u32`", name.span, "u32"),
             (Namespace::Type, _) if is_sized('u') => error.with_note("a word has from 1 to 1024 bits"),
             (Namespace::Type, _) if is_sized('i') => {

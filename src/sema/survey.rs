@@ -1,11 +1,12 @@
 //! What the checker learnt of a program, sound or not, for an editor to ask.
 
-use super::definitions::Definitions;
+use super::definitions::{Definitions, Syntax};
+use super::members::built_in_names;
 use super::modules::{Module, ModuleId};
 use super::scope::{Meaning, Namespace};
 use super::tree::Local;
-use super::types::PRIMITIVE_NAMES;
-use crate::data::{Record, Type};
+use super::types::{PRIMITIVE_NAMES, primitive};
+use crate::data::Type;
 use crate::diagnostics::{FileId, Span};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,6 +28,11 @@ impl Origin {
 /// The built-in functions and constants.
 pub(crate) fn builtin_names() -> impl Iterator<Item = &'static str> {
     super::builtins::names()
+}
+
+/// What may follow a primitive type and `::`.
+pub(crate) fn primitive_members(name: &str) -> Vec<String> {
+    primitive(name).map_or(Vec::new(), |ty| built_in_names(&ty).into_iter().map(str::to_owned).collect())
 }
 
 /// The primitive types that are in common use.
@@ -56,21 +62,27 @@ impl Definitions {
             .module_at(from, path)?
             .get(namespace, name)
             .filter(|member| member.public || path.is_empty())?;
-        Some(match &member.meaning {
-            Meaning::Module(inner) => Origin::Module(self.modules[inner.0].file),
-            Meaning::Definition(definition) => Origin::Item(definition.syntax.name().span),
-            _ => Origin::Item(member.span),
-        })
+        Some(self.origin(&member.meaning).unwrap_or(Origin::Item(member.span)))
     }
 
-    /// What the path of a `use` means.
-    pub(super) fn imported(&self, path: &[&str]) -> Option<Origin> {
-        let (module, rest) = path.split_at_checked(if path[0] == "std" { 2 } else { 1 })?;
-        let id = self.modules.iter().rposition(|known| known.name == module.join("::"))?;
-        let Some((name, inner)) = rest.split_last() else {
-            return Some(Origin::Module(self.modules[id].file));
-        };
-        Namespace::BOTH.into_iter().find_map(|namespace| self.member(ModuleId(id), inner, namespace, name))
+    pub(super) fn origin(&self, meaning: &Meaning) -> Option<Origin> {
+        match meaning {
+            Meaning::Module(inner) => Some(Origin::Module(self.modules[inner.0].file)),
+            Meaning::Definition(definition) => Some(Origin::Item(definition.syntax.name().span)),
+            _ => None,
+        }
+    }
+
+    /// The variants and the members that `from` may use of the type that is named at `origin`; or only its methods.
+    pub(crate) fn names_of(&self, origin: Span, from: FileId, only_methods: bool) -> Vec<Span> {
+        let is_method =
+            |syntax: &Syntax| matches!(syntax, Syntax::Function(function) if function.is_method());
+        let origin = self.aliased_origin(origin).unwrap_or(origin);
+        let members = self
+            .members_of(origin)
+            .filter(|it| (it.public || origin.file == from) && (!only_methods || is_method(&it.syntax)));
+        let variants = self.variants(origin).filter(|_| !only_methods);
+        variants.chain(members.map(|member| member.syntax.name())).map(|name| name.span).collect()
     }
 
     /// What the root module may write after `path::`; for no path, all its own names.
@@ -100,8 +112,13 @@ impl Definitions {
             .map(|instance| &instance.signature.result)
     }
 
-    /// The name in a struct's definition.
-    pub(crate) fn origin_of(&self, record: &Record) -> Option<Span> {
-        Some(self.structs.get(record.name.as_ref()?)?.0)
+    /// The name in the definition of a struct or an enum.
+    pub(crate) fn origin_of(&self, ty: &Type) -> Option<Span> {
+        let name = match ty {
+            Type::Record(record) => record.name.as_ref()?,
+            Type::Enum(enumeration) => &enumeration.name,
+            _ => return None,
+        };
+        Some(self.structs.get(name)?.0)
     }
 }

@@ -25,6 +25,8 @@ pub(crate) struct Instance {
     pub(crate) is_test: bool,
     /// Whether its result says that something is accepted, so that no caller may drop it.
     pub(crate) is_verdict: bool,
+    /// Whether a variable of it, or its result, holds a field that is marked `secret`.
+    pub(crate) has_secret_fields: bool,
     /// The parameters come first.
     pub(crate) locals: Vec<Local>,
     /// `None` if there is an error in it, or in what it calls.
@@ -213,6 +215,9 @@ pub(crate) enum Builtin {
     Reverse(u32),
     CountOnes,
     LeadingZeros,
+    TrailingZeros,
+    SaturatingAdd,
+    SaturatingSubtract,
     /// Packing, unpacking or both: the types tell which.
     Regroup {
         big_endian: bool,
@@ -228,20 +233,53 @@ pub(crate) enum Builtin {
     Select,
     Minimum,
     Maximum,
+    Clamp,
+    Round(Rounding),
+    ToBits,
+    FromBits,
     Absolute,
     SquareRoot,
     Square,
     Inverse,
     Power(UBig),
+    /// With an exponent that is known only at run time.
+    Raise,
     MakeComplex,
     Conjugate,
     Sin,
     Cos,
     Exp,
     Ln,
-    Assert,
-    AssertEqual,
+    /// With the program's message, if it has one.
+    Assert(Claim, Option<String>),
     Declassify,
+    Debug(Probe),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Rounding {
+    Down,
+    Up,
+    /// Away from zero, from half way.
+    Nearest,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Claim {
+    True,
+    Equal,
+    Near,
+}
+
+/// A call of `dbg`.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct Probe {
+    /// Its argument, as it is written.
+    pub(crate) text: String,
+    /// Whether it shows a slice, for which the argument is the slice's [`Kind::Length`].
+    pub(crate) is_of_slice: bool,
+    /// Whether the argument neither writes nor jumps, so that only its value matters.
+    pub(crate) is_inert: bool,
 }
 
 impl Expr {

@@ -1,9 +1,9 @@
 //! Written types to types, within the limits; and types to words, for messages.
 
-use super::definitions::{Definitions, Key, Syntax};
+use super::definitions::{Definitions, Key};
 use super::scope::{Meaning, Namespace, wrong_kind};
 use super::{Checked, Checker, Reported, all};
-use crate::data::{Mode, Type};
+use crate::data::{Mode, Type, bits};
 use crate::diagnostics::{Code, Diagnostic, Limit, Span, listed};
 use crate::syntax::ast::{self, Alias, AliasDefinition, Path, Struct, TypeKind};
 
@@ -36,6 +36,7 @@ pub(super) enum Class {
     Float,
     Complex,
     Field,
+    Enum,
     Compound,
 }
 
@@ -51,6 +52,7 @@ impl Class {
             Type::F32 | Type::F64 => Class::Float,
             Type::Complex => Class::Complex,
             Type::Field(_) => Class::Field,
+            Type::Enum(_) => Class::Enum,
             Type::Array(..) | Type::Record(_) => Class::Compound,
         }
     }
@@ -63,6 +65,7 @@ impl Class {
             Class::Float => "floats",
             Class::Complex => "`complex`",
             Class::Field => "field elements",
+            Class::Enum => "enums",
             Class::Compound => "arrays, tuples and structs",
         }
     }
@@ -110,11 +113,24 @@ impl Checker<'_> {
     }
 
     fn named_type(&mut self, path: &Path) -> Checked<Type> {
-        match self.resolve_path(path, Namespace::Type, "type")? {
+        let meaning = self.resolve_path(path, Namespace::Type, "type")?;
+        self.type_meant(meaning, path)
+    }
+
+    pub(super) fn type_meant(&mut self, meaning: Meaning, path: &Path) -> Checked<Type> {
+        match meaning {
             Meaning::Type(ty) => self.refuse_generics(path).map(|()| ty),
-            Meaning::Definition(definition)
-                if matches!(definition.syntax, Syntax::Struct(_) | Syntax::Alias(_)) =>
-            {
+            Meaning::Own(alias, generics) => self.defined_type(&alias, generics, path.span()),
+            Meaning::Words => {
+                let Some([width]) = path.generics.as_deref() else {
+                    let error = Diagnostic::new(Code::GenericArguments, "`u` needs a width");
+                    return self
+                        .fail(error.with_label(path.span(), "write it as in `u32`, `u<N>` or `u<{2 * N}>`"));
+                };
+                let width = self.constant_argument(width, &Type::Word(32), path.span())?;
+                self.word_of(bits::low_u64(&width.raw()), path.span())
+            }
+            Meaning::Definition(definition) if definition.syntax.namespace() == Some(Namespace::Type) => {
                 let guesses = self.explicit_generics(&definition, path)?;
                 let generics = self.conclude(&definition, guesses, path)?;
                 self.defined_type(&definition, generics, path.span())
@@ -123,21 +139,29 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn struct_type(&mut self, declared: &Struct, mut name: String, key: Key) -> Checked<Type> {
-        let distinct = self.distinct(declared.fields.iter().map(|(name, _)| name));
-        let members =
-            all(declared.fields.iter().map(|(name, ty)| Ok((name.text.clone(), self.value_type(ty)?))))?;
+    pub(super) fn struct_type(&mut self, declared: &Struct, name: String, key: Key) -> Checked<Type> {
+        let distinct = self.distinct(declared.fields.iter().map(|field| &field.name));
+        let members = all(declared
+            .fields
+            .iter()
+            .map(|field| Ok((field.name.text.clone(), self.value_type(&field.ty)?))))?;
         distinct?;
         // Arguments that no field uses can still double the name at each level.
         if name.matches(['<', ',']).count() > Limit::TypeNodes.maximum() {
             return self.fail(Limit::TypeNodes.exceeded(declared.name.span));
         }
-        // Structs are told apart by name, and `std::aes` and `aes` may each have one of this name.
+        let name = self.register(name, key);
+        self.definitions.secret_fields.declare(&name, &declared.fields);
+        self.within_limits(Type::record(Some(name), members), declared.name.span)
+    }
+
+    /// Structs and enums are told apart by name, and `std::aes` and `aes` may each have one of this name.
+    pub(super) fn register(&mut self, mut name: String, key: Key) -> String {
         while self.definitions.structs.contains_key(&name) {
             name.push('\'');
         }
         self.definitions.structs.insert(name.clone(), key);
-        self.within_limits(Type::record(Some(name), members), declared.name.span)
+        name
     }
 
     pub(super) fn alias_type(&mut self, alias: &Alias) -> Checked<Type> {

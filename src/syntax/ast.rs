@@ -35,10 +35,38 @@ pub(crate) enum ItemKind {
     Function(Arc<Function>),
     Constant(Arc<Constant>),
     Struct(Arc<Struct>),
+    Enum(Arc<Enum>),
     Alias(Arc<Alias>),
+    Impl(Impl),
     Test(Arc<Test>),
     /// An item with a syntax error, and the names that it may have defined.
     Broken(Vec<Name>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Impl {
+    /// `impl<const N: u32> Buffer<N>` is held as `type Self<const N: u32> = Buffer<N>`.
+    pub(crate) owner: Arc<Alias>,
+    pub(crate) members: Vec<Item>,
+}
+
+impl Item {
+    /// What it defines.
+    pub(crate) fn name(&self) -> Option<&Name> {
+        Some(match &self.kind {
+            ItemKind::Function(function) => &function.name,
+            ItemKind::Constant(constant) => &constant.name,
+            ItemKind::Struct(declared) => &declared.name,
+            ItemKind::Enum(declared) => &declared.name,
+            ItemKind::Alias(alias) => &alias.name,
+            _ => return None,
+        })
+    }
+
+    /// What stands in it, if it is an `impl` block.
+    pub(crate) fn members(&self) -> &[Item] {
+        if let ItemKind::Impl(block) = &self.kind { &block.members } else { &[] }
+    }
 }
 
 #[derive(Debug)]
@@ -60,6 +88,12 @@ pub(crate) struct Function {
     pub(crate) body: Block,
 }
 
+impl Function {
+    pub(crate) fn is_method(&self) -> bool {
+        self.parameters.first().is_some_and(Parameter::is_receiver)
+    }
+}
+
 #[derive(Debug)]
 pub(crate) struct GenericParameter {
     pub(crate) name: Name,
@@ -73,6 +107,12 @@ pub(crate) struct Parameter {
     pub(crate) protect: Option<Protect>,
     pub(crate) pattern: Pattern,
     pub(crate) ty: Type,
+}
+
+impl Parameter {
+    pub(crate) fn is_receiver(&self) -> bool {
+        matches!(&self.pattern.kind, PatternKind::Binding { name, .. } if name.text == "self")
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -122,7 +162,21 @@ pub(crate) struct Constant {
 pub(crate) struct Struct {
     pub(crate) name: Name,
     pub(crate) generics: Vec<GenericParameter>,
-    pub(crate) fields: Vec<(Name, Type)>,
+    pub(crate) fields: Vec<StructField>,
+}
+
+#[derive(Debug)]
+pub(crate) struct StructField {
+    pub(crate) secret: Option<Span>,
+    pub(crate) name: Name,
+    pub(crate) ty: Type,
+}
+
+#[derive(Debug)]
+pub(crate) struct Enum {
+    pub(crate) name: Name,
+    /// Each with its number, if that is written.
+    pub(crate) variants: Vec<(Name, Option<Expr>)>,
 }
 
 #[derive(Debug)]
@@ -154,19 +208,22 @@ impl AliasDefinition {
 #[derive(Debug)]
 pub(crate) struct Test {
     pub(crate) name: Name,
+    pub(crate) should_trap: bool,
     pub(crate) body: Block,
 }
 
 /// `a::b::<…>`, with one segment or more.
 #[derive(Debug)]
 pub(crate) struct Path {
+    /// The `Buffer::<64>` of `Buffer::<64>::new`, whose one segment is then `new`.
+    pub(crate) owner: Option<Box<Type>>,
     pub(crate) segments: Vec<Name>,
     pub(crate) generics: Option<Vec<GenericArgument>>,
 }
 
 impl Path {
     pub(crate) fn bare(segments: Vec<Name>) -> Path {
-        Path { segments, generics: None }
+        Path { owner: None, segments, generics: None }
     }
 
     pub(crate) fn last(&self) -> &Name {
@@ -175,12 +232,12 @@ impl Path {
 
     /// The span of the names, without the generic arguments.
     pub(crate) fn span(&self) -> Span {
-        self.segments[0].span.to(self.last().span)
+        self.owner.as_ref().map_or(self.segments[0].span, |owner| owner.span).to(self.last().span)
     }
 
     /// The name, if the path is nothing more.
     pub(crate) fn as_name(&self) -> Option<&Name> {
-        (self.segments.len() == 1 && self.generics.is_none()).then(|| self.last())
+        (self.segments.len() == 1 && self.generics.is_none() && self.owner.is_none()).then(|| self.last())
     }
 }
 
@@ -291,6 +348,8 @@ pub(crate) enum ExprKind {
     },
     Bool(bool),
     Bytes(Vec<u8>),
+    /// A plain string, which only an assertion takes.
+    Text(String),
     Path(Path),
     Underscore,
     Parenthesised(Box<Expr>),
@@ -327,7 +386,7 @@ pub(crate) enum ExprKind {
     },
     Method {
         receiver: Box<Expr>,
-        method: Name,
+        method: Path,
         arguments: Vec<Expr>,
     },
     Field(Box<Expr>, Name),
@@ -338,6 +397,8 @@ pub(crate) enum ExprKind {
         inclusive: bool,
     },
     Block(Block),
+    /// `const { … }`.
+    Constant(Box<Expr>),
     /// An `if` with all its `else if` branches.
     If {
         branches: Vec<(Expr, Block)>,

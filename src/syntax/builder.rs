@@ -1,6 +1,7 @@
 //! The actions of the grammar: they make nodes, and keep the tree within the limits.
 
 mod attributes;
+mod members;
 
 use super::ast::*;
 use super::lexer::lex;
@@ -73,9 +74,7 @@ impl<'a> Builder<'a> {
         self.expr(span, kind(Box::new(base)))
     }
 
-    pub(super) fn cast(&mut self, value: Expr, segments: Vec<Name>) -> Expr {
-        let path = Path::bare(segments);
-        let ty = self.ty(path.span(), TypeKind::Named(path));
+    pub(super) fn cast(&mut self, value: Expr, ty: Type) -> Expr {
         self.expr(value.span.to(ty.span), ExprKind::Cast(Box::new(value), Box::new(ty)))
     }
 
@@ -142,11 +141,12 @@ fn tallest<'a>(exprs: impl IntoIterator<Item = &'a Expr>) -> usize {
 }
 
 fn path_height(path: &Path) -> usize {
-    highest(path.generics.iter().flatten().map(|argument| match argument {
+    let arguments = path.generics.iter().flatten().map(|argument| match argument {
         GenericArgument::Type(ty) => ty.height,
         GenericArgument::Value(value) => value.height,
         GenericArgument::Inferred => 0,
-    }))
+    });
+    highest(arguments.chain(path.owner.as_ref().map(|owner| owner.height)))
 }
 
 fn block_height(block: &Block) -> usize {
@@ -170,6 +170,7 @@ fn children_height(kind: &ExprKind) -> usize {
         | ExprKind::Imaginary { .. }
         | ExprKind::Bool(_)
         | ExprKind::Bytes(_)
+        | ExprKind::Text(_)
         | ExprKind::Underscore
         | ExprKind::Continue { .. }
         | ExprKind::Error => 0,
@@ -177,7 +178,8 @@ fn children_height(kind: &ExprKind) -> usize {
         ExprKind::Parenthesised(inner) | ExprKind::Unary(_, inner) | ExprKind::Field(inner, _) => {
             inner.height
         }
-        ExprKind::Cast(inner, _) => inner.height,
+        ExprKind::Constant(inner) => inner.height,
+        ExprKind::Cast(inner, ty) => inner.height.max(ty.height),
         ExprKind::Tuple(parts) | ExprKind::Array(parts) => tallest(parts),
         ExprKind::Repeat(left, right)
         | ExprKind::Comprehension { source: left, element: right, .. }
@@ -188,7 +190,9 @@ fn children_height(kind: &ExprKind) -> usize {
             path_height(path).max(tallest(fields.iter().map(|(_, value)| value).chain(base.as_deref())))
         }
         ExprKind::Call { callee, arguments } => path_height(callee).max(tallest(arguments)),
-        ExprKind::Method { receiver, arguments, .. } => receiver.height.max(tallest(arguments)),
+        ExprKind::Method { receiver, method, arguments } => {
+            receiver.height.max(path_height(method)).max(tallest(arguments))
+        }
         ExprKind::Index(base, index) => base.height.max(match &**index {
             Index::Element(index) => index.height,
             Index::Range { start, end, .. } => tallest(start.iter().chain(end)),

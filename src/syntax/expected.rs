@@ -17,6 +17,8 @@ pub(super) struct SyntaxError<'a> {
 /// Terminals worth naming one by one; the others fall under "an expression", "an operator" and so on.
 const PUNCTUATION: [&str; 13] = [";", ",", ":", "=", "=>", "->", "in", "{", ")", "]", "}", "(", ">"];
 
+pub(super) const DERIVE: &str = "every type is copied, compared and printed without `derive`";
+
 impl SyntaxError<'_> {
     /// Whether an earlier error explains this one.
     pub(super) fn is_reported(&self) -> bool {
@@ -101,6 +103,9 @@ impl SyntaxError<'_> {
             "static" => {
                 error.with_label(span, "there are no globals").with_fix("use a constant", span, "const")
             }
+            "trait" => error
+                .with_label(span, "there are no traits")
+                .with_note("generic code finds a type's members by name"),
             "mod" => error.with_label(span, "a module is a file").with_fix("import it", span, "use"),
             _ => error.with_label(span, format!("Crypto-DSL has no `{word}`")),
         })
@@ -184,10 +189,24 @@ impl SyntaxError<'_> {
             (Token::Name, Token::OpenBrace) if keyword == Some(Token::Let) && self.expects(":") => {
                 error.with_note("a pattern cannot take a struct apart: name the value, and read its fields")
             }
-            (_, Token::String) => {
-                error.with_note("text is written as bytes, `b\"…\"`; a plain string only names a test")
+            (_, Token::Comma)
+                if self.lexemes[..self.at]
+                    .iter()
+                    .rev()
+                    .nth(2)
+                    .is_some_and(|it| self.spelling(it) == "derive") =>
+            {
+                error.with_note(DERIVE)
             }
-            (_, Token::Fn | Token::Struct | Token::Use | Token::Test) if self.expects("let") => {
+            (_, Token::OpenParenthesis | Token::OpenBrace) if self.is_in(Token::Enum) => {
+                error.with_note("an enum's variants have no fields: keep the data in a struct beside it")
+            }
+            (_, Token::For) if self.is_in(Token::Impl) && self.expects("{") => error.with_note(
+                "there are no traits: write `impl TYPE`, and generic code finds its members by name",
+            ),
+            (_, Token::Fn | Token::Struct | Token::Enum | Token::Impl | Token::Use | Token::Test)
+                if self.expects("let") =>
+            {
                 error.with_note("of the items, only `const` and `type` may stand in a block")
             }
             (_, Token::DotDot | Token::DotDotEqual) => {
@@ -197,16 +216,23 @@ impl SyntaxError<'_> {
         }
     }
 
+    /// Whether the item begins with this keyword.
+    fn is_in(&self, keyword: Token) -> bool {
+        self.lexemes.iter().take(2).any(|lexeme| lexeme.token == keyword)
+    }
+
     fn expectation(&self) -> String {
         let whole = if self.expects("fn") && self.expects("struct") || self.expected.is_empty() {
             Some("an item")
+        } else if self.expects("fn") && self.expects("const") {
+            Some("a function, a constant or a type")
         } else if self.expects("let") && self.expects("if") {
             Some("a statement")
         } else if self.expects("if") && self.expects("number") {
             Some("an expression")
-        } else if self.expects("&") && self.expects("name") {
+        } else if self.expects("&") && self.expects("Self") {
             Some("a type")
-        } else if self.expects("_") {
+        } else if self.expects("_") && self.expects("(") || self.expects("_") && self.expects("number") {
             Some("a pattern")
         } else {
             None

@@ -32,15 +32,21 @@ fn starts_item(before: &[Lexeme], rest: &[Lexeme], depth: usize, text: &str) -> 
         return previous == CloseBracket;
     }
     let ended = depth == 0 && matches!(previous, Semicolon | CloseBrace);
-    let only_at_top = |token: Token| matches!(token, Fn | Struct | Use | Test | HashBang);
+    let only_at_top = |token: Token| matches!(token, Fn | Struct | Enum | Impl | Use | Test | HashBang);
     // After attributes, `pub` or `protect`, the keyword belongs to the item that they began.
     let has_begun =
         || before.iter().any(|lexeme| only_at_top(lexeme.token) || matches!(lexeme.token, Const | Type));
     match rest[0].token {
-        Pub if depth > 0 => at_margin && rest.get(1).is_some_and(|next| next.token != Name),
+        Pub | Fn if depth > 0 && before[0].token == Impl => false,
+        Pub if depth > 0 => at_margin && rest.get(1).is_some_and(|next| !matches!(next.token, Name | Secret)),
         token if only_at_top(token) && depth > 0 => at_margin,
-        Const if matches!(previous, Less | Comma) => false,
-        Fn | Struct | Use | Test | HashBang | Pub | Protect | Hash | Const | Type => {
+        Const
+            if matches!(previous, Less | Comma)
+                || rest.get(1).is_some_and(|next| next.token == OpenBrace) =>
+        {
+            false
+        }
+        Fn | Struct | Enum | Impl | Use | Test | HashBang | Pub | Protect | Hash | Const | Type => {
             ended || (depth == 0 && at_margin && has_begun())
         }
         Name | Reserved | Let | Invalid => ended && at_margin,
@@ -90,7 +96,24 @@ pub(super) fn statement_around(
         let last = partners[next];
         next = last + 1;
         let is_block_end = lexemes[last].token == CloseBrace
-            && matches!(lexemes[next].token, Name | Let | If | For | While | Loop | Match | Return | Hash);
+            && matches!(
+                lexemes[next].token,
+                Name | SelfValue
+                    | SelfType
+                    | Let
+                    | If
+                    | For
+                    | While
+                    | Loop
+                    | Match
+                    | Return
+                    | Hash
+                    | Fn
+                    | Pub
+                    | Const
+                    | Protect
+                    | Type
+            );
         if matches!(lexemes[last].token, Semicolon | BrokenStatement) || is_block_end {
             if next > at {
                 return start..next;

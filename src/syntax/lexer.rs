@@ -66,6 +66,13 @@ impl Lexed {
         let matched = opening.bytes().len();
         let (token, length) = match token {
             Token::Greater if rest[1..].starts_with(['>', '=']) => (Token::JointGreater, 1),
+            Token::Name
+                if rest.starts_with("u<")
+                    && !rest[2..].starts_with(['<', '='])
+                    && self.lexemes.last().is_some_and(|last| last.token == Token::As) =>
+            {
+                (Token::CastWord, matched)
+            }
             Token::Number => {
                 let is_field = self.lexemes.last().is_some_and(|last| last.token == Token::Dot);
                 (token, number_length(rest, is_field))

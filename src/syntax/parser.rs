@@ -5,7 +5,7 @@
 
 use lalrpop_util::ParseError;
 
-use super::ast::{Expr, File, Item, ItemKind};
+use super::ast::{Expr, File, Item, ItemKind, TypeKind};
 use super::builder::Builder;
 use super::expected::SyntaxError;
 use super::lexer::{Lexeme, lex};
@@ -26,10 +26,7 @@ pub(crate) fn parse_file(file: FileId, text: &str, diagnostics: &mut Vec<Diagnos
     let mut items: Vec<Item> = Vec::new();
     for lexemes in items::split(&lexed.lexemes, text) {
         let mut item = parse_item(lexemes, text, diagnostics).unwrap_or_else(|| broken_item(lexemes, text));
-        let previous_end = items.last().map_or(0, |previous| previous.span.end);
-        let [first, end] =
-            [previous_end, item.span.start].map(|at| lexed.comments.partition_point(|c| c.start < at));
-        item.documentation = documentation(&lexed.comments[first..end], text, "///");
+        document(&mut item, items.last().map_or(0, |previous| previous.span.end), &lexed.comments, text);
         if matches!(item.kind, ItemKind::Target(_)) && !items.is_empty() {
             let error =
                 Diagnostic::new(Code::InvalidAttribute, "`#![target(…)]` must come first in its file, once");
@@ -137,11 +134,17 @@ fn too_deep(lexemes: &[Lexeme]) -> Option<Diagnostic> {
 
 fn broken_item(lexemes: &[Lexeme], text: &str) -> Item {
     let span = lexemes[0].span.to(lexemes[lexemes.len() - 1].span);
-    let builder = Builder::new(span.file, text);
+    let mut builder = Builder::new(span.file, text);
     let is_keyword = |lexeme: &Lexeme| {
-        matches!(lexeme.token, Token::Fn | Token::Struct | Token::Const | Token::Type | Token::Use)
+        use Token::*;
+        matches!(lexeme.token, Fn | Struct | Enum | Impl | Const | Type | Use)
     };
     let (skipped, count) = match lexemes.iter().position(is_keyword) {
+        Some(at) if lexemes[at].token == Token::Impl => {
+            let unknown = builder.ty(lexemes[at].span, TypeKind::Error);
+            let kind = builder.implementation(Vec::new(), unknown, vec![builder.broken_member(span)]);
+            return Item { kind, public: false, documentation: String::new(), span };
+        }
         Some(at) if lexemes[at].token == Token::Use => (at, usize::MAX),
         Some(at) => (at, 1),
         None => (0, 2),
@@ -149,6 +152,20 @@ fn broken_item(lexemes: &[Lexeme], text: &str) -> Item {
     let names = lexemes[skipped..].iter().filter(|lexeme| lexeme.token == Token::Name).take(count);
     let kind = ItemKind::Broken(names.map(|lexeme| builder.name(lexeme.span)).collect());
     Item { kind, public: true, documentation: String::new(), span }
+}
+
+/// Gives an item, and its members, the `///` comments between the byte `after` and itself.
+fn document(item: &mut Item, after: u32, comments: &[Span], text: &str) {
+    let [first, end] =
+        [after, item.span.start].map(|at| comments.partition_point(|comment| comment.start < at));
+    item.documentation = documentation(&comments[first..end], text, "///");
+    if let ItemKind::Impl(block) = &mut item.kind {
+        let mut after = item.span.start;
+        for member in &mut block.members {
+            document(member, after, comments, text);
+            after = member.span.end;
+        }
+    }
 }
 
 fn documentation(comments: &[Span], text: &str, marker: &str) -> String {

@@ -12,8 +12,8 @@ pub(crate) enum Token {
     #[regex(r"b?'([^'\\\n]|\\.)'")]
     Character,
     /// Rust's keywords that mean nothing here.
-    #[regex("abstract|async|await|become|box|crate|do|dyn|enum|extern|final", priority = 3)]
-    #[regex("gen|impl|macro|mod|move|override|priv|ref|self|Self|static", priority = 3)]
+    #[regex("abstract|async|await|become|box|crate|do|dyn|extern|final", priority = 3)]
+    #[regex("gen|macro|mod|move|override|priv|ref|static", priority = 3)]
     #[regex("super|trait|try|typeof|unsafe|unsized|virtual|where|yield", priority = 3)]
     Reserved,
 
@@ -31,6 +31,8 @@ pub(crate) enum Token {
 
     /// The name `test` before a string.
     Test,
+    /// The `u` of `as u<N>`.
+    CastWord,
     /// A `>` that touches a following `>` or `=`, so that `>>` can both shift and close two lists.
     JointGreater,
     /// Text that the lexer has reported.
@@ -48,6 +50,8 @@ pub(crate) enum Token {
     Continue,
     #[token("else")]
     Else,
+    #[token("enum")]
+    Enum,
     #[token("false")]
     False,
     #[token("fn")]
@@ -56,6 +60,8 @@ pub(crate) enum Token {
     For,
     #[token("if")]
     If,
+    #[token("impl")]
+    Impl,
     #[token("in")]
     In,
     #[token("let")]
@@ -74,6 +80,10 @@ pub(crate) enum Token {
     Return,
     #[token("secret")]
     Secret,
+    #[token("self")]
+    SelfValue,
+    #[token("Self")]
+    SelfType,
     #[token("struct")]
     Struct,
     #[token("true")]

@@ -66,7 +66,12 @@ impl<'a> Children<'a> {
             ItemKind::Constant(constant) => self.constant(constant),
             ItemKind::Struct(declared) => {
                 self.generics(&declared.generics);
-                self.types(declared.fields.iter().map(|(_, ty)| ty));
+                self.types(declared.fields.iter().map(|field| &field.ty));
+            }
+            ItemKind::Enum(declared) => self.exprs(declared.variants.iter().flat_map(|(_, number)| number)),
+            ItemKind::Impl(block) => {
+                self.alias(&block.owner);
+                self.0.extend(block.members.iter().map(Node::Item));
             }
             ItemKind::Alias(alias) => self.alias(alias),
             ItemKind::Test(test) => self.0.push(Node::Block(&test.body)),
@@ -104,6 +109,7 @@ impl<'a> Children<'a> {
     }
 
     fn path(&mut self, path: &'a Path) {
+        self.types(path.owner.as_deref());
         self.0.extend(path.generics.iter().flatten().filter_map(|argument| match argument {
             GenericArgument::Type(ty) => Some(Node::Type(ty)),
             GenericArgument::Value(value) => Some(Node::Generic(value)),
@@ -128,11 +134,15 @@ impl<'a> Children<'a> {
             | ExprKind::Imaginary { .. }
             | ExprKind::Bool(_)
             | ExprKind::Bytes(_)
+            | ExprKind::Text(_)
             | ExprKind::Underscore
             | ExprKind::Continue { .. }
             | ExprKind::Error => {}
             ExprKind::Path(path) => self.path(path),
-            ExprKind::Parenthesised(inner) | ExprKind::Unary(_, inner) | ExprKind::Field(inner, _) => {
+            ExprKind::Parenthesised(inner)
+            | ExprKind::Constant(inner)
+            | ExprKind::Unary(_, inner)
+            | ExprKind::Field(inner, _) => {
                 self.exprs([&**inner]);
             }
             ExprKind::Cast(value, ty) => self.0.extend([Node::Expr(value), Node::Type(ty)]),
@@ -150,7 +160,8 @@ impl<'a> Children<'a> {
                 self.path(callee);
                 self.exprs(arguments);
             }
-            ExprKind::Method { receiver, arguments, .. } => {
+            ExprKind::Method { receiver, method, arguments } => {
+                self.path(method);
                 self.exprs([&**receiver].into_iter().chain(arguments))
             }
             ExprKind::Index(base, index) => {

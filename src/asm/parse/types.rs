@@ -1,4 +1,4 @@
-//! Types, written as in the language, but with each struct's members spelled out.
+//! Types, written as in the language, but with each struct's members and each enum's variants spelled out.
 
 use std::sync::Arc;
 
@@ -6,7 +6,7 @@ use dashu_int::UBig;
 use dashu_int::ops::BitTest;
 
 use super::tokens::{Cursor, Parsed, syntax_error};
-use crate::data::{Field, Mode, Type};
+use crate::data::{Enumeration, Field, Mode, Type};
 use crate::diagnostics::Limit;
 
 const WIDEST_FIELD: u64 = 16_384;
@@ -49,6 +49,9 @@ fn nested(cursor: &mut Cursor, depth: usize) -> Parsed<Type> {
         })?;
         return Ok(Type::record(Some(name), members));
     }
+    if cursor.eat("enum") {
+        return enumeration(cursor);
+    }
     let width =
         |prefix| cursor.text().strip_prefix(prefix).and_then(|digits: &str| digits.parse::<u32>().ok());
     let scalar = match (cursor.text(), width('u'), width('i')) {
@@ -64,6 +67,23 @@ fn nested(cursor: &mut Cursor, depth: usize) -> Parsed<Type> {
     };
     cursor.advance();
     Ok(scalar)
+}
+
+/// The rest of `enum NAME { VARIANT = NUMBER, … }`.
+fn enumeration(cursor: &mut Cursor) -> Parsed<Type> {
+    let (start, name) = (cursor.span(), cursor.name("the enum's name")?);
+    let variants = cursor.list("{", "}", |cursor| {
+        let variant = cursor.name("a variant's name")?;
+        cursor.expect("=")?;
+        let is_negative = cursor.eat("-");
+        let magnitude =
+            cursor.number_up_to("a variant's number", i64::MAX as u64 + u64::from(is_negative))? as i64;
+        Ok((variant, if is_negative { magnitude.wrapping_neg() } else { magnitude }))
+    })?;
+    if variants.is_empty() {
+        return Err(syntax_error(cursor.since(start), "an enum has at least one variant"));
+    }
+    Ok(Type::Enum(Arc::new(Enumeration::new(name, variants))))
 }
 
 /// The rest of `[element; length]`.

@@ -103,7 +103,16 @@ fn module(function: Function) -> Module {
     let parameters = function.parameters().iter().map(bank).collect();
     let signature = Signature { name: function.name.clone(), parameters, result: data::Type::unit() };
     let (data, fields, assignments) = Default::default();
-    Module { functions: vec![function], data, fields, entry: FunctionId(0), signature, assignments }
+    Module {
+        functions: vec![function],
+        data,
+        fields,
+        entry: FunctionId(0),
+        signature,
+        assignments,
+        messages: Vec::new(),
+        has_secret_fields: false,
+    }
 }
 
 fn copy(code: &mut Appender, regions: &[Region], walk: Walk) {

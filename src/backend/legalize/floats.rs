@@ -19,7 +19,7 @@ impl Expander<'_, '_, OnMachine<'_, '_>> {
         }
         let operation = match (op, arguments) {
             (Op::MakeComplex, &[re, im]) => return Some(self.complex_of(re, im)),
-            (Op::FloatToFloat, &[a]) => return Some(a),
+            (Op::FloatToFloat | Op::Reinterpret, &[a]) => return Some(a),
             (Op::Negate, &[a]) => return Some(self.binary_constant(Op::Xor, a, SIGN)),
             (Op::Absolute, &[a]) => return Some(self.binary_constant(Op::And, a, !SIGN)),
             (Op::WordToFloat { signed }, &[a]) => return self.word_to_float(a, *signed),

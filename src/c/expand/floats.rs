@@ -1,7 +1,7 @@
 //! The operations on floats for which C would branch, or leaves cases undefined. They work on the bits.
 
 use super::InC;
-use crate::ir::{Builder, Comparison, FloatComparison, Intrinsic, Op, Run, Type, Value};
+use crate::ir::{Builder, Comparison, FloatComparison, Op, Run, Type, Value};
 use crate::opt::expand::{Expander, Format};
 
 impl Expander<'_, '_, InC> {
@@ -18,7 +18,7 @@ impl Expander<'_, '_, InC> {
             (Op::Select, &[condition, a, b]) => {
                 let [a, b] = [a, b].map(|side| self.bits_of(side));
                 let chosen = self.select(condition, a, b);
-                self.emit(Op::Intrinsic(Intrinsic::Reinterpret), &[chosen], ty)
+                self.emit(Op::Reinterpret, &[chosen], ty)
             }
             (Op::Minimum | Op::Maximum, _) => {
                 let name = if *op == Op::Minimum { "min" } else { "max" };
@@ -55,7 +55,7 @@ impl Expander<'_, '_, InC> {
         let ty = Type::word(self.bits(number));
         match self.function().constant(number).cloned() {
             Some(bits) => self.constant(ty, bits),
-            None => self.emit(Op::Intrinsic(Intrinsic::Reinterpret), &[number], ty),
+            None => self.emit(Op::Reinterpret, &[number], ty),
         }
     }
 
@@ -111,14 +111,14 @@ impl Expander<'_, '_, InC> {
             ([root, number].map(|part| self.bits_of(part)), self.spread(is_negative, width));
         let signed = self.gather([Run::of(root, 0, width - 1), Run::of(sign, width - 1, 1)]);
         let bits = self.binary(Op::Or, signed, invalid);
-        self.emit(Op::Intrinsic(Intrinsic::Reinterpret), &[bits], ty)
+        self.emit(Op::Reinterpret, &[bits], ty)
     }
 
     fn rounded(&mut self, word: Value, ty: Type) -> Value {
         let (top, scale) = self.normalised(word, 62, Format::of_width(ty.bits()));
         let top = self.resize(top, 64);
         let number = self.emit(Op::WordToFloat { signed: true }, &[top], ty);
-        let scale = self.emit(Op::Intrinsic(Intrinsic::Reinterpret), &[scale], ty);
+        let scale = self.emit(Op::Reinterpret, &[scale], ty);
         self.binary(Op::Multiply, number, scale)
     }
 }

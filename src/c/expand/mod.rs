@@ -34,7 +34,11 @@ impl Instructions for InC {
                 let product = code.new.binary(op.clone(), a, b);
                 return Some(code.resize(product, width));
             }
-            (Op::Divide { signed } | Op::Remainder { signed }, _) => !signed && width <= 64,
+            (Op::Divide { signed } | Op::Remainder { signed }, _) => {
+                // A C compiler need not turn a constant divisor into a factor, and a divider's time varies.
+                let may_leak = code.shared.has_secrets && code.known(arguments[1]).is_some();
+                !signed && width <= 64 && !may_leak
+            }
             (Op::SignExtend | Op::CountOnes, _) => width.max(ty.bits()) <= 64,
             (Op::Add | Op::Subtract | Op::Multiply | Op::Compare(_) | Op::Select | Op::Intrinsic(_), _) => {
                 true

@@ -41,7 +41,7 @@ impl Copier<'_> {
         let ty = self.ty(three[0]);
         let [a, b, c] = three.map(|value| {
             let word = if ty.is_float() {
-                self.emit(Op::Intrinsic(Intrinsic::Reinterpret), &[value], Type::word(ty.bits()))
+                self.emit(Op::Reinterpret, &[value], Type::word(ty.bits()))
             } else {
                 value
             };
@@ -50,11 +50,7 @@ impl Copier<'_> {
         let (both, either) = (self.binary(Op::And, a, b), self.binary(Op::Or, a, b));
         let settled = self.binary(Op::And, either, c);
         let majority = self.binary(Op::Or, both, settled);
-        if ty.is_float() {
-            self.emit(Op::Intrinsic(Intrinsic::Reinterpret), &[majority], ty)
-        } else {
-            majority
-        }
+        if ty.is_float() { self.emit(Op::Reinterpret, &[majority], ty) } else { majority }
     }
 
     /// What follows an operation that gives a value.

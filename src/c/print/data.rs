@@ -46,6 +46,9 @@ fn contents(ty: &Type, bytes: &[u8], helpers: &Helpers) -> Text {
         Type::F32 => helpers.initialiser(&raw(), ir::Type::F32),
         Type::F64 => helpers.initialiser(&raw(), ir::Type::F64),
         Type::Complex => helpers.initialiser(&raw(), ir::Type::COMPLEX),
+        Type::Enum(_) if let &Type::Signed(width) = ty.underlying() => {
+            super::expressions::signed_literal(&raw(), width)
+        }
         &Type::Signed(width) => super::expressions::signed_literal(&raw(), width),
         _ => helpers.initialiser(&raw(), ir::Type::word(8 * bytes.len() as u32)),
     }

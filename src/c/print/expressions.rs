@@ -95,6 +95,10 @@ impl Printer<'_, '_> {
             (Op::Negate, &[a]) if ty.lanes > 1 => self.text(a).infix("*", &Text::new("-1")),
             (Op::Absolute, _) => self.call(format!("Absolute{}", suffix(ty)), arguments),
             (Op::SquareRoot, _) => self.call(format!("SquareRoot{}", ty.bits()), arguments),
+            (Op::Reinterpret, &[a]) if ty.is_word() => {
+                self.call(format!("BitsOf{}", suffix(function[a].ty)), arguments)
+            }
+            (Op::Reinterpret, _) => self.call(format!("As{}", suffix(ty)), arguments),
             (Op::FloatToFloat, &[a]) => {
                 self.call(format!("Convert{}_{}", function.bits(a), ty.bits()), arguments)
             }
@@ -205,8 +209,6 @@ impl Printer<'_, '_> {
     fn intrinsic(&mut self, intrinsic: Intrinsic, arguments: &[Value], ty: Type) -> Text {
         let first = self.function[arguments[0]].ty;
         let name = match intrinsic {
-            Intrinsic::Reinterpret if ty.scalar == Scalar::Word(ty.bits()) => "BitsOf",
-            Intrinsic::Reinterpret => return self.call(format!("As{}", suffix(ty)), arguments),
             Intrinsic::Index => return self.text(arguments[0]).cast("size_t"),
             Intrinsic::Scan => return self.call("Scan", arguments),
             Intrinsic::Pack if first == Type::COMPLEX => "Pack",

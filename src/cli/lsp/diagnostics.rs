@@ -25,7 +25,7 @@ type Found = (gen_lsp_types::Diagnostic, Option<Fix>);
 
 pub fn of(uri: &Uri, workspace: &mut Workspace) -> Option<Vec<Found>> {
     let root = workspace.root(uri)?;
-    let (file, mut sources) = root.read();
+    let (file, mut sources) = root.parse();
     let (program, mut found) = Program::check(file, &mut sources, &root);
     found.extend(program.and_then(|program| TargetChoice::default().load_for(&program, &mut sources).err()));
     // A module's warnings are shown when it is opened itself.

@@ -9,6 +9,7 @@ mod workspace;
 
 use std::error::Error;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use gen_lsp_types as lsp;
@@ -31,10 +32,10 @@ enum Phase {
     ShutDown,
 }
 
-pub fn serve() -> Result<(), Diagnostic> {
+pub fn serve(libraries: &[PathBuf]) -> Result<(), Diagnostic> {
     let (connection, threads) = Connection::stdio();
     // Joining sends what is still to be written.
-    let outcome = converse(connection).and_then(|phase| match (threads.join()?, phase) {
+    let outcome = converse(connection, libraries).and_then(|phase| match (threads.join()?, phase) {
         ((), Phase::ShutDown) => Ok(()),
         _ => Err("it ended before `shutdown`".into()),
     });
@@ -44,7 +45,7 @@ pub fn serve() -> Result<(), Diagnostic> {
 }
 
 /// Goes on until `exit`, or the end of the input.
-fn converse(connection: Connection) -> Result<Phase, Box<dyn Error>> {
+fn converse(connection: Connection, libraries: &[PathBuf]) -> Result<Phase, Box<dyn Error>> {
     let mut phase = Phase::Starting;
     loop {
         let message = match &phase {
@@ -57,7 +58,7 @@ fn converse(connection: Connection) -> Result<Phase, Box<dyn Error>> {
             },
         };
         let reply = match (message, &mut phase) {
-            (Some(Message::Request(request)), phase) => Some(phase.answer(request).into()),
+            (Some(Message::Request(request)), phase) => Some(phase.answer(request, libraries).into()),
             (Some(Message::Notification(notification)), _) if notification.method == "exit" => {
                 return Ok(phase);
             }
@@ -77,7 +78,7 @@ fn converse(connection: Connection) -> Result<Phase, Box<dyn Error>> {
 }
 
 impl Phase {
-    fn answer(&mut self, request: Request) -> Response {
+    fn answer(&mut self, request: Request, libraries: &[PathBuf]) -> Response {
         let refuse = |code: ErrorCode, message: &str| {
             Response::new_err(request.id.clone(), code as i32, message.to_owned())
         };
@@ -86,7 +87,7 @@ impl Phase {
                 let client = Client::new(&request.params["capabilities"]);
                 let server = lsp::ServerInfo::new("cdsl".into(), Some(env!("CARGO_PKG_VERSION").into()));
                 let result = lsp::InitializeResult::new(requests::capabilities(&client), Some(server));
-                *self = Phase::Serving(Box::new(Workspace::new(client)));
+                *self = Phase::Serving(Box::new(Workspace::new(client, libraries, &request.params)));
                 Response::new_ok(request.id, result)
             }
             (Phase::Starting, _) => refuse(ErrorCode::ServerNotInitialized, "`initialize` must come first"),

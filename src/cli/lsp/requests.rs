@@ -78,7 +78,7 @@ fn ask<T>(
     question: impl FnOnce(FileId, u32, &mut Sources, &dyn ModuleLoader) -> Option<T>,
 ) -> Option<(T, Sources)> {
     let root = workspace.root(&at.text_document.uri)?;
-    let (file, mut sources) = root.read();
+    let (file, mut sources) = root.parse();
     let offset = workspace.client.encoding.offset(at.position, sources.text(file));
     Some((question(file, offset, &mut sources, &root)?, sources))
 }
@@ -104,7 +104,7 @@ fn search(at: &TextDocumentPositionParams, workspace: &Workspace) -> Option<(Ref
     let neighbours = workspace.root(&at.text_document.uri)?.neighbours();
     ask(at, workspace, |file, offset, sources, loader| {
         let neighbours: Vec<FileId> =
-            neighbours.into_iter().map(|it| sources.add(it.path, &it.text)).collect();
+            neighbours.into_iter().map(|(name, text)| sources.add(name, &text)).collect();
         References::find(file, offset, &neighbours, sources, loader)
     })
 }
@@ -160,7 +160,7 @@ fn symbols(
     DocumentSymbolParams { text_document, .. }: &DocumentSymbolParams,
     workspace: &Workspace,
 ) -> Option<DocumentSymbolResponse> {
-    let (file, sources) = workspace.root(&text_document.uri)?.read();
+    let (file, sources) = workspace.root(&text_document.uri)?.parse();
     let items = nested(&Outline::of(file, sources.text(file)).entries, &sources, workspace);
     let listed = |symbol: &DocumentSymbol, container: Option<&DocumentSymbol>| {
         let base = BaseSymbolInformation::new(
@@ -204,7 +204,7 @@ fn nested(entries: &[Entry], sources: &Sources, workspace: &Workspace) -> Vec<Do
 /// A file with a syntax error is left as it is; its diagnostics say why.
 fn formatting(uri: &Uri, workspace: &Workspace) -> Option<Vec<TextEdit>> {
     let root = workspace.root(uri)?;
-    let (file, mut sources) = root.read();
+    let (file, mut sources) = root.parse();
     let formatted = crate::format::format(root.name, root.text, &mut sources).ok()?;
     let whole = workspace.range(Span::new(file, 0..sources.text(file).len()), &sources);
     Some(Vec::from_iter((formatted != root.text).then(|| TextEdit::new(whole, formatted))))
@@ -265,6 +265,10 @@ fn kinds(kind: Kind) -> ([CompletionItemKind; 2], [SymbolKind; 2]) {
         Kind::Constant => ([Item::Constant, Item::Value], [Symbol::Constant; 2]),
         Kind::Struct => ([Item::Struct, Item::Class], [Symbol::Struct, Symbol::Class]),
         Kind::Type => ([Item::TypeParameter, Item::Class], [Symbol::TypeParameter, Symbol::Class]),
+        Kind::Enum => ([Item::Enum; 2], [Symbol::Enum; 2]),
+        Kind::Variant => ([Item::EnumMember, Item::Value], [Symbol::EnumMember, Symbol::Constant]),
+        Kind::Method => ([Item::Method; 2], [Symbol::Method; 2]),
+        Kind::Impl => ([Item::Class; 2], [Symbol::Namespace; 2]),
         Kind::Field => ([Item::Field; 2], [Symbol::Field; 2]),
         Kind::Variable => ([Item::Variable; 2], [Symbol::Variable; 2]),
         Kind::Keyword => ([Item::Keyword; 2], [Symbol::Key, Symbol::Variable]),

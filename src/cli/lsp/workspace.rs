@@ -4,18 +4,26 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use gen_lsp_types::{Location, Range, Uri};
+use gen_lsp_types::{Location, LspAny, Range, Uri};
+use walkdir::{DirEntry, WalkDir};
 
 use super::client::Client;
 use super::uri;
-use crate::cli::source::Beside;
+use crate::cli::folders::Folders;
 use crate::diagnostics::{Diagnostic, FileId, Sources, Span};
-use crate::front::{ModuleLoader, ModuleText, library};
+use crate::front::{ModuleLoader, library};
 use crate::transient::Folder;
+
+/// A search for the files that use a name looks at no more than this many entries of a folder's tree.
+const MOST_SEARCHED: usize = 20_000;
 
 #[derive(Default)]
 pub struct Workspace {
     pub client: Client,
+    /// The folder that the editor has open.
+    project: Option<PathBuf>,
+    /// As `--lib` gives them.
+    libraries: Vec<PathBuf>,
     /// By their names: a path, a library module's name, or a URI that stands for no file.
     documents: BTreeMap<String, Document>,
     /// The names whose diagnostics are out of date, with the most urgent last.
@@ -31,7 +39,7 @@ struct Document {
     version: Option<i32>,
 }
 
-/// An open file, which loads the modules beside it.
+/// An open file, which loads its modules.
 pub struct Root<'a> {
     pub name: &'a str,
     pub text: &'a str,
@@ -39,8 +47,23 @@ pub struct Root<'a> {
 }
 
 impl Workspace {
-    pub fn new(client: Client) -> Workspace {
-        Workspace { client, ..Workspace::default() }
+    /// `request` is the editor's `initialize`, whose option `lib` lists further `libraries`.
+    pub fn new(client: Client, libraries: &[PathBuf], request: &LspAny) -> Workspace {
+        let root = request["rootUri"].as_str().or(request["workspaceFolders"][0]["uri"].as_str());
+        let project = root.and_then(|root| uri::to_path(root, cfg!(windows))).map(PathBuf::from);
+        let asked = request["initializationOptions"]["lib"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(LspAny::as_str);
+        let asked = asked.map(|folder| project.clone().unwrap_or_default().join(folder));
+        let libraries = libraries
+            .iter()
+            .cloned()
+            .chain(asked)
+            .filter_map(|folder| std::path::absolute(folder).ok())
+            .collect();
+        Workspace { client, project, libraries, ..Workspace::default() }
     }
 
     pub fn set(&mut self, uri: &Uri, version: Option<i32>, text: &str) {
@@ -54,13 +77,10 @@ impl Workspace {
         self.touch(uri);
     }
 
-    /// Asks for a check of a file, and then of those beside it, which may import it.
+    /// Asks for a check of a file, and then of the others, which may import it.
     pub fn touch(&mut self, uri: &Uri) {
         let name = self.name_of(uri);
-        let is_near = |other: &String| Path::new(other).parent() == Path::new(&name).parent();
-        self.unchecked.retain(|waiting| !is_near(waiting));
-        self.unchecked
-            .extend(self.documents.keys().filter(|other| is_near(other) && **other != name).cloned());
+        self.unchecked = self.documents.keys().filter(|other| **other != name).cloned().collect();
         self.unchecked.push(name);
     }
 
@@ -139,36 +159,60 @@ fn copy_library() -> std::io::Result<Folder> {
 }
 
 impl Root<'_> {
-    pub fn read(&self) -> (FileId, Sources) {
+    pub fn parse(&self) -> (FileId, Sources) {
         let mut sources = Sources::default();
         (sources.add(self.name, &self.workspace.with_columns_kept(self.text)), sources)
     }
 
-    /// The other source files of its folder, which are all that could import it.
-    pub fn neighbours(&self) -> Vec<ModuleText> {
-        let (own, open) = (Path::new(self.name), self.workspace.documents.keys().map(PathBuf::from));
-        let saved = own.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
-        let paths: BTreeSet<PathBuf> = saved.map(|entry| entry.path()).chain(open).collect();
+    /// The names and the texts of the other source files that could import it, or that it could.
+    pub fn neighbours(&self) -> Vec<(String, String)> {
+        let is_source = |entry: &DirEntry| {
+            entry.depth() == 0
+                || entry.file_name().to_str().is_some_and(|name| !name.starts_with('.') && name != "target")
+        };
+        let saved = self.folders().into_iter().chain(self.workspace.project.clone()).flat_map(|folder| {
+            // A folder's own files come first, so that the limit spares them.
+            let walk = WalkDir::new(folder).sort_by_key(|entry| entry.file_type().is_dir());
+            walk.into_iter().filter_entry(is_source).take(MOST_SEARCHED).flatten().map(DirEntry::into_path)
+        });
+        let paths: BTreeSet<PathBuf> =
+            saved.chain(self.workspace.documents.keys().map(PathBuf::from)).collect();
         let is_module = |path: &&PathBuf| {
-            *path != own && path.parent() == own.parent() && path.extension().is_some_and(|it| it == "cdsl")
+            *path != Path::new(self.name) && path.extension().is_some_and(|it| it == "cdsl")
         };
         paths
             .iter()
             .filter(is_module)
-            .filter_map(|path| self.load(path.file_stem()?.to_str()?).ok())
+            .filter_map(|path| Some((path.to_str()?.to_owned(), self.read(path).ok()?)))
             .collect()
+    }
+
+    fn on_disk(&self) -> Folders {
+        Folders::around(Path::new(self.name), &self.workspace.libraries)
+    }
+
+    fn open(&self, path: &Path) -> Option<&Document> {
+        self.workspace
+            .documents
+            .iter()
+            .find(|(name, _)| path == Path::new(name))
+            .map(|(_, document)| document)
     }
 }
 
 impl ModuleLoader for Root<'_> {
-    fn load(&self, name: &str) -> Result<ModuleText, Diagnostic> {
-        let beside = Beside(Path::new(self.name));
-        let path = beside.path_of(name);
-        match self.workspace.documents.iter().find(|(name, _)| path == Path::new(name)) {
-            Some((name, open)) => {
-                Ok(ModuleText { path: name.clone(), text: self.workspace.with_columns_kept(&open.text) })
-            }
-            None => beside.load(name),
-        }
+    fn folders(&self) -> Vec<PathBuf> {
+        self.on_disk().0
+    }
+
+    fn identify(&self, path: &Path) -> Option<PathBuf> {
+        self.on_disk().identify(path).or_else(|| self.open(path).map(|_| path.to_owned()))
+    }
+
+    fn read(&self, path: &Path) -> Result<String, Diagnostic> {
+        self.open(path).map_or_else(
+            || self.on_disk().read(path),
+            |open| Ok(self.workspace.with_columns_kept(&open.text)),
+        )
     }
 }

@@ -28,7 +28,7 @@ pub fn bind(
     check_names(signature, names, &[]).and_then(|()| check_complete(signature, given))?;
     let argument = |parameter: &Parameter| match given.iter().find(|(name, _)| *name == parameter.name) {
         Some((_, text)) => value(text, parameter, surroundings),
-        None => Ok(Value::zero(parameter.ty.clone())),
+        None => Ok(Value::initial(parameter.ty.clone())),
     };
     signature.parameters.iter().map(argument).collect()
 }
@@ -81,6 +81,7 @@ fn check_complete(signature: &Signature, given: &[(&str, &str)]) -> Result<(), D
         (true, _) => "random:16".to_owned(),
         (_, Type::Array(_, length)) => format!("random:{length}"),
         (_, Type::Word(_) | Type::Signed(_) | Type::Field(_)) => "1".to_owned(),
+        (_, Type::Enum(enumeration)) => enumeration.variants()[0].0.clone(),
         _ => "random:1".to_owned(),
     };
     let names = listed(missing.iter().map(|parameter| format!("`{}`", parameter.name)), "and");
@@ -98,6 +99,11 @@ pub fn value(text: &str, parameter: &Parameter, surroundings: &mut Surroundings)
         let count =
             count.parse().map_err(|_| slot.invalid(format!("`{count}` is not a count of elements")))?;
         return Ok(random::generate(count, &slot)?);
+    }
+    if let (Type::Enum(enumeration), false) = (&parameter.ty, parameter.mode.is_slice())
+        && let Some(position) = enumeration.position(text.rsplit("::").next().unwrap_or(text).trim())
+    {
+        return Ok(Value::scalar(parameter.ty.clone(), &enumeration.raw(position)));
     }
     if *slot.element != Type::BYTE || !slot.is_sequence {
         let value = surroundings.scope.argument(

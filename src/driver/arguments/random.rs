@@ -26,6 +26,9 @@ fn scalar(ty: &Type, generator: &mut ChaCha8Rng) -> UBig {
         Type::F64 => fraction().to_bits().into(),
         Type::Complex => scalar(&Type::F32, generator) | scalar(&Type::F32, generator) << 32,
         Type::Field(field) => word(field.bits() + 64, generator) % field.order(),
+        Type::Enum(enumeration) => {
+            enumeration.raw(generator.next_u32() as usize % enumeration.variants().len())
+        }
         _ => word(ty.bits().unwrap_or(0), generator),
     }
 }

@@ -92,7 +92,7 @@ fn integers<T: Deserialize + Into<i128>>(file: NpyFile<&[u8]>) -> io::Result<Vec
 
 /// `None` if NumPy has no such type.
 pub fn write(value: &Value) -> Option<Vec<u8>> {
-    let scalar = value.ty.innermost();
+    let scalar = value.ty.innermost().underlying();
     let part = |bytes: &[u8]| f32::from_le_bytes(std::array::from_fn(|index| bytes[index]));
     Some(match (scalar, scalar.size()) {
         (Type::Bool, _) => array(value, |[byte]| byte != 0),

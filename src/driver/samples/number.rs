@@ -55,7 +55,7 @@ impl Number {
     pub fn of(scalar: &Value) -> Number {
         let low = bits::low_u64(&scalar.raw());
         let single = |raw: u64| f64::from(f32::from_bits(raw as u32));
-        match scalar.ty {
+        match *scalar.ty.underlying() {
             Type::F32 => Number::Real(single(low)),
             Type::F64 => Number::Real(f64::from_bits(low)),
             Type::Complex => Number::Complex(single(low), single(low >> 32)),
@@ -89,12 +89,13 @@ impl Number {
             _ if re.fract() == 0.0 && re.abs() < EXACT_INTEGERS => IBig::from(re as i64),
             _ => return None,
         };
-        match *ty {
+        let raw = match *ty.underlying() {
             Type::Signed(width) => {
                 Some(bits::unsigned(integer.clone(), width)).filter(|raw| bits::signed(raw, width) == integer)
             }
-            _ => fitting(integer.try_into().ok()?, ty),
-        }
+            _ => integer.try_into().ok(),
+        };
+        fitting(raw?, ty)
     }
 }
 

@@ -35,7 +35,7 @@ macro_rules! topics {
     )*};
 }
 
-topics! { syntax names types generics builtins references control constants secrets literals verdicts }
+topics! { syntax names types generics builtins references control constants secrets literals verdicts members }
 
 #[test]
 fn line_endings_and_a_byte_order_mark_change_nothing() {

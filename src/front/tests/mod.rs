@@ -5,9 +5,9 @@ mod programs;
 mod reference;
 mod rules;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use super::{ModuleLoader, ModuleText, Program};
+use super::{Entry, ModuleLoader, Program};
 use crate::diagnostics::{Code, Colour, Diagnostic, Sources};
 use crate::driver::on_deep_stack;
 use crate::ir::{self, interpret};
@@ -16,12 +16,18 @@ use crate::ir::{self, interpret};
 struct Files<'a>(&'a [(&'a str, &'a str)]);
 
 impl ModuleLoader for Files<'_> {
-    fn load(&self, name: &str) -> Result<ModuleText, Diagnostic> {
-        let path = format!("{name}.cdsl");
-        match self.0.iter().find(|(known, _)| *known == name) {
-            Some((_, text)) => Ok(ModuleText { path, text: (*text).to_owned() }),
-            None => Err(Diagnostic::new(Code::UnreadableFile, format!("cannot read `{path}`"))),
-        }
+    fn folders(&self) -> Vec<PathBuf> {
+        vec![PathBuf::new()]
+    }
+
+    fn identify(&self, path: &Path) -> Option<PathBuf> {
+        self.read(path).ok().map(|_| path.to_owned())
+    }
+
+    fn read(&self, path: &Path) -> Result<String, Diagnostic> {
+        let file = self.0.iter().find(|(known, _)| path == Path::new(&format!("{known}.cdsl")));
+        file.map(|(_, text)| (*text).to_owned())
+            .ok_or_else(|| Diagnostic::new(Code::UnreadableFile, "no such file"))
     }
 }
 
@@ -56,12 +62,12 @@ impl Outcome {
     /// Gives each test's name, and what stopped it if anything did.
     fn run_tests(&self) -> Vec<(String, Option<String>)> {
         let program = self.program.as_ref().unwrap_or_else(|| panic!("{}", self.rendered()));
-        let lower = |entry| {
+        let lower = |entry: &Entry| {
             let module = program.lower(entry);
             module.callees_first().into_iter().for_each(|id| assert_eq!(ir::verify(&module, id), Ok(())));
             module
         };
-        let run = |test| match interpret::run_kernel(&lower(test), &[], 1 << 30).err()? {
+        let run = |test: &Entry| match interpret::run_kernel(&lower(test), &[], 1 << 30).err()? {
             interpret::Stopped::Trap { kind, span, shown } => {
                 let shown: String = shown.iter().map(|value| format!(", {value}")).collect();
                 Some(format!("{} at `{}`{shown}", kind.name(), self.sources.snippet(span)))
@@ -70,7 +76,11 @@ impl Outcome {
         };
         on_deep_stack(|| {
             program.kernels().iter().for_each(|kernel| _ = lower(kernel));
-            program.tests().iter().map(|test| (test.name.clone(), run(test))).collect()
+            let judge = |test: &Entry| match (run(test), test.should_trap) {
+                (None, Some(_)) => Some("it did not trap".to_owned()),
+                (failure, should_trap) => failure.filter(|_| should_trap.is_none()),
+            };
+            program.tests().iter().map(|test| (test.name.clone(), judge(test))).collect()
         })
         .unwrap()
     }

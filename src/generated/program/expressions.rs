@@ -24,6 +24,16 @@ impl Writer<'_> {
                 )
             }
             (3..=6, _) if let Some(call) = self.call(|function| function.result == *ty, depth) => call,
+            (7, _) if let Type::Enum(enumeration) = self.scalar_type() => {
+                let subject = self.expression(&Type::Enum(enumeration.clone()), depth);
+                let arms = enumeration
+                    .variants()
+                    .iter()
+                    .map(|(variant, _)| format!("E::{variant} => {}", self.leaf(ty)));
+                format!("(match {subject} {{ {} }})", joined(arms))
+            }
+            (8, _) if random.one_in(4) => format!("dbg({})", same()),
+            (_, Type::Enum(_)) => self.leaf(ty),
             (_, Type::Bool) => self.condition(depth),
             (_, Type::Word(bits)) if random.one_in(2) => self.word(*bits, depth),
             (_, Type::Word(_) | Type::Signed(_)) => self.integer(ty, depth),
@@ -78,6 +88,9 @@ impl Writer<'_> {
             2 if bits <= 33 || self.loop_depth == 0 && bits < 200 && random.one_in(4) => {
                 format!("inverse({})", same())
             }
+            3 if bits <= 64 && random.one_in(3) => {
+                format!("pow({}, n as u5 ^ {})", same(), self.expression(&Type::Word(5), depth))
+            }
             3 => format!("pow({}, {}u40)", same(), random.bits(if bits <= 64 { 40 } else { 5 })),
             4 | 5 => {
                 let word = Type::Word(random.pick(&[bits, bits + 1, 2 * bits, width(random)]));
@@ -89,8 +102,13 @@ impl Writer<'_> {
 
     fn real(&self, depth: u32) -> String {
         let (random, same) = (self.random, || self.expression(&Type::F32, depth));
-        match random.below(10) {
+        match random.below(12) {
             0 => format!("{}({})", random.word_of("abs sqrt"), same()),
+            5 if random.one_in(4) => {
+                format!("clamp({}, -1.5, {})", same(), random.word_of("0.0 2.0 f32::MAX"))
+            }
+            5 => format!("{}({})", random.word_of("floor ceil round"), same()),
+            6 if random.one_in(2) => format!("from_bits({})", self.expression(&Type::Word(32), depth)),
             1 => format!("{}({}, {})", random.word_of("min max"), same(), same()),
             2 => format!("(-{})", same()),
             3 => format!("({} as f32)", self.expression(&self.integer_type(), depth)),
@@ -181,6 +199,12 @@ impl Writer<'_> {
                 None => format!("&{}", self.constant(ty)),
             });
         }
-        Some(format!("{}({})", function.name, arguments.join(", ")))
+        // A method's `n` is the only field of its receiver.
+        Some(match function.name.strip_prefix(super::METHOD) {
+            Some(_) => {
+                format!("(Small {{ n: {} }}).{}({})", arguments[0], function.name, arguments[1..].join(", "))
+            }
+            None => format!("{}({})", function.name, arguments.join(", ")),
+        })
     }
 }

@@ -19,6 +19,9 @@ use crate::machine::Machine;
 
 const INDEX: Type = Type::Word(32);
 
+/// The start of the name of a function that stands in an `impl` block.
+const METHOD: &str = "method";
+
 #[derive(Clone)]
 struct Variable {
     name: String,
@@ -60,12 +63,14 @@ pub fn generate(random: &Random, protection: Option<&Random>, machine: &Machine)
         caution: random.pick(&[6, 30, 1000]),
         protection,
     };
-    let mut text = writer.palette.declarations();
+    let mut text = writer.palette.declarations() + &optional("struct Small { n: u32 }\n");
     for _ in 0..random.pick(&[0, 0, 0, 1, 2, 3]) {
         let attribute = random.pick(&["", "#[inline] ", "#[no_inline] ", "#[no_inline] "]);
-        text += &optional(format!("{}{}", optional(attribute), writer.function(false)));
+        let is_method = random.one_in(3);
+        let function = format!("{}{}", optional(attribute), writer.function(false, is_method));
+        text += &optional(if is_method { format!("impl Small {{\n{function}}}\n") } else { function });
     }
-    text + "pub " + &writer.function(true)
+    text + "pub " + &writer.function(true, false)
 }
 
 impl Writer<'_> {
@@ -99,7 +104,7 @@ impl Writer<'_> {
         (Parameter { name, mode, ty }, text)
     }
 
-    fn function(&mut self, is_kernel: bool) -> String {
+    fn function(&mut self, is_kernel: bool, is_method: bool) -> String {
         let random = self.random;
         self.scope = vec![Variable {
             name: "n".to_owned(),
@@ -134,7 +139,7 @@ impl Writer<'_> {
             head += &optional(format!(", out_{name}: &mut {}", self.palette.spell(ty)));
             body += &optional(format!("out_{name} = {name};\n"));
         }
-        let (name, result) = (self.name("f"), self.result.clone());
+        let (name, result) = (self.name(if is_method { METHOD } else { "f" }), self.result.clone());
         let last = match result.is_unit() {
             true => String::new(),
             false => mark(self.palette.simplest(&result), self.expression(&result, self.depth)),
@@ -145,8 +150,12 @@ impl Writer<'_> {
             "(check = [load, call])",
             "(lanes = 3, check = [store, branch])",
         ]);
+        let (first, unpacking) = match is_method {
+            true => (random.pick(&["self", "&self", "&mut self"]), "let n = self.n;\n"),
+            false => ("n: u32", ""),
+        };
         let text = format!(
-            "{protect}fn {name}(n: u32{head}) -> {} {{\n{body}{last}\n}}\n",
+            "{protect}fn {name}({first}{head}) -> {} {{\n{unpacking}{body}{last}\n}}\n",
             self.palette.spell(&result)
         );
         self.functions.push(Signature { name, parameters, result });

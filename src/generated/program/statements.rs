@@ -16,7 +16,10 @@ impl Writer<'_> {
             7 if let Some(copy) = self.copy() => copy,
             8 if self.loop_depth > 0 => format!("if {condition} {{ {}; }}", random.word_of("break continue")),
             9 if self.is_reckless() => match self.any_type() {
-                _ if random.one_in(2) => format!("assert({condition});"),
+                _ if random.one_in(2) => format!("assert({condition}{});", random.pick(&["", ", \"why\""])),
+                ty @ (Type::Word(_) | Type::Signed(_) | Type::F32) if random.one_in(2) => {
+                    format!("assert_near({}, {}, {});", self.leaf(&ty), self.leaf(&ty), self.leaf(&ty))
+                }
                 ty => format!("assert_eq({}, {});", self.leaf(&ty), self.leaf(&ty)),
             },
             10 if random.one_in(3) => {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use dashu_int::UBig;
 
 use super::joined;
-use crate::data::{Field, Type, Value};
+use crate::data::{Enumeration, Field, Type, Value};
 use crate::generated::random::Random;
 use crate::machine::{Machine, Meaning};
 
@@ -72,6 +72,14 @@ fn field(random: &Random) -> Field {
     Field::Prime(((UBig::ONE << power) + dashu_int::IBig::from(added)).try_into().expect("it is positive"))
 }
 
+fn enumeration(random: &Random) -> Enumeration {
+    let (first, step) = (random.pick(&[0, 0, 1, -1, -200, 254]), random.pick(&[1, 1, 3, 1 << 16, 1 << 40]));
+    Enumeration::new(
+        "E".to_owned(),
+        (0..random.within(1..=5)).map(|at| (format!("V{at}"), first + i64::from(at) * step)).collect(),
+    )
+}
+
 impl Palette {
     pub fn new(random: &Random, machine: &Machine) -> Palette {
         let general = machine.without_dedicated_operands();
@@ -86,8 +94,14 @@ impl Palette {
             0 => Type::Bool,
             1 | 2 => Type::Signed(random.pick(&[8, 16, 32, 64])),
             3 => Type::Field(Arc::new(field(random))),
+            4 if random.one_in(2) => Type::Enum(Arc::new(enumeration(random))),
             _ => Type::Word(width(random)),
         }));
+        let mut enums = 0;
+        scalars.retain(|ty| {
+            enums += u32::from(matches!(ty, Type::Enum(_)));
+            enums <= 1 || !matches!(ty, Type::Enum(_))
+        });
         if has_floats {
             scalars.extend([Type::F32, Type::Complex, Type::Complex]);
         }
@@ -110,6 +124,7 @@ impl Palette {
     pub fn declarations(&self) -> String {
         let declaration = |(position, ty): (usize, &Type)| match ty {
             Type::Field(field) => Some(format!("type F{position} = {field};\n")),
+            Type::Enum(enumeration) => Some(format!("enum E {}\n", enumeration.body(str::to_owned))),
             Type::Record(record) => {
                 let members = record
                     .members
@@ -158,6 +173,7 @@ impl Palette {
         };
         match ty {
             Type::Bool => value.to_string(),
+            Type::Enum(enumeration) => format!("E::{}", enumeration.variant(raw).unwrap_or("V0")),
             Type::Signed(_) => format!("({value}{ty})"),
             Type::Field(field) => format!("({value}u{} as {})", field.bits(), self.spell(ty)),
             Type::F32 => float(raw.clone()),

@@ -48,6 +48,17 @@ impl Writer<'_> {
             12 if self.palette.has_floats => format!("({} as {ty})", self.expression(&Type::F32, depth)),
             13..=15 => format!("({} {} {})", same(), random.word_of("+ - * & | ^"), self.constant(ty)),
             16 if bits <= 300 => format!("({} * {})", same(), same()),
+            17 => match (random.below(6), self.scalar_type()) {
+                (0, _) => format!("clamp({}, {ty}::MIN, {})", same(), same()),
+                (1, _) if bits <= 64 => {
+                    format!("pow({}, n as u3 ^ {})", same(), self.expression(&Type::Word(3), depth))
+                }
+                (2, _) if self.palette.has_floats => {
+                    format!("(to_bits({}) as {ty})", self.expression(&Type::F32, depth))
+                }
+                (_, other @ Type::Enum(_)) => format!("({} as {ty})", self.expression(&other, depth)),
+                _ => format!("saturating_{}({}, {})", random.word_of("add sub"), same(), same()),
+            },
             _ => format!("({} {} {})", same(), random.word_of("+ + - & | ^ ^"), same()),
         }
     }
@@ -67,7 +78,11 @@ impl Writer<'_> {
             }
             5 if bits <= 300 => format!("reverse_bits({})", of(bits)),
             6 if bits.is_multiple_of(8) => format!("swap_bytes({})", of(bits)),
-            7 => format!("({}({}) as {ty})", random.word_of("count_ones leading_zeros"), of(other)),
+            7 => format!(
+                "({}({}) as u<{bits}>)",
+                random.word_of("count_ones leading_zeros trailing_zeros"),
+                of(other)
+            ),
             8 => {
                 let lane = self.divisor(bits, 16);
                 let lanes = Type::array(Type::Word(lane), bits / lane);

@@ -8,8 +8,8 @@ use super::numbers::{Number, Numbers, Operation, holds_float};
 use crate::data::Type;
 use crate::diagnostics::{Code, Diagnostic, Span};
 use crate::sema::tree::{
-    Argument, BinaryOperator, Builtin, Expr, Head, Instance, InstanceId, Kind, Local, LocalId, Part, Place,
-    Root,
+    Argument, BinaryOperator, Builtin, Claim, Expr, Head, Instance, InstanceId, Kind, Local, LocalId, Part,
+    Place, Root,
 };
 
 /// What `protect` covers of a function at all of its calls.
@@ -237,9 +237,9 @@ impl<'a> Walk<'a> {
             operands.extend(arguments[1..].iter().map(|argument| self.expr(argument)));
         }
         match (builtin, &operands[..]) {
-            (Builtin::Declassify, &[value]) => return value,
-            (Builtin::Assert, &[claim]) => self.assert(claim, arguments[0].span),
-            (Builtin::AssertEqual, &[left, right]) => {
+            (Builtin::Declassify | Builtin::Debug(_), &[value]) => return value,
+            (Builtin::Assert(Claim::True, _), &[claim]) => self.assert(claim, arguments[0].span),
+            (Builtin::Assert(Claim::Equal, _), &[left, right]) => {
                 self.compare([left, right], &arguments[0].ty, call.span);
                 let claim = self.numbers.binary(BinaryOperator::Equal, &arguments[0].ty, [left, right]);
                 self.assert(claim, call.span);

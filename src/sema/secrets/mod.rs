@@ -1,9 +1,10 @@
-//! Proves that no `secret` parameter decides a branch, an address or a division.
+//! Proves that no `secret` parameter or field decides a branch, an address or a division.
 //!
 //! Secrecy is followed through a function's statements in order, and round its loops until nothing changes.
 //! A callee is summarised once for each pattern of secret arguments. Since no branch may depend on a secret,
 //! only data can carry one.
 
+mod fields;
 mod secrecy;
 mod walk;
 
@@ -12,22 +13,35 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::tree::{Instance, InstanceId};
+use crate::data::Type;
 use crate::diagnostics::{Code, Diagnostic, Limit, Span};
+pub(super) use fields::SecretFields;
 use secrecy::{Secrecy, Trail};
 use walk::Walk;
 
 /// Of a longer path, the first and the last steps are drawn.
 const MOST_DRAWN_STEPS: usize = 6;
 
-/// An error for each place where a secret parameter of this function leaks.
-pub(super) fn leaks(instances: &[Instance], id: InstanceId) -> Vec<Diagnostic> {
+/// An error for each place where a secret of this function leaks.
+pub(super) fn leaks(instances: &[Instance], fields: &SecretFields, id: InstanceId) -> Vec<Diagnostic> {
     let instance = &instances[id.0];
     let parameters = instance.locals.iter().take(instance.signature.parameters.len());
     let arguments =
         parameters.map(|local| local.secret.map_or(Secrecy::Public, |_| Secrecy::Secret(Trail::default())));
-    let mut analysis =
-        Analysis { instances, steps: Vec::new(), summaries: FxHashMap::default(), depth: 0, passed: None };
-    let Some(summary) = analysis.summary(id, &arguments.collect::<Vec<_>>()) else { return Vec::new() };
+    let mut analysis = Analysis {
+        instances,
+        fields,
+        marked: FxHashMap::default(),
+        steps: Vec::new(),
+        summaries: FxHashMap::default(),
+        depth: 0,
+        passed: None,
+    };
+    // A test has only constants, and must be able to compare them.
+    let is_needed = !fields.is_empty() && !instance.is_test;
+    let Some(summary) = analysis.summary(id, &arguments.collect::<Vec<_>>(), is_needed) else {
+        return Vec::new();
+    };
     match analysis.passed {
         Some(limit) => {
             vec![limit.exceeded(instance.span).with_note("while its secrets are followed through its calls")]
@@ -38,6 +52,9 @@ pub(super) fn leaks(instances: &[Instance], id: InstanceId) -> Vec<Diagnostic> {
 
 struct Analysis<'a> {
     instances: &'a [Instance],
+    fields: &'a SecretFields,
+    /// The trail that starts at each marked field.
+    marked: FxHashMap<Span, Trail>,
     steps: Vec<Step<'a>>,
     summaries: FxHashMap<(InstanceId, Vec<Secrecy>), Rc<Summary>>,
     depth: usize,
@@ -47,10 +64,10 @@ struct Analysis<'a> {
 
 /// A variable that a secret reaches.
 struct Step<'a> {
-    /// `None` for a parameter.
+    /// `None` for a parameter or a field.
     previous: Option<Trail>,
-    /// The parameter at which the trail starts.
-    origin: usize,
+    /// The parameter at which the trail starts, unless it starts at a field.
+    origin: Option<usize>,
     name: &'a str,
     span: Span,
 }
@@ -78,14 +95,17 @@ enum Sink {
     Assertion,
     Index,
     Division,
+    Debug,
 }
 
 impl<'a> Analysis<'a> {
     /// `None` if there is nothing to follow.
-    fn summary(&mut self, id: InstanceId, arguments: &[Secrecy]) -> Option<Rc<Summary>> {
+    fn summary(&mut self, id: InstanceId, arguments: &[Secrecy], is_needed: bool) -> Option<Rc<Summary>> {
         let instance = &self.instances[id.0];
-        let body =
-            instance.body.as_ref().filter(|_| arguments.iter().any(|argument| argument.trail().is_some()))?;
+        let body = instance
+            .body
+            .as_ref()
+            .filter(|_| is_needed || arguments.iter().any(|argument| argument.trail().is_some()))?;
         let key = (id, arguments.iter().map(|argument| argument.map(&mut |_| Trail::default())).collect());
         if let Some(summary) = self.summaries.get(&key) {
             return Some(summary.clone());
@@ -95,13 +115,35 @@ impl<'a> Analysis<'a> {
         }
         let parameters =
             arguments.iter().zip(&instance.locals).enumerate().map(|(origin, (argument, local))| {
-                let trail = self.add(Step { previous: None, origin, name: &local.name, span: local.span });
+                let trail = self.add(Step {
+                    previous: None,
+                    origin: Some(origin),
+                    name: &local.name,
+                    span: local.span,
+                });
                 argument.map(&mut |_| trail)
             });
         let parameters = parameters.collect();
         let summary = Rc::new(Walk::summarise(self, &instance.locals, parameters, body));
         self.summaries.insert(key, summary.clone());
         Some(summary)
+    }
+
+    /// What is secret in every value of a type.
+    fn declared(&mut self, ty: &Type) -> Secrecy {
+        let (Type::Record(record), true) = (ty.innermost(), self.fields.are_in(ty)) else {
+            return Secrecy::Public;
+        };
+        let members = record.members.iter().enumerate().map(|(position, member)| {
+            let Some(field) = self.fields.mark(record, position) else { return self.declared(&member.ty) };
+            if !self.marked.contains_key(&field.span) {
+                let trail =
+                    self.add(Step { previous: None, origin: None, name: &field.text, span: field.span });
+                self.marked.insert(field.span, trail);
+            }
+            Secrecy::Secret(self.marked[&field.span])
+        });
+        Secrecy::Members(members.collect())
     }
 
     fn add(&mut self, step: Step<'a>) -> Trail {
@@ -155,9 +197,11 @@ impl Sink {
                 "a secret is an index or a range's bound",
                 "look a table up with `sbox`, and reach bits with a shift",
             ),
-            Sink::Division => {
-                ("a secret is an operand of a division", "use a shift, a mask, `mul_mod` or a field")
-            }
+            Sink::Division => (
+                "a secret is an operand of a division",
+                "divide it by a constant, or use a shift, a mask or a field",
+            ),
+            Sink::Debug => ("`dbg` would show a secret", "write `dbg(declassify(…))`, if it may be known"),
         }
     }
 }

@@ -116,11 +116,19 @@ impl<'w, 'a> Walk<'w, 'a> {
             return self.perhaps(right);
         }
         let operands = [(self.expr(left), left.span), (self.expr(right), right.span)];
-        self.combine(operator, &operands)
+        self.combine(operator, &operands, right)
     }
 
-    fn combine(&mut self, operator: BinaryOperator, operands: &[(Secrecy, Span); 2]) -> Secrecy {
-        if matches!(operator, BinaryOperator::Divide | BinaryOperator::Remainder) {
+    fn combine(
+        &mut self,
+        operator: BinaryOperator,
+        operands: &[(Secrecy, Span); 2],
+        right: &Expr,
+    ) -> Secrecy {
+        // Every target multiplies, in place of dividing an integer by a constant.
+        let is_product =
+            matches!((&right.kind, &right.ty), (Kind::Constant(..), Type::Word(_) | Type::Signed(_)));
+        if matches!(operator, BinaryOperator::Divide | BinaryOperator::Remainder) && !is_product {
             self.refuse_any(operands, Sink::Division);
             return Secrecy::Public;
         }
@@ -128,10 +136,16 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     fn builtin(&mut self, builtin: &Builtin, arguments: &'a [Expr]) -> Secrecy {
-        let operands: Vec<_> =
-            arguments.iter().map(|argument| (self.expr(argument), argument.span)).collect();
+        let operand = |argument: &'a Expr| match (builtin, &argument.kind) {
+            (Builtin::Debug(probe), Kind::Length(slice)) if probe.is_of_slice => {
+                (self.read(slice), argument.span)
+            }
+            _ => (self.expr(argument), argument.span),
+        };
+        let operands: Vec<_> = arguments.iter().map(operand).collect();
         match builtin {
-            Builtin::Assert | Builtin::AssertEqual => self.refuse_any(&operands, Sink::Assertion),
+            Builtin::Debug(_) => self.refuse_any(&operands, Sink::Debug),
+            Builtin::Assert(..) => self.refuse_any(&operands, Sink::Assertion),
             Builtin::Declassify => {}
             _ => return operands.iter().fold(Secrecy::Public, |all, (operand, _)| all.with(operand)),
         }
@@ -149,15 +163,17 @@ impl<'w, 'a> Walk<'w, 'a> {
             };
         }
         let (given, spans): (Vec<_>, Vec<_>) = given.into_iter().unzip();
-        let Some(summary) = self.analysis.summary(callee, &given) else { return Secrecy::Public };
+        let Some(summary) = self.analysis.summary(callee, &given, false) else { return Secrecy::Public };
         for leak in &summary.leaks {
             let origin = self.analysis.steps[leak.trails[0].0.0].origin;
-            let outer = given[origin].trail().map(|trail| (trail, Some(spans[origin])));
+            let outer = origin.and_then(|origin| Some((given[origin].trail()?, Some(spans[origin]))));
             self.record(Leak { trails: outer.into_iter().chain(leak.trails.clone()).collect(), ..*leak });
         }
         // What comes out goes on from the trail of the argument that it was computed from.
         let outside = |this: &Self, inner: &Secrecy| {
-            inner.map(&mut |trail| given[this.analysis.steps[trail.0].origin].trail().unwrap_or(trail))
+            inner.map(&mut |trail| {
+                this.analysis.steps[trail.0].origin.and_then(|origin| given[origin].trail()).unwrap_or(trail)
+            })
         };
         let parameters = &self.analysis.instances[callee.0].signature.parameters;
         for ((argument, parameter), after) in arguments.iter().zip(parameters).zip(&summary.parameters) {
@@ -177,7 +193,9 @@ impl<'w, 'a> Walk<'w, 'a> {
             let indices: Vec<_> = step.part.indices().map(|index| (self.expr(index), index.span)).collect();
             self.refuse_any(&indices, Sink::Index);
         }
-        let root = place.local().map_or(root, |local| self.paths.state.get(local));
+        let root = place.local().map_or(root, |local| {
+            self.paths.state.get(local).with(&self.analysis.declared(&self.locals[local.0].ty))
+        });
         place.steps.iter().fold(root, |whole, step| {
             if let Part::Member(position) = step.part { whole.member(position) } else { whole }
         })
@@ -186,7 +204,7 @@ impl<'w, 'a> Walk<'w, 'a> {
     fn assign(&mut self, place: &'a Place, operator: Option<BinaryOperator>, value: &'a Expr) {
         let (given, current) = (self.expr(value), self.read(place));
         let secrecy = match operator {
-            Some(operator) => self.combine(operator, &[(current, place.span), (given, value.span)]),
+            Some(operator) => self.combine(operator, &[(current, place.span), (given, value.span)], value),
             None => given,
         };
         self.write(place, &secrecy);
@@ -240,7 +258,10 @@ impl<'a> Flow<'a> for Walk<'_, 'a> {
         self.analysis.depth += 1;
         let secrecy = self.form(expr);
         self.analysis.depth -= 1;
-        secrecy
+        match expr.kind {
+            Kind::Builtin(Builtin::Declassify, _) => secrecy,
+            _ => secrecy.with(&self.analysis.declared(&expr.ty)),
+        }
     }
 
     fn branch_on(&mut self, condition: &'a Expr, is_loop: bool) {

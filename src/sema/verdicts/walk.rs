@@ -235,12 +235,8 @@ impl<'a> Flow<'a> for Walk<'a> {
             }
             Kind::Binary(_, left, right) => self.mix([&**left, right]),
             Kind::Call(callee, arguments) => self.call(*callee, arguments, expr.span),
-            Kind::Builtin(Builtin::Declassify, operands) => self.expr(&operands[0]),
-            Kind::Builtin(builtin, operands)
-                if !matches!(builtin, Builtin::Assert | Builtin::AssertEqual) =>
-            {
-                self.mix(operands)
-            }
+            Kind::Builtin(Builtin::Declassify | Builtin::Debug(_), operands) => self.expr(&operands[0]),
+            Kind::Builtin(builtin, operands) if !matches!(builtin, Builtin::Assert(..)) => self.mix(operands),
             Kind::Block(statements, tail) => self.block(statements, tail.as_deref()),
             // With nothing in its arms, it decides nothing.
             Kind::If(branches, otherwise)

@@ -6,14 +6,16 @@ use std::sync::Arc;
 use super::Builder;
 use crate::diagnostics::{Code, Diagnostic, Span, closest};
 use crate::syntax::ast::*;
+use crate::syntax::expected::DERIVE;
 
 const LANES: RangeInclusive<u8> = 2..=16;
 
 /// Each attribute, and where it belongs.
-const ATTRIBUTES: [(&str, &str); 6] = [
+const ATTRIBUTES: [(&str, &str); 7] = [
     ("inline", "`#[inline]` stands before a function, with no argument"),
     ("no_inline", "`#[no_inline]` stands before a function, with no argument"),
     ("verdict", "`#[verdict]` stands before a function that returns `bool`, with no argument"),
+    ("should_trap", "`#[should_trap]` stands before a test, with no argument"),
     ("unroll", "`#[unroll]` and `#[unroll(4)]` stand before a loop"),
     ("no_unroll", "`#[no_unroll]` stands before a loop, with no argument"),
     ("target", "`#![target(NAME)]` stands at the top of a file"),
@@ -44,6 +46,14 @@ impl Builder<'_> {
         mut kind: ItemKind,
     ) -> Item {
         for attribute in attributes {
+            if let (ItemKind::Test(test), "should_trap", None) =
+                (&mut kind, &*attribute.name.text, &attribute.argument)
+            {
+                if Arc::get_mut(test).is_some_and(|test| std::mem::replace(&mut test.should_trap, true)) {
+                    self.repeated("trapping", attribute.span);
+                }
+                continue;
+            }
             let function = match &mut kind {
                 ItemKind::Function(function) => Arc::get_mut(function),
                 _ => None,
@@ -102,10 +112,12 @@ impl Builder<'_> {
                 let error =
                     Diagnostic::new(Code::InvalidAttribute, format!("unknown attribute `{}`", name.text))
                         .with_label(name.span, "not an attribute");
-                match closest(&name.text, ATTRIBUTES.map(|(known, _)| known)) {
+                let in_rust = (name.text == "should_panic").then_some("should_trap");
+                match in_rust.or_else(|| closest(&name.text, ATTRIBUTES.map(|(known, _)| known))) {
+                    _ if name.text == "derive" => error.with_fix(DERIVE, span, ""),
                     Some(meant) => error.with_fix(format!("did you mean `{meant}`?"), name.span, meant),
                     None => error.with_note(
-                        "the attributes are inline, no_inline, verdict, unroll, no_unroll and target",
+                        "the attributes are inline, no_inline, verdict, should_trap, unroll, no_unroll and target",
                     ),
                 }
             }
