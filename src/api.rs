@@ -127,11 +127,8 @@ impl Kernel {
         guarded(self.sources.clone(), |sources| {
             let signature = self.executable.signature();
             let scope = &mut Program::for_signature(signature, sources);
-            let arguments = arguments::bind(
-                signature,
-                arguments,
-                &mut Surroundings { scope, sources, read: refuse_file },
-            )?;
+            let arguments =
+                arguments::bind(signature, arguments, &mut Surroundings::new(scope, sources, refuse_file))?;
             Ok(Run(self.executable.run(&arguments, driver::DEFAULT_MAX_CYCLES, None, sources)?))
         })
     }
@@ -181,7 +178,7 @@ impl Run {
 
 impl fmt::Display for Run {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        self.0.fmt(formatter)
+        formatter.write_str(&self.0.text(false))
     }
 }
 

@@ -6,8 +6,8 @@ use crate::diagnostics::{Code, Colour, Sources};
 use crate::driver::arguments::{self, Surroundings};
 use crate::driver::samples::Location;
 use crate::driver::slot::Slot;
-use crate::driver::vectors::{self, Mapping, Outcome};
-use crate::driver::{self, Errors, Executable, Target, samples};
+use crate::driver::vectors::{self, Mapping, Outcome, Selection};
+use crate::driver::{self, Errors, Executable, Target, plot, samples};
 use crate::front::NoFiles;
 use crate::front::Program;
 use crate::ir::Module;
@@ -72,7 +72,7 @@ fn assembly(text: &str, sources: &mut Sources) -> Result<(), Errors> {
     let machine = driver::shipped_machine(&record.name, &record.overrides, sources)?;
     let executable = Executable::assemble(file, &machine, sources)?;
     let scope = &mut Program::for_signature(executable.signature(), sources);
-    let mut surroundings = Surroundings { scope, sources, read: |_| Ok(Vec::new()) };
+    let mut surroundings = Surroundings::new(scope, sources, |_| Ok(Vec::new()));
     let argument = |parameter: &Parameter| match parameter.mode.is_slice() {
         true => arguments::value("random:3", parameter, &mut surroundings),
         false => Ok(Value::zero(parameter.ty.clone())),
@@ -95,21 +95,50 @@ fn value(bytes: &[u8], sources: &mut Sources) -> Result<(), Errors> {
     let (module, mut program) = kernel(VALUES, sources)?;
     let parameters = &module.signature.parameters;
     let parameter = &parameters[usize::from(*parameter) % parameters.len()];
-    let value = match ["x.txt", "x.csv", "x.npy", "x.bin", "hex:x.txt"].get(usize::from(kind % 8)) {
-        Some(path) => samples::read(rest.to_vec(), Location::parse(path), &Slot::of(parameter))?,
+    let paths = [
+        "x.txt",
+        "x.csv",
+        "x.npy",
+        "x.bin",
+        "hex:x.txt",
+        "x.wav",
+        "x.sigmf-meta",
+        "x.sigmf",
+        "x.cf32",
+        "x.cs16",
+        "x.cs8",
+        "x.cu8",
+    ];
+    // A SigMF dataset follows its metadata, after a zero byte.
+    let open = |path: &str| {
+        let part = path
+            .contains("sigmf-")
+            .then(|| rest.splitn(2, |byte| *byte == 0).nth(usize::from(path.ends_with("data"))));
+        Ok(part.unwrap_or(Some(rest)).unwrap_or_default().to_vec())
+    };
+    let value = match paths.get(usize::from(kind % 16)) {
+        Some(path) => samples::read(&open, Location::parse(path), &Slot::of(parameter))?.0,
         None => {
-            let mut surroundings = Surroundings { scope: &mut program, sources, read: |_| Ok(Vec::new()) };
+            let mut surroundings = Surroundings::new(&mut program, sources, |_| Ok(Vec::new()));
             arguments::value(&String::from_utf8_lossy(rest), parameter, &mut surroundings)?
         }
     };
-    samples::write(&value, Location::parse("x.csv")).map(drop).or(Ok(()))
+    for path in ["x.csv", "x.wav", "x.sigmf", "x.cs16"] {
+        _ = samples::write(&value, Location::parse(path), None);
+    }
+    if plot::check(&value.ty, "x", "x.svg").is_ok() {
+        assert!(!plot::svg(&value, "x").contains("NaN"));
+    }
+    Ok(())
 }
 
 fn known_answers(text: &str, sources: &mut Sources) -> Result<(), Errors> {
-    let file = sources.add("vectors", text);
-    let records = vectors::records(sources, file, &[])?;
+    // An ACVP prompt's expected results follow it, after a zero byte.
+    let mut files = Vec::from_iter(text.splitn(2, '\0').map(|text| sources.add("vectors", text))).into_iter();
+    let records =
+        vectors::records(sources, files.next().unwrap_or_default(), files.next(), &Selection::default())?;
     let (module, mut program) = kernel(CIPHER, sources)?;
-    let mut surroundings = Surroundings { scope: &mut program, sources, read: |_| Ok(Vec::new()) };
+    let mut surroundings = Surroundings::new(&mut program, sources, |_| Ok(Vec::new()));
     let fields = [("data", if text.contains("stream") { "stream" } else { "PT:CT" })];
     let mapping = Mapping::new(&module.signature, &fields, &records, &mut surroundings)?;
     let executable = Executable::Interpreted(module);

@@ -139,7 +139,7 @@ fn replay(campaign: &Campaign, fault: &str, executable: &Executable, console: Co
     let text = || {
         format!(
             "\n{}outcome: {}\n",
-            report.as_ref().map(ToString::to_string).unwrap_or_default(),
+            report.as_ref().map(|report| report.text(false)).unwrap_or_default(),
             outcome.name()
         )
     };

@@ -25,7 +25,7 @@ const VALUES: &str = "\
 Values:
   key=00ff1a       hex digits, for an array or slice of u8
   n=0xff xs=[1,2]  a constant expression, for any type
-  data=@PATH       a file: raw bytes for u8, otherwise numbers as text, CSV or .npy
+  data=@PATH       a file: raw bytes for u8, otherwise text, CSV, .npy, WAV, SigMF, .cf32, .cs16, .cs8 or .cu8
   data=@bytes:PATH raw bytes, whatever the ending; @numbers:PATH, @dec:PATH and @hex:PATH read numbers
   data=random:64   that many random elements, the same on every run
 A &mut parameter that is not a slice may be left out, and starts as zeros.";
@@ -34,9 +34,11 @@ const FIELDS: &str = "\
 Fields:
   key=KEY          a parameter's field; one of the same name need not be given
   key=KEY1,KEY2    fields end to end
+  seed=PRIV[..32]  some of a field's bytes; [-16..] counts from the end
   counter==1       the same value in every record
   return=MD        the expected result; return=Qx,Qy for a tuple
   data=PT:CT       a &mut parameter before and after; out=KEYSTREAM starts as zeros
+  data=PT:CT tag=CT  one field that holds two values, end to end
   out=stream       the ranges and the digest of an eSTREAM record
 A bool result must be false for an invalid record (FAIL, Result = F, Valid = 0), and true for a valid one.
 
@@ -210,14 +212,17 @@ pub struct Test {
 pub struct Vectors {
     #[command(flatten)]
     pub kernel: Kernel,
-    /// A NIST .rsp, Botan .vec or eSTREAM file
+    /// A file of NIST, ACVP, Wycheproof, OpenSSL, BoringSSL, Crypto++, Botan or eSTREAM
     pub vectors: PathBuf,
-    /// Where the arguments and the expected values are
-    #[arg(value_name = "NAME=FIELD", value_parser = named)]
-    pub fields: Vec<(String, String)>,
+    /// Where the arguments and the expected values are; after an ACVP prompt, first the file of its expected results
+    #[arg(value_name = "NAME=FIELD")]
+    pub fields: Vec<String>,
     /// Run only the records under this header, such as P-256
     #[arg(long = "section", value_name = "NAME")]
     pub sections: Vec<String>,
+    /// Run only the records whose field has this value, or with != any other; it may be repeated
+    #[arg(long = "where", value_name = "FIELD=VALUE", value_parser = named)]
+    pub conditions: Vec<(String, String)>,
     #[command(flatten)]
     pub limit: CycleLimit,
     #[command(flatten)]
@@ -262,9 +267,15 @@ pub struct Inputs {
     /// The kernel's arguments
     #[arg(value_name = "NAME=VALUE", value_parser = named)]
     pub arguments: Vec<(String, String)>,
-    /// Write `return`, or a &mut parameter, to a file: .csv, .tsv, .txt, .npy or .bin; bytes:PATH is always raw
+    /// Write `return`, or a &mut parameter, to a file: .csv, .tsv, .txt, .npy, .bin, .wav, .sigmf-meta, .sigmf, .cf32, .cs16, .cs8 or .cu8; bytes:PATH is always raw
     #[arg(long, value_name = "NAME=PATH", value_parser = named)]
     pub save: Vec<(String, String)>,
+    /// The samples a second of a WAV or SigMF file that is saved [default: from the input, or 48000]
+    #[arg(long, value_name = "HZ", requires = "save", value_parser = clap::value_parser!(u32).range(1..))]
+    pub rate: Option<u32>,
+    /// Draw `return`, or a &mut parameter: its samples, or for complex their magnitude in dB
+    #[arg(long, value_name = "NAME=PATH.svg", value_parser = named)]
+    pub plot: Vec<(String, String)>,
     #[command(flatten)]
     pub limit: CycleLimit,
 }

@@ -72,5 +72,5 @@ pub fn bind_arguments(
 
 /// What a value on the command line can use: a program's items, and any file.
 pub fn surroundings<'a>(scope: &'a mut Program, sources: &'a mut Sources) -> Surroundings<'a> {
-    Surroundings { scope, sources, read: |path| files::read_bytes(Path::new(path)) }
+    Surroundings::new(scope, sources, |path| files::read_bytes(Path::new(path)))
 }

@@ -1,14 +1,15 @@
 //! `cdsl vectors`.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 
 use super::console::{Console, Status};
 use super::files;
-use super::options::{Vectors, borrowed};
+use super::options::{Vectors, borrowed, named};
 use super::source::surroundings;
 use super::tally::Tally;
 use crate::diagnostics::{Code, Diagnostic, Sources, counted};
-use crate::driver::vectors::{self, Mapping, Outcome, Test, Verdict};
+use crate::driver::vectors::{self, Mapping, Outcome, Selection, Test, Verdict};
 use crate::driver::{Errors, Executable};
 
 /// A wrong kernel fails on every record, and a few say as much as all.
@@ -17,10 +18,13 @@ const MOST_FAILURES_SHOWN: usize = 10;
 pub fn vectors(options: &Vectors, console: Console, sources: &mut Sources) -> Result<Status, Errors> {
     let (mut program, module, target) = options.kernel.open(&options.compiler.target, console, sources)?;
     let file = files::read_source(&options.vectors, sources)?;
-    let records = vectors::records(sources, file, &options.sections)?;
+    let (answers, fields) = answers_and_fields(options)?;
+    let answers = answers.map(|path| files::read_source(&path, sources)).transpose()?;
+    let selection = Selection { sections: &options.sections, conditions: &options.conditions };
+    let records = vectors::records(sources, file, answers, &selection)?;
     let mapping = Mapping::new(
         &module.signature,
-        &borrowed(&options.fields),
+        &borrowed(&fields),
         &records,
         &mut surroundings(&mut program, sources),
     )?;
@@ -63,6 +67,27 @@ pub fn vectors(options: &Vectors, console: Console, sources: &mut Sources) -> Re
         check_proven(&tests, &proven)?;
     }
     Ok(status)
+}
+
+type Pair = (String, String);
+
+/// The expected results of an ACVP prompt are the file after it, or else the one that ACVP names so beside it.
+fn answers_and_fields(options: &Vectors) -> Result<(Option<PathBuf>, Vec<Pair>), Diagnostic> {
+    let (given, pairs) = match options.fields.split_first() {
+        Some((first, rest))
+            if !first.contains('=') && (first.ends_with(".json") || Path::new(first).is_file()) =>
+        {
+            (Some(first.into()), rest)
+        }
+        _ => (None, &options.fields[..]),
+    };
+    let pair = |text: &String| {
+        named(text).map_err(|mistake| Diagnostic::new(Code::WrongUsage, format!("`{text}`: {mistake}")))
+    };
+    let name = options.vectors.file_name().unwrap_or_default().to_string_lossy();
+    let is_prompt = name.ends_with(".json") && name.split('.').any(|part| part == "prompt");
+    let beside = is_prompt.then(|| options.vectors.with_file_name(name.replace("prompt", "expectedResults")));
+    Ok((given.or(beside), pairs.iter().map(pair).collect::<Result<_, _>>()?))
 }
 
 /// A kernel that always gives one answer must not pass because the records that would show it were skipped.

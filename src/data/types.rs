@@ -174,17 +174,14 @@ impl fmt::Display for Type {
             Type::Array(element, length) => write!(f, "[{element}; {length}]"),
             Type::Record(record) => match &record.name {
                 Some(name) => f.write_str(name),
-                None => write_tuple(f, record.members.iter().map(|member| &member.ty)),
+                None => f.write_str(&tuple_text(record.members.iter().map(|member| member.ty.to_string()))),
             },
         }
     }
 }
 
-/// Writes `(a, b)`, or `(a,)` for a single item.
-pub(super) fn write_tuple(
-    f: &mut fmt::Formatter<'_>,
-    items: impl Iterator<Item = impl fmt::Display>,
-) -> fmt::Result {
-    let items: Vec<String> = items.map(|item| item.to_string()).collect();
-    write!(f, "({}{})", items.join(", "), if items.len() == 1 { "," } else { "" })
+/// `(a, b)`, or `(a,)` for a single item.
+pub(super) fn tuple_text(items: impl Iterator<Item = String>) -> String {
+    let items = Vec::from_iter(items);
+    format!("({}{})", items.join(", "), if items.len() == 1 { "," } else { "" })
 }

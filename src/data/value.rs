@@ -5,7 +5,14 @@ use std::fmt;
 use dashu_int::UBig;
 use serde_json::json;
 
-use super::{Type, bits, types::write_tuple};
+use super::types::tuple_text;
+use super::{Record, Type, bits};
+
+/// Past these an array is long, and then shows this much of each end.
+const MOST_BYTES_SHOWN: usize = 512;
+const MOST_SCALARS_SHOWN: u64 = 64;
+const END_BYTES: usize = 16;
+const END_SCALARS: usize = 4;
 
 const NAN_32: u32 = 0x7fc0_0000;
 const NAN_64: u64 = 0x7ff8_0000_0000_0000;
@@ -91,6 +98,38 @@ impl Value {
         }
     }
 
+    /// As it is displayed, but with only the ends of each long array. `None` if it has none.
+    pub fn shortened(&self) -> Option<String> {
+        let text = |part: &Value| part.shortened().unwrap_or_else(|| part.to_string());
+        match &self.ty {
+            Type::Array(element, _) if **element == Type::BYTE => {
+                (self.bytes.len() > MOST_BYTES_SHOWN).then(|| {
+                    let [first, last] = [0, self.bytes.len() - END_BYTES]
+                        .map(|at| hex::encode(&self.bytes[at..][..END_BYTES]));
+                    format!("hex\"{first}…{last}\"")
+                })
+            }
+            Type::Array(element, length) if self.ty.scalar_count() > MOST_SCALARS_SHOWN => {
+                let (size, length) = (element.size() as usize, *length as usize);
+                let part = |at: usize| {
+                    text(&Value { ty: (**element).clone(), bytes: self.bytes[at * size..][..size].to_vec() })
+                };
+                let end = if element.bits().is_some() { END_SCALARS } else { 1 };
+                let parts = match length > 2 * end {
+                    true => Vec::from_iter(
+                        (0..end).map(part).chain(["…".to_owned()]).chain((length - end..length).map(part)),
+                    ),
+                    false => (0..length).map(part).collect(),
+                };
+                Some(format!("[{}]", parts.join(", "))).filter(|text| text.contains('…'))
+            }
+            Type::Record(record) => {
+                Some(record_text(record, self.parts().iter().map(text))).filter(|text| text.contains('…'))
+            }
+            _ => None,
+        }
+    }
+
     pub fn to_json(&self) -> serde_json::Value {
         let parts = || self.parts().into_iter().map(|part| part.to_json());
         match &self.ty {
@@ -156,15 +195,15 @@ impl fmt::Display for Value {
                 let elements: Vec<String> = self.parts().iter().map(Value::to_string).collect();
                 write!(f, "[{}]", elements.join(", "))
             }
-            Type::Record(record) => match &record.name {
-                None => write_tuple(f, self.parts().iter()),
-                Some(name) => {
-                    let members = record.members.iter().zip(self.parts());
-                    let members: Vec<String> =
-                        members.map(|(member, part)| format!("{}: {part}", member.name)).collect();
-                    write!(f, "{name} {{ {} }}", members.join(", "))
-                }
-            },
+            Type::Record(record) => {
+                f.write_str(&record_text(record, self.parts().iter().map(Value::to_string)))
+            }
         }
     }
+}
+
+fn record_text(record: &Record, parts: impl Iterator<Item = String>) -> String {
+    let Some(name) = &record.name else { return tuple_text(parts) };
+    let members = record.members.iter().zip(parts).map(|(member, part)| format!("{}: {part}", member.name));
+    format!("{name} {{ {} }}", Vec::from_iter(members).join(", "))
 }

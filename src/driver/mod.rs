@@ -2,6 +2,7 @@
 
 pub mod arguments;
 mod executable;
+pub mod plot;
 mod probes;
 mod program;
 mod report;

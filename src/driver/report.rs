@@ -7,7 +7,7 @@ use serde_json::json;
 use super::slow_loops::SlowLoop;
 use crate::asm::Program;
 use crate::backend::ScheduleBound;
-use crate::data::Value;
+use crate::data::{Type, Value};
 use crate::diagnostics::counted;
 use crate::floor::Floor;
 use crate::machine::Machine;
@@ -110,17 +110,30 @@ impl Report {
     }
 }
 
-impl fmt::Display for Report {
+impl Report {
+    /// If it `shortens`, a long array keeps only its ends.
+    pub fn text(&self, shortens: bool) -> String {
+        let result = (!self.result.ty.is_unit() || self.outputs.is_empty()).then_some((
+            "result",
+            Report::RESULT,
+            &self.result,
+        ));
+        let values =
+            result.into_iter().chain(self.outputs.iter().map(|(name, value)| (&**name, &**name, value)));
+        let lines = values.map(|(title, name, value)| match shortens.then(|| value.shortened()).flatten() {
+            Some(short) => {
+                let ending = if *value.ty.innermost() == Type::BYTE { "bin" } else { "csv" };
+                format!("{title} = {short}\n  (shortened from `{}`; `--save {name}={title}.{ending}` writes all of it)\n", value.ty)
+            }
+            None => format!("{title} = {value}\n"),
+        });
+        lines.chain(self.figures.iter().map(Figures::to_string)).collect()
+    }
+}
+
+impl fmt::Display for Figures {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        if !self.result.ty.is_unit() || self.outputs.is_empty() {
-            writeln!(formatter, "result = {}", self.result)?;
-        }
-        for (name, value) in &self.outputs {
-            writeln!(formatter, "{name} = {value}")?;
-        }
-        let Some(Figures { cycles, lower_bound, schedule_bound, size, unused, .. }) = &self.figures else {
-            return Ok(());
-        };
+        let Figures { cycles, lower_bound, schedule_bound, size, unused, .. } = self;
         let bound = lower_bound.as_ref().map(|bound| format!(" ({bound})")).unwrap_or_default();
         writeln!(formatter, "\n{}{bound}", counted(*cycles as usize, "cycle"))?;
         schedule_bound.iter().try_for_each(|bound| writeln!(formatter, "{bound}"))?;

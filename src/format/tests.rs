@@ -137,7 +137,8 @@ fn any_layout_settles_in_one_run() {
             for lexeme in &lexemes {
                 scattered += &text[lexeme.span.bytes()];
                 let gap = GAPS.get(random.next_u32() as usize % (16 << round)).unwrap_or(&" ");
-                scattered += if matches!(lexeme.token, Token::JointGreater | Token::CastWord) { "" } else { gap };
+                scattered +=
+                    if matches!(lexeme.token, Token::JointGreater | Token::CastWord) { "" } else { gap };
             }
             let once = format(&scattered);
             let twice = format(&once);

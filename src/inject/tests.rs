@@ -48,8 +48,7 @@ impl Subject {
             let mut program = Program::check(root, &mut sources, &NoFiles).0.unwrap();
             let module = program.kernel(None).unwrap();
             let built = backend::compile(&module, &machine, &sources, &options).unwrap();
-            let mut surroundings =
-                Surroundings { scope: &mut program, sources: &mut sources, read: |_| Ok(Vec::new()) };
+            let mut surroundings = Surroundings::new(&mut program, &mut sources, |_| Ok(Vec::new()));
             let arguments = arguments::bind(&module.signature, values, &mut surroundings).unwrap();
             Subject { machine, built, arguments, sources }
         };

@@ -16,6 +16,18 @@ pub struct Surroundings<'a> {
     pub sources: &'a mut Sources,
     /// Gives the contents of the file of an `@PATH`.
     pub read: fn(&str) -> Result<Vec<u8>, Diagnostic>,
+    /// That of the first recording that was read.
+    pub timing: Option<samples::Timing>,
+}
+
+impl<'a> Surroundings<'a> {
+    pub fn new(
+        scope: &'a mut Program,
+        sources: &'a mut Sources,
+        read: fn(&str) -> Result<Vec<u8>, Diagnostic>,
+    ) -> Self {
+        Surroundings { scope, sources, read, timing: None }
+    }
 }
 
 /// One value for each parameter, in order.
@@ -93,7 +105,9 @@ fn check_complete(signature: &Signature, given: &[(&str, &str)]) -> Result<(), D
 pub fn value(text: &str, parameter: &Parameter, surroundings: &mut Surroundings) -> Result<Value, Errors> {
     let slot = Slot::of(parameter);
     if let Some(location) = text.strip_prefix('@').map(samples::Location::parse) {
-        return Ok(samples::read((surroundings.read)(location.path)?, location, &slot)?);
+        let (value, timing) = samples::read(&surroundings.read, location, &slot)?;
+        surroundings.timing = surroundings.timing.or(timing);
+        return Ok(value);
     }
     if let Some(count) = text.strip_prefix("random:") {
         let count =

@@ -2,15 +2,16 @@
 
 use std::path::Path;
 
+use super::recording::Encoding;
 use crate::data::Type;
 use crate::diagnostics::{Code, Diagnostic};
 
 /// Formats for data that we do not write. Raw bytes under such a name would be a broken file.
 const DATA_ENDINGS: &str = "\
-    mat npz h5 hdf hdf5 nc fits tdms lvm sigmf pkl pickle pt pth safetensors onnx rds rda rdata sav dta jld2 \
+    mat npz h5 hdf hdf5 nc fits tdms lvm pkl pickle pt pth safetensors onnx rds rda rdata sav dta jld2 \
     xls xlsx xlsm xlsb ods numbers parquet feather arrow orc avro sqlite db arff mtx \
     json jsonl ndjson xml yaml yml toml cbor msgpack hex ihex srec mem coe mif vcd \
-    wav wave w64 flac mp3 ogg opus aif aiff au caf m4a aac png jpg jpeg gif bmp tif tiff webp pgm ppm svg";
+    w64 flac mp3 ogg opus aif aiff au caf m4a aac png jpg jpeg gif bmp tif tiff webp pgm ppm svg";
 /// These hold no numbers either, but the bytes that a kernel has decrypted may well be such a file.
 const DOCUMENT_ENDINGS: &str =
     "pdf doc docx odt rtf html htm md tex c h cpp py m r jl rs cdsl s zip gz bz2 xz zst 7z rar tar tgz";
@@ -41,6 +42,17 @@ pub enum Format {
     /// With what parts the cells that we write.
     Table(&'static str),
     Npy,
+    Recording(Container),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Container {
+    Wav,
+    /// A `.sigmf-meta` file beside a `.sigmf-data` file.
+    SigmfPair,
+    SigmfArchive,
+    /// I and Q in turn, with no header.
+    Iq(Encoding),
 }
 
 impl Location<'_> {
@@ -75,12 +87,42 @@ impl Location<'_> {
         formats.into_iter().find(|(ending, _)| self.ends_in(ending)).map(|(_, format)| format)
     }
 
+    fn container(self) -> Option<Container> {
+        let containers = [
+            ("wav wave", Container::Wav),
+            ("sigmf-meta sigmf-data", Container::SigmfPair),
+            ("sigmf", Container::SigmfArchive),
+            ("cf32", Container::Iq(Encoding::Float(4))),
+            ("cs16", Container::Iq(Encoding::Signed(2))),
+            ("cs8", Container::Iq(Encoding::Signed(1))),
+            ("cu8", Container::Iq(Encoding::Balanced)),
+        ];
+        containers.into_iter().find(|(endings, _)| self.ends_in(endings)).map(|(_, container)| container)
+    }
+
+    /// The files that it stands for, when a value of this type is read or saved.
+    pub fn paths(self, ty: &Type) -> Vec<String> {
+        match self.format_to_save(ty) {
+            Ok(Format::Recording(Container::SigmfPair)) => self.sigmf_pair().into(),
+            _ => vec![self.path.to_owned()],
+        }
+    }
+
+    /// The metadata, and the dataset.
+    pub(super) fn sigmf_pair(self) -> [String; 2] {
+        ["sigmf-meta", "sigmf-data"].map(|ending| match self.ends_in(ending) {
+            true => self.path.to_owned(),
+            false => Path::new(self.path).with_extension(ending).to_string_lossy().into_owned(),
+        })
+    }
+
     /// `None` if bytes are wanted from a file of numbers: either may be meant.
     pub(super) fn format_to_read(self, is_bytes: bool) -> Option<Format> {
         match (self.stated, self.numeric()) {
             (Some(Stated::Bytes), _) => Some(Format::Raw),
             (None, Some(_)) if is_bytes => None,
             (None, None) if is_bytes || self.ends_in("bin raw") => Some(Format::Raw),
+            _ if let Some(container) = self.container() => Some(Format::Recording(container)),
             (_, numeric) => Some(numeric.unwrap_or(Format::Table(" "))),
         }
     }
@@ -94,10 +136,17 @@ impl Location<'_> {
                 "`dec:` and `hex:` are for files that are read".to_owned(),
                 format!("to save a table, write `numbers:{path}`"),
             ),
+            None if is_bytes && self.ends_in("wav wave sigmf") => refuse(
+                format!("these bytes may be the samples of `{path}`, or the whole file"),
+                format!("write `numbers:{path}`, or `bytes:{path}`"),
+            ),
+            _ if let Some(container) = self.container().filter(|_| !is_bytes || self.stated.is_some()) => {
+                Ok(Format::Recording(container))
+            }
             _ if self.ends_in(DATA_ENDINGS) || !is_bytes && self.is_foreign() => refuse(
                 format!("`{path}` is named for a format that cdsl does not write"),
                 format!(
-                    "save as `.csv`, `.tsv`, `.txt`, `.npy` or `.bin`, or write `bytes:{path}` for raw bytes"
+                    "save as `.csv`, `.tsv`, `.txt`, `.npy`, `.wav` or `.bin`, or write `bytes:{path}` for raw bytes"
                 ),
             ),
             None if is_bytes || !self.ends_in("txt") => Ok(self.numeric().unwrap_or(Format::Raw)),

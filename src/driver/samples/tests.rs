@@ -8,7 +8,9 @@ use crate::driver::slot::{Slot, assemble};
 
 fn load(contents: impl Into<Vec<u8>>, path: &str, mode: Mode, ty: Type) -> Result<Value, String> {
     let parameter = Parameter { name: "x".to_owned(), mode, ty };
-    super::read(contents.into(), Location::parse(path), &Slot::of(&parameter))
+    let contents = contents.into();
+    super::read(&|_| Ok(contents.clone()), Location::parse(path), &Slot::of(&parameter))
+        .map(|(value, _)| value)
         .map_err(|error| error.render(&Sources::default(), Colour::Off))
 }
 
@@ -138,8 +140,8 @@ fn a_header_picks_the_fields_of_a_struct() {
 #[test]
 fn raw_bytes_are_not_saved_under_the_name_of_another_format() {
     let (word, bytes) = (Value::zero(Type::Word(32)), Value::zero(Type::array(Type::BYTE, 4)));
-    let save = |value, path| super::write(value, Location::parse(path)).ok();
-    for path in ["x.mat", "x.NPZ", "x.json", "x.wav", "x.h5", "x.xlsx", "numbers:x.mat", "hex:x.txt"] {
+    let save = |value, path| super::write_numbers(value, Location::parse(path)).ok();
+    for path in ["x.mat", "x.NPZ", "x.json", "x.flac", "x.h5", "x.xlsx", "numbers:x.mat", "hex:x.txt"] {
         assert_eq!([save(&word, path), save(&bytes, path)], [None, None], "{path}");
     }
     assert_eq!([save(&word, "x.csv.gz"), save(&bytes, "x.pdf")], [None, Some(vec![0; 4])]);
@@ -188,7 +190,7 @@ fn what_is_saved_is_read_back() {
     for (text, ty) in values {
         let value = load(text, "x.txt", Mode::Value, ty.clone()).unwrap();
         for path in ["x.txt", "x.csv", "x.npy", "x.bin"] {
-            let saved = super::write(&value, Location::parse(path)).unwrap();
+            let saved = super::write_numbers(&value, Location::parse(path)).unwrap();
             assert_eq!(load(saved, path, Mode::Value, ty.clone()).as_ref(), Ok(&value), "{text} in {path}");
         }
     }
@@ -224,7 +226,7 @@ proptest! {
         let first = value.parts().pop();
         for (value, mode, ty) in whole.into_iter().chain(first.iter().map(|it| (it, Mode::Value, &element))) {
             for path in ["numbers:x.csv", "numbers:x.tsv", "numbers:x.npy", "numbers:x.txt", "x.TXT", "x.bin"] {
-                match super::write(value, Location::parse(path)) {
+                match super::write_numbers(value, Location::parse(path)) {
                     Ok(saved) => prop_assert_eq!(load(saved, path, mode, ty.clone()), Ok(value.clone()), "{}", path),
                     Err(error) => prop_assert!(path.ends_with("npy") && error.message.contains("cannot hold")),
                 }

@@ -1,7 +1,7 @@
 //! What a record says that one output must be, and how an actual value differs from it.
 
-use super::file::{Field, Record, find};
-use super::mapping::Check;
+use super::mapping::Mapping;
+use super::record::{Field, Record, find};
 use super::values::{Digits, Unusable, spelling};
 use crate::data::Value;
 use crate::diagnostics::{Code, Diagnostic, Span};
@@ -26,15 +26,25 @@ enum Part {
     Digest(usize),
 }
 
+fn is_tag(name: &str) -> bool {
+    ["tag", "mac", "digest"].iter().any(|known| known.eq_ignore_ascii_case(name))
+}
+
 impl Expected {
     /// One expectation, or one for each stretch of a keystream and its digest.
-    pub fn all(check: &Check, record: &Record) -> Result<Vec<Expected>, Unusable> {
+    pub fn all(mapping: &Mapping, position: usize, record: &Record) -> Result<Vec<Expected>, Unusable> {
+        let check = &mapping.checks[position];
+        if ["outLen", "Outputlen"].iter().any(|name| record.number(name).is_some_and(|bits| bits % 8 != 0)) {
+            return Err(Unusable::Unsuited("its output is not whole bytes".to_owned()));
+        }
         let read = |digits: Digits, part| {
             Ok(Expected { bytes: digits.bytes()?, name: digits.name, span: digits.span, part })
         };
         let stretch = |field: &Field| Some((Digits::of(field), field.stretch()?.1));
-        let named =
-            record.fields.iter().filter(|field| matches!(&check.names[..], [name] if field.answers_to(name)));
+        let named = record
+            .fields
+            .iter()
+            .filter(|field| matches!(&check.sources[..], [only] if field.answers_to(&only.name)));
         let stretches =
             named.filter_map(|field| stretch(field)).map(|(digits, start)| read(digits, Part::From(start)));
         let mut all = stretches.collect::<Result<Vec<_>, _>>()?;
@@ -44,11 +54,12 @@ impl Expected {
         if !all.is_empty() {
             return Ok(all);
         }
-        let mut digits = Digits::gather(record, &check.names, false)?;
+        let mut digits = mapping.share(record, position, false)?;
         if let Some(offset) = check.offset {
             return Ok(vec![read(digits, Part::From(offset))?]);
         }
-        let is_cut = digits.name.eq_ignore_ascii_case("Tag") && find(&record.context, "Taglen").is_some();
+        let stated = record.tag_bytes().filter(|_| is_tag(&digits.name) || is_tag(&check.output.name));
+        let is_cut = stated.is_some_and(|bytes| digits.text.len() / 2 == bytes);
         let expected = match digits.value(&check.target) {
             Ok(value) => Expected {
                 bytes: spelling(&value.canonical()),
@@ -77,6 +88,12 @@ impl Expected {
             Part::Digest(length) => length,
         };
         all.iter().map(end).max().unwrap_or(0)
+    }
+
+    /// Whether it is a tag of the right length that the kernel does not give, which is how a MAC is refused.
+    pub fn is_forged_tag(&self, actual: &Value) -> bool {
+        let fits = matches!(self.part, Part::From(0)) || spelling(actual).len() == self.bytes.len();
+        is_tag(&self.name) && fits && !self.bytes.is_empty() && self.compare("", actual).is_err()
     }
 
     pub fn compare(&self, output: &str, actual: &Value) -> Result<(), Diagnostic> {

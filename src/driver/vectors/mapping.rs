@@ -1,6 +1,7 @@
 //! Which fields give a kernel's arguments, and which say what it must produce.
 
-use super::file::{Field, Record};
+use super::record::{Field, Record, is_called, is_tag_length};
+use super::source::Source;
 use super::verdict::{self, Verdict};
 use crate::data::{Mode, Parameter, Signature, Type, Value};
 use crate::diagnostics::{Code, Diagnostic, closest, counted, listed};
@@ -13,9 +14,6 @@ pub struct Test<'a> {
     pub verdict: Verdict,
 }
 
-/// Fields whose digits are read end to end.
-pub type Names = Vec<String>;
-
 pub struct Mapping {
     pub parameters: Vec<(Parameter, Input)>,
     pub checks: Vec<Check>,
@@ -26,7 +24,8 @@ pub struct Mapping {
 }
 
 pub enum Input {
-    Fields(Names),
+    /// They are read end to end.
+    Fields(Vec<Source>),
     Constant(Value),
     /// Zeros, as many as the check of the same parameter needs.
     Blank,
@@ -36,7 +35,7 @@ pub struct Check {
     pub output: Output,
     /// The type that the fields are read as.
     pub target: Parameter,
-    pub names: Names,
+    pub sources: Vec<Source>,
     /// The byte of the output at which the fields' bytes start, if they are only a stretch of it.
     pub offset: Option<usize>,
 }
@@ -72,7 +71,7 @@ impl Mapping {
                 Some(text) => mapping.map(parameter, text, &fields, signature)?,
                 None if arguments::is_optional(parameter) => Input::Blank,
                 None if !parameter.mode.is_mutable() && fields.has(name) => {
-                    Input::Fields(vec![name.to_owned()])
+                    Input::Fields(vec![Source::whole(name)])
                 }
                 None => {
                     let form = if parameter.mode.is_mutable() { "IN:OUT" } else { "FIELD" };
@@ -128,7 +127,7 @@ impl Mapping {
             self.checks.push(Check {
                 output: Output { name: name.clone(), member: None },
                 target: parameter.clone(),
-                names,
+                sources: names,
                 offset,
             });
         }
@@ -139,16 +138,16 @@ impl Mapping {
         let (text, offset) = without_offset(text);
         let mut names = fields.names(text)?;
         let output = |member| Output { name: Report::RESULT.to_owned(), member };
-        let check = |member, ty: &Type, names| {
+        let check = |member, ty: &Type, sources| {
             let target = Parameter { name: Report::RESULT.to_owned(), mode: Mode::Value, ty: ty.clone() };
-            Check { output: output(member), target, names, offset }
+            Check { output: output(member), target, sources, offset }
         };
         let members = match &signature.result {
             Type::Record(record) => &record.members,
             whole => {
                 match &names[..] {
                     [] => self.verdict = (*whole == Type::Bool).then(|| output(None)),
-                    [name] if *whole == Type::Bool && self.takes_verdict_from(name) => {
+                    [name] if *whole == Type::Bool && self.takes_verdict_from(&name.name) => {
                         self.verdict = Some(output(None))
                     }
                     _ => self.checks.push(check(None, whole, names)),
@@ -158,8 +157,11 @@ impl Mapping {
         };
         let flag = members.iter().position(|member| member.ty == Type::Bool);
         match flag {
-            _ if names.is_empty() => names.resize(members.len(), IGNORED.to_owned()),
-            Some(flag) if names.len() + 1 == members.len() => names.insert(flag, IGNORED.to_owned()),
+            _ if names.is_empty() => names.resize(members.len(), Source::whole(IGNORED)),
+            _ if names.len() == 1 && members.iter().all(|member| matches!(member.ty, Type::Array(..))) => {
+                names.resize(members.len(), names[0].clone())
+            }
+            Some(flag) if names.len() + 1 == members.len() => names.insert(flag, Source::whole(IGNORED)),
             _ if names.len() == members.len() => {}
             _ => {
                 let (has, named) = (counted(members.len(), "member"), counted(names.len(), "field"));
@@ -169,11 +171,11 @@ impl Mapping {
                 );
             }
         }
-        if let Some(flag) = flag.filter(|&flag| self.takes_verdict_from(&names[flag])) {
-            names[flag] = IGNORED.to_owned();
+        if let Some(flag) = flag.filter(|&flag| self.takes_verdict_from(&names[flag].name)) {
+            names[flag] = Source::whole(IGNORED);
             self.verdict = Some(output(Some(flag)));
         }
-        let checked = members.iter().zip(names).enumerate().filter(|(_, (_, name))| name != IGNORED);
+        let checked = members.iter().zip(names).enumerate().filter(|(_, (_, name))| name.name != IGNORED);
         self.checks.extend(checked.map(|(index, (member, name))| check(Some(index), &member.ty, vec![name])));
         Ok(())
     }
@@ -184,16 +186,26 @@ impl Mapping {
         self.verdict_field.is_some() || name == IGNORED
     }
 
-    fn input_names(&self) -> impl Iterator<Item = &str> + Clone {
-        let names = self.parameters.iter().flat_map(|(_, input)| match input {
-            Input::Fields(names) => &names[..],
-            _ => &[],
+    /// Each parameter, with the fields that give its argument.
+    pub fn inputs(&self) -> Vec<(&Parameter, &[Source])> {
+        let inputs = self.parameters.iter().map(|(parameter, input)| match input {
+            Input::Fields(sources) => (parameter, &sources[..]),
+            _ => (parameter, &[][..]),
         });
-        names.map(|name| without_radix(name).0)
+        inputs.collect()
+    }
+
+    /// What each check reads its fields as, with those fields.
+    pub fn outputs(&self) -> Vec<(&Parameter, &[Source])> {
+        self.checks.iter().map(|check| (&check.target, &check.sources[..])).collect()
+    }
+
+    fn input_names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.inputs().into_iter().flat_map(|(_, sources)| sources).map(|source| source.name.as_str())
     }
 
     fn checked_names(&self) -> impl Iterator<Item = &str> + Clone {
-        self.checks.iter().flat_map(|check| &check.names).map(|name| without_radix(name).0)
+        self.checks.iter().flat_map(|check| &check.sources).map(|source| source.name.as_str())
     }
 
     /// Whether the field gives an argument or an expected value.
@@ -231,6 +243,10 @@ impl Mapping {
         let is_used = |record: &Record, field: &Field| match field.name.to_lowercase().as_str() {
             // These only number the records.
             "count" | "tcid" => true,
+            // And these are remarks.
+            "comment" | "flags" | "reason" | "deferred" => true,
+            "msg" | "seed" if record.chain.is_some() => true,
+            name if is_tag_length(name) => true,
             "len" if takes("Msg") => true,
             "xor-digest"
                 if record.fields.iter().any(|it| it.stretch().is_some_and(|(whole, _)| takes(whole))) =>
@@ -260,14 +276,6 @@ fn without_offset(text: &str) -> (&str, Option<usize>) {
     split.unwrap_or((text, None))
 }
 
-/// A field's name, and the radix that a final `.dec` or `.hex` gives its numbers.
-pub fn without_radix(name: &str) -> (&str, Option<u32>) {
-    let stripped = [(".dec", 10), (".hex", 16)]
-        .into_iter()
-        .find_map(|(ending, radix)| Some((name.strip_suffix(ending)?, Some(radix))));
-    stripped.unwrap_or((name, None))
-}
-
 /// The names of all the fields that some records have, in order of first use.
 struct Fields<'a>(Vec<&'a str>);
 
@@ -281,7 +289,7 @@ impl<'a> Fields<'a> {
     }
 
     fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|known| known.eq_ignore_ascii_case(name))
+        self.0.iter().any(|known| is_called(known, name))
     }
 
     fn note(&self) -> String {
@@ -292,12 +300,16 @@ impl<'a> Fields<'a> {
     }
 
     /// Splits `Qx,Qy`, and refuses a field that no record has.
-    fn names(&self, text: &str) -> Result<Names, Diagnostic> {
-        let names: Names =
-            text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(String::from).collect();
-        let lacking =
-            names.iter().map(|name| without_radix(name).0).find(|name| *name != IGNORED && !self.has(name));
-        let Some(lacking) = lacking else { return Ok(names) };
+    fn names(&self, text: &str) -> Result<Vec<Source>, Diagnostic> {
+        let names = text.split(',').map(str::trim).filter(|name| !name.is_empty());
+        let sources = Vec::from_iter(
+            names.map(|name| if self.has(name) { Source::whole(name) } else { Source::parse(name) }),
+        );
+        let lacking = sources
+            .iter()
+            .map(|source| source.name.as_str())
+            .find(|name| *name != IGNORED && !self.has(name));
+        let Some(lacking) = lacking else { return Ok(sources) };
         let error = Diagnostic::new(Code::MissingVectors, format!("no record has a field `{lacking}`"))
             .with_note(self.note());
         let meant = closest(lacking, self.0.iter().copied());

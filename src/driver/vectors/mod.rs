@@ -1,60 +1,46 @@
 //! Runs a kernel on the records of a known-answer file.
 
 mod expected;
-mod file;
+mod formats;
 mod mapping;
+mod monte_carlo;
+mod record;
+mod selection;
+mod source;
 mod values;
 mod verdict;
 
 use rustc_hash::FxHashSet;
 
 use self::expected::Expected;
-pub use self::file::Record;
 use self::mapping::Input;
 pub use self::mapping::{Mapping, Test};
-use self::values::{Digits, Unusable, width};
+pub use self::record::Record;
+pub use self::selection::Selection;
+use self::values::{Unusable, spelling, width};
 pub use self::verdict::Verdict;
 use super::Report;
 use super::slot::Slot;
-use crate::data::{Parameter, Value};
-use crate::diagnostics::{Code, Diagnostic, FileId, Sources, listed};
+use crate::data::{Parameter, TrapKind, Value};
+use crate::diagnostics::{Code, Diagnostic, FileId, Sources};
 
 /// A failure quotes this many digits of each of the record's fields.
 const QUOTED_DIGITS: usize = 128;
 
-/// The records that stand under every one of `sections`.
-pub fn records(sources: &Sources, file: FileId, sections: &[String]) -> Result<Vec<Record>, Diagnostic> {
-    let mut records =
-        file::records(sources.text(file), file).map_err(|error| error.with_ascii_offered(sources))?;
+/// The chosen records of a file. `answers` holds the expected results, if `file` is an ACVP prompt.
+pub fn records(
+    sources: &Sources,
+    file: FileId,
+    answers: Option<FileId>,
+    selection: &Selection,
+) -> Result<Vec<Record>, Diagnostic> {
+    let records =
+        formats::records(sources, file, answers).map_err(|error| error.with_ascii_offered(sources))?;
     let name = sources.name(file);
     if records.is_empty() {
         return Err(Diagnostic::new(Code::MissingVectors, format!("`{name}` has no records")));
     }
-    let key = |section: &str| {
-        section
-            .replace(|character: char| character.is_whitespace() || "[]".contains(character), "")
-            .to_lowercase()
-    };
-    for wanted in sections {
-        let is_under = |record: &Record| record.sections.iter().any(|section| key(section) == key(wanted));
-        if !records.iter().any(is_under) {
-            let known = distinct(records.iter().flat_map(|record| &record.sections).map(String::as_str));
-            let note = match known.is_empty() {
-                true => "it has no sections".to_owned(),
-                false => format!(
-                    "its sections are {}",
-                    listed(known.iter().map(|section| format!("`{section}`")), "and")
-                ),
-            };
-            return Err(Diagnostic::new(
-                Code::MissingVectors,
-                format!("`{name}` has no records under `{wanted}`"),
-            )
-            .with_note(note));
-        }
-        records.retain(is_under);
-    }
-    Ok(records)
+    selection.apply(records, name)
 }
 
 fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
@@ -71,19 +57,41 @@ pub enum Outcome {
     Skipped(String),
 }
 
+/// The arguments of a run, and what each check expects.
+type Prepared = (Vec<Value>, Vec<Vec<Expected>>);
+
+/// Why a Monte Carlo test did not reach its last run.
+enum Broken {
+    Record(Unusable),
+    Run(Diagnostic),
+}
+
+impl From<Unusable> for Broken {
+    fn from(cause: Unusable) -> Broken {
+        Broken::Record(cause)
+    }
+}
+
 impl Mapping {
     /// Tries one record. An error is a fault of the file.
     pub fn judge(
         &self,
-        test: &Test,
-        run: impl FnOnce(&[Value]) -> Result<Report, Diagnostic>,
+        &Test { record, verdict }: &Test,
+        run: impl Fn(&[Value]) -> Result<Report, Diagnostic>,
     ) -> Result<Outcome, Diagnostic> {
-        let (arguments, expected) = match self.prepare(test) {
+        let (arguments, expected) = match self.prepare_last_run(record, verdict, &run) {
             Ok(prepared) => prepared,
-            Err(Unusable::Unsuited(reason)) => return Ok(Outcome::Skipped(reason)),
-            Err(Unusable::Malformed(error)) => return Err(error),
+            Err(Broken::Record(Unusable::Unsuited(reason))) => return Ok(Outcome::Skipped(reason)),
+            Err(Broken::Record(Unusable::Malformed(error))) => return Err(error),
+            Err(Broken::Run(error)) => {
+                return Ok(Outcome::Failed(quote(record, error.with_label(record.span, "on this record"))));
+            }
         };
-        let (record, verdict) = (test.record, test.verdict);
+        let is_refusal = |trap: &Diagnostic| {
+            let is_deliberate =
+                record.expects_refusals && trap.message.contains(&TrapKind::Assertion.to_string());
+            trap.code == Code::Trapped && (self.verdict.is_none() || is_deliberate)
+        };
         let failed = |failure| Outcome::Failed(quote(record, failure));
         let wrong =
             |message, label| Diagnostic::new(Code::WrongAnswer, message).with_label(record.span, label);
@@ -91,15 +99,16 @@ impl Mapping {
             Ok(report) => {
                 Some(report).filter(|report| self.verdict.iter().all(|it| !it.of(report).raw().is_zero()))
             }
-            Err(trap)
-                if trap.code == Code::Trapped && self.verdict.is_none() && verdict != Verdict::Valid =>
-            {
-                None
-            }
+            Err(trap) if is_refusal(&trap) && verdict != Verdict::Valid => None,
             Err(error) => return Ok(failed(error.with_label(record.span, "on this record"))),
         };
         Ok(match (verdict, accepted) {
             (Verdict::Invalid, None) => Outcome::Passed,
+            (Verdict::Invalid, Some(report))
+                if self.verdict.is_none() && self.finds_forgery(&expected, &report) =>
+            {
+                Outcome::Passed
+            }
             (Verdict::Invalid, Some(_)) => {
                 let error =
                     wrong("the kernel accepted a record that it must reject", "this is marked as invalid");
@@ -120,22 +129,39 @@ impl Mapping {
         })
     }
 
-    /// The arguments, and what each check expects.
-    fn prepare(
+    fn finds_forgery(&self, expected: &[Vec<Expected>], report: &Report) -> bool {
+        let mut checks = self.checks.iter().zip(expected);
+        checks.any(|(check, all)| all.iter().any(|expected| expected.is_forged_tag(&check.output.of(report))))
+    }
+
+    fn prepare_last_run(
         &self,
-        &Test { record, verdict }: &Test,
-    ) -> Result<(Vec<Value>, Vec<Vec<Expected>>), Unusable> {
-        let expected = self.checks.iter().map(|check| match Expected::all(check, record) {
+        record: &Record,
+        verdict: Verdict,
+        run: impl Fn(&[Value]) -> Result<Report, Diagnostic>,
+    ) -> Result<Prepared, Broken> {
+        let (Some(chain), Some(check)) = (&record.chain, self.checks.first()) else {
+            return Ok(self.prepare(record, verdict)?);
+        };
+        let last = chain.last_run(record, &check.sources[0].name, |next| {
+            let report = run(&self.prepare(next, verdict)?.0).map_err(Broken::Run)?;
+            Ok::<_, Broken>(spelling(&check.output.of(&report)))
+        })?;
+        Ok(self.prepare(&last, verdict)?)
+    }
+
+    fn prepare(&self, record: &Record, verdict: Verdict) -> Result<Prepared, Unusable> {
+        let expected = (0..self.checks.len()).map(|position| match Expected::all(self, position, record) {
             Err(_) if verdict == Verdict::Invalid => Ok(Vec::new()),
             Err(Unusable::Unsuited(_)) if verdict == Verdict::Acceptable => Ok(Vec::new()),
             other => other,
         });
         let expected = expected.collect::<Result<Vec<_>, _>>()?;
         let mut arguments = Vec::new();
-        for (parameter, input) in &self.parameters {
+        for (position, (parameter, input)) in self.parameters.iter().enumerate() {
             arguments.push(match input {
                 Input::Constant(value) => value.clone(),
-                Input::Fields(names) => Digits::gather(record, names, true)?.value(parameter)?,
+                Input::Fields(_) => self.share(record, position, true)?.value(parameter)?,
                 Input::Blank => {
                     let check = self.checks.iter().position(|check| check.output.name == parameter.name);
                     blank(parameter, check.map_or(&[], |check| &expected[check]), record)?
@@ -156,7 +182,7 @@ impl Mapping {
 /// Zeros for an output. A `FAIL` record has no plaintext to size a slice by, so its ciphertext does.
 fn blank(parameter: &Parameter, expected: &[Expected], record: &Record) -> Result<Value, Unusable> {
     let slot = Slot::of(parameter);
-    let bytes = match (expected, file::find(&record.fields, "CT")) {
+    let bytes = match (expected, record::find(&record.fields, "CT")) {
         ([], Some(ciphertext)) => ciphertext.value.len() / 2,
         _ => Expected::length(expected),
     };
@@ -168,8 +194,9 @@ fn blank(parameter: &Parameter, expected: &[Expected], record: &Record) -> Resul
 fn quote(record: &Record, mut failure: Diagnostic) -> Diagnostic {
     let sections = record.sections.iter().map(|section| format!("[{section}]"));
     let fields = record.fields.iter().map(|field| {
-        let digits: String = field.value.chars().take(QUOTED_DIGITS).collect();
-        format!("{} = {digits}{}", field.name, if digits.len() < field.value.len() { "…" } else { "" })
+        let value = field.word();
+        let digits: String = value.chars().take(QUOTED_DIGITS).collect();
+        format!("{} = {digits}{}", field.name, if digits.len() < value.len() { "…" } else { "" })
     });
     let lines: String = sections.chain(fields).map(|line| format!("\n      {line}")).collect();
     failure.notes.insert(0, format!("the record is{lines}"));

@@ -2,8 +2,7 @@
 
 use dashu_int::UBig;
 
-use super::file::{Field, Record, find};
-use super::mapping::without_radix;
+use super::record::{Field, Spelling};
 use crate::data::{Parameter, Type, Value};
 use crate::diagnostics::{Code, Diagnostic, Span, counted};
 use crate::driver::slot::{Slot, assemble, fitting, scalars};
@@ -20,7 +19,9 @@ pub struct Digits {
     pub name: String,
     pub text: String,
     pub span: Span,
-    radix: u32,
+    pub radix: u32,
+    /// Whether they are the bytes of a text, which as a number is decimal.
+    pub is_text: bool,
 }
 
 /// Fields that count something are decimal, as are those whose names end in `len` or `length`.
@@ -29,42 +30,32 @@ const COUNTS: [&str; 5] = ["count", "counter", "iterations", "offset", "seek"];
 impl Digits {
     pub fn of(field: &Field) -> Digits {
         let name = field.name.to_lowercase();
-        let is_count = field.in_header
-            || COUNTS.contains(&name.as_str())
-            || name.ends_with("len")
-            || name.ends_with("length");
-        let (text, radix) = match field.value.strip_prefix("0x") {
-            Some(digits) => (digits, 16),
-            None => (field.value.as_str(), if is_count { 10 } else { 16 }),
-        };
-        Digits { name: field.name.clone(), text: text.to_owned(), span: field.span, radix }
-    }
-
-    /// With `inherits`, a field that the record lacks may come from a header or an earlier record.
-    pub fn gather(record: &Record, names: &[String], inherits: bool) -> Result<Digits, Unusable> {
-        let mut parts = Vec::new();
-        for name in names {
-            let (name, radix) = without_radix(name);
-            let inherited = || find(&record.context, name).filter(|field| inherits || field.in_header);
-            let field = find(&record.fields, name).or_else(inherited);
-            let mut digits =
-                Digits::of(field.ok_or_else(|| Unusable::Unsuited(format!("it has no `{name}`")))?);
-            digits.radix = radix.unwrap_or(digits.radix);
-            if let (true, Some(length)) = (name.eq_ignore_ascii_case("Msg"), find(&record.fields, "Len")) {
-                digits.cut_to(&Digits::of(length))?;
+        let is_count = match field.spelling {
+            Spelling::Digits => {
+                field.in_header
+                    || COUNTS.contains(&name.as_str())
+                    || name.ends_with("len")
+                    || name.ends_with("length")
             }
-            parts.push(digits);
-        }
-        let join = |first: Digits, next: Digits| Digits {
-            name: format!("{},{}", first.name, next.name),
-            text: first.text + &next.text,
-            ..first
+            other => other == Spelling::Decimal,
         };
-        Ok(parts.into_iter().reduce(join).expect("a list of fields is never empty"))
+        let (text, radix) = match (field.value.strip_prefix("0x"), &*field.value) {
+            (Some(digits), _) => (digits, 16),
+            (_, "true") => ("01", 16),
+            (_, "false") => ("00", 16),
+            (_, digits) => (digits, if is_count { 10 } else { 16 }),
+        };
+        Digits {
+            name: field.name.clone(),
+            text: text.to_owned(),
+            span: field.span,
+            radix,
+            is_text: field.spelling == Spelling::Text,
+        }
     }
 
     /// NIST writes the empty message as `Len = 0` and `Msg = 00`.
-    fn cut_to(&mut self, length: &Digits) -> Result<(), Unusable> {
+    pub fn cut_to(&mut self, length: &Digits) -> Result<(), Unusable> {
         let bits = usize::try_from(length.number()?).unwrap_or(usize::MAX);
         if bits == 0 {
             self.text.clear();
@@ -85,8 +76,12 @@ impl Digits {
     }
 
     fn number(&self) -> Result<UBig, Unusable> {
-        let kind = if self.radix == 10 { "decimal" } else { "hexadecimal" };
-        UBig::from_str_radix(&self.text, self.radix)
+        let (digits, radix) = match self.is_text {
+            true => (String::from_utf8_lossy(&self.bytes()?).into_owned(), 10),
+            false => (self.text.clone(), self.radix),
+        };
+        let kind = if radix == 10 { "decimal" } else { "hexadecimal" };
+        UBig::from_str_radix(&digits, radix)
             .map_err(|_| self.malformed(format!("this is not a {kind} number")))
     }
 

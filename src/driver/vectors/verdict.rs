@@ -2,8 +2,8 @@
 
 use std::rc::Rc;
 
-use super::file::{Field, Record};
 use super::mapping::Mapping;
+use super::record::{Field, Record};
 use crate::diagnostics::{Code, Diagnostic};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -99,7 +99,7 @@ impl Mapping {
             )
             .with_help(format!("if this is what the kernel returns, write `return={}`", field.name))
         };
-        Verdict::of_value(&field.value, question).map(Some).ok_or_else(unknown)
+        Verdict::of_value(&field.word(), question).map(Some).ok_or_else(unknown)
     }
 
     /// What the record's own lines say.

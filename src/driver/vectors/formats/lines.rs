@@ -1,28 +1,24 @@
-//! Splits a known-answer file into records. It reads NIST's `.rsp`, Botan's `.vec` and eSTREAM's files.
+//! Files of `Name = value` or `Name: value` lines: NIST's `.rsp` and lightweight KATs, Botan's `.vec`, eSTREAM's and
+//! BoringSSL's.
 
 use std::rc::Rc;
 
-use crate::diagnostics::{Code, Diagnostic, FileId, Span};
+use super::{malformed, spanned_lines, without_comment};
+use crate::diagnostics::{Diagnostic, FileId, Span};
+use crate::driver::vectors::record::{Field, Record, Spelling, find};
 
-#[derive(Clone, Debug)]
-pub struct Field {
-    pub name: String,
-    /// Without white space.
-    pub value: String,
-    pub span: Span,
-    /// Whether it comes from a header, as in `[Taglen = 96]`.
-    pub in_header: bool,
-}
+/// Each field is compared with the others of its record, so their number has a limit.
+const MOST_FIELDS: usize = 256;
 
-#[derive(Debug)]
-pub struct Record {
-    /// Its first line.
-    pub span: Span,
-    /// The headers that it stands under, without their brackets.
-    pub sections: Vec<String>,
-    pub fields: Vec<Rc<Field>>,
-    /// The headers' fields, and the latest of each that earlier records under them gave.
-    pub context: Vec<Rc<Field>>,
+pub fn check_width(fields: usize, span: Span) -> Result<(), Diagnostic> {
+    if fields <= MOST_FIELDS {
+        return Ok(());
+    }
+    Err(malformed(
+        &format!("a record may have at most {MOST_FIELDS} fields and headers"),
+        span,
+        "the limit is passed here",
+    ))
 }
 
 #[derive(Default)]
@@ -33,25 +29,29 @@ struct Reader {
     context: Vec<Rc<Field>>,
     /// Headers with no record between them nest.
     follows_header: bool,
+    /// BoringSSL's records inherit nothing, and may truncate a `TAG` without a word.
+    has_colons: bool,
 }
 
 pub fn records(text: &str, file: FileId) -> Result<Vec<Record>, Diagnostic> {
-    let lines = text.split_inclusive('\n');
+    let lines = spanned_lines(text, file);
     // Between its records, an eSTREAM file has prose.
-    let has_prose = lines.clone().any(|line| estream_set(line.trim()).is_some());
+    let has_prose = lines.clone().any(|(line, _)| estream_set(line).is_some());
     let mut reader = Reader::default();
-    let mut end = 0;
-    for whole in lines {
-        let start = end + whole.len() - whole.trim_start().len();
-        end += whole.len();
-        let span = Span::new(file, start..start + whole.trim().len());
-        let line = whole.split('#').next().unwrap_or_default().trim();
-        if whole.trim().is_empty() {
+    for (whole, span) in lines {
+        let line = without_comment(whole);
+        check_width(
+            reader.context.len()
+                + reader.sections.len()
+                + reader.open.as_ref().map_or(0, |open| open.fields.len()),
+            span,
+        )?;
+        if whole.is_empty() {
             // A record goes on over a blank line that follows its title.
             if reader.open.as_ref().is_some_and(|record| !record.fields.is_empty()) {
                 reader.close();
             }
-        } else if let Some(set) = estream_set(whole.trim()) {
+        } else if let Some(set) = estream_set(whole) {
             reader.header(set, span);
             reader.record(span);
         } else if line.is_empty() || has_prose && reader.open.is_none() {
@@ -59,15 +59,15 @@ pub fn records(text: &str, file: FileId) -> Result<Vec<Record>, Diagnostic> {
         } else if let Some(header) = line.strip_prefix('[').and_then(|rest| rest.strip_suffix(']')) {
             reader.header(header.trim(), span);
         } else if line.eq_ignore_ascii_case("FAIL") {
-            reader.field(Field { name: "FAIL".to_owned(), value: String::new(), span, in_header: false });
-        } else if let Some(field) = field(line, span, false) {
+            reader.field(Field::new("FAIL", "", span));
+        } else if let Some((name, value)) = line.split_once(':').filter(|(name, _)| is_word(name.trim())) {
+            reader.has_colons = true;
+            reader.field(Field::written(name, value, span));
+        } else if let Some(field) = field(line, span) {
             reader.field(field);
         } else if !reader.continue_field(line, span) {
-            return Err(Diagnostic::new(
-                Code::InvalidVectors,
-                "this line is not part of a known-answer file",
-            )
-            .with_label(span, "expected `Name = value`, `[section]`, `FAIL` or a `#` comment"));
+            let expected = "expected `Name = value`, `Name: value`, `[section]`, `FAIL` or a `#` comment";
+            return Err(malformed("this line is not part of a known-answer file", span, expected));
         }
     }
     reader.close();
@@ -79,18 +79,22 @@ fn estream_set(line: &str) -> Option<&str> {
     line.split_once(", vector#").map(|(set, _)| set).filter(|set| set.starts_with("Set "))
 }
 
-fn field(line: &str, span: Span, in_header: bool) -> Option<Field> {
+fn is_word(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_')
+}
+
+fn field(line: &str, span: Span) -> Option<Field> {
     let (name, value) = line
         .split_once('=')
         .filter(|(name, _)| !name.is_empty() && !name.trim().contains(char::is_control))?;
-    Some(Field { name: name.trim().to_owned(), value: value.split_whitespace().collect(), span, in_header })
+    Some(Field::written(name, value, span))
 }
 
 impl Reader {
     fn header(&mut self, header: &str, span: Span) {
         self.close();
         self.context.retain(|field| field.in_header);
-        if let Some(field) = field(header, span, true) {
+        if let Some(field) = field(header, span).map(Field::in_header) {
             self.sections.retain(|section| section.split('=').next().map(str::trim) != Some(&field.name));
             self.remember(Rc::new(field));
         } else if !self.follows_header {
@@ -123,42 +127,23 @@ impl Reader {
 
     fn record(&mut self, span: Span) -> &mut Record {
         self.follows_header = false;
-        self.open.get_or_insert_with(|| Record {
-            span,
-            sections: self.sections.clone(),
-            fields: Vec::new(),
-            context: self.context.clone(),
-        })
+        self.open
+            .get_or_insert_with(|| Record::new(span, self.sections.clone(), Vec::new(), self.context.clone()))
     }
 
     fn close(&mut self) {
-        let Some(record) = self.open.take() else { return };
-        record.fields.iter().for_each(|field| self.remember(field.clone()));
+        let Some(mut record) = self.open.take() else { return };
+        if !self.has_colons {
+            record.fields.iter().for_each(|field| self.remember(field.clone()));
+        } else if let Some(tag) = find(&record.fields, "TAG") {
+            let length = Field::new("Tlen", &(tag.value.len() / 2).to_string(), tag.span);
+            record.context.push(Rc::new(Field { spelling: Spelling::Decimal, ..length }));
+        }
         self.records.push(record);
     }
 
     fn remember(&mut self, field: Rc<Field>) {
         self.context.retain(|known| known.name != field.name);
         self.context.push(field);
-    }
-}
-
-/// The field of that name, or else one that differs only in case.
-pub fn find<'a>(fields: &'a [Rc<Field>], name: &str) -> Option<&'a Field> {
-    let exact = fields.iter().find(|field| field.name == name);
-    exact.or_else(|| fields.iter().find(|field| field.name.eq_ignore_ascii_case(name))).map(Rc::as_ref)
-}
-
-impl Field {
-    /// The `stream` and the 192 of `stream[192..255]`.
-    pub fn stretch(&self) -> Option<(&str, usize)> {
-        let (name, range) = self.name.strip_suffix(']')?.split_once('[')?;
-        Some((name, range.split_once("..")?.0.parse::<u32>().ok()? as usize))
-    }
-
-    /// Whether `name` means it, or all the stretches of which it is one.
-    pub fn answers_to(&self, name: &str) -> bool {
-        self.name.eq_ignore_ascii_case(name)
-            || self.stretch().is_some_and(|(whole, _)| whole.eq_ignore_ascii_case(name))
     }
 }
