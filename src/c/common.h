@@ -47,7 +47,7 @@ enum {
     CDSL_SLICE_TOO_LONG = 8,   /* a slice of 2 GiB or more */
     CDSL_REJECTED = 9,         /* the verdict is no, as for a forged tag */
     CDSL_OVERLAP = 10,         /* an output shares memory with another argument */
-    CDSL_OUT_OF_FIELD = 11     /* a field element is not below its modulus */
+    CDSL_OUT_OF_FIELD = 11     /* a field element is not below its modulus, or an enum is no variant */
 };
 
 typedef struct {

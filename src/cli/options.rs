@@ -271,8 +271,8 @@ pub struct Inputs {
     #[arg(long, value_name = "NAME=PATH", value_parser = named)]
     pub save: Vec<(String, String)>,
     /// The samples a second of a WAV or SigMF file that is saved [default: from the input, or 48000]
-    #[arg(long, value_name = "HZ", requires = "save", value_parser = clap::value_parser!(u32).range(1..))]
-    pub rate: Option<u32>,
+    #[arg(long, value_name = "HZ", requires = "save", value_parser = rate)]
+    pub rate: Option<f64>,
     /// Draw `return`, or a &mut parameter: its samples, or for complex their magnitude in dB
     #[arg(long, value_name = "NAME=PATH.svg", value_parser = named)]
     pub plot: Vec<(String, String)>,
@@ -392,4 +392,9 @@ pub fn named(text: &str) -> Result<(String, String), &'static str> {
     };
     let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or(mistake)?;
     Ok((name.to_owned(), value.to_owned()))
+}
+
+fn rate(text: &str) -> Result<f64, &'static str> {
+    let rate = text.parse().ok().filter(|rate: &f64| rate.is_finite() && *rate > 0.0);
+    rate.ok_or("expected a number above 0, such as 48000 or 2.4e6")
 }

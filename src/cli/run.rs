@@ -101,7 +101,7 @@ impl Inputs {
         let (mut contents, mut remarks) = (Vec::new(), String::new());
         for (name, text) in &self.save {
             let (value, location) = (value(name), Location::parse(text));
-            let rate = self.rate.map(f64::from).or(timing.map(|timing| timing.rate_of(&value.ty)));
+            let rate = self.rate.or(timing.map(|timing| timing.rate_of(&value.ty)));
             contents.extend(samples::write(value, location, rate)?);
             if let Some(rate) =
                 samples::stated_rate(&value.ty, location, rate).filter(|_| self.rate.is_none())

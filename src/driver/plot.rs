@@ -7,14 +7,12 @@ use super::slot::scalars;
 use crate::data::{Type, Value};
 use crate::diagnostics::{Code, Diagnostic};
 
+/// Attributes hold the light colours, so that a viewer that reads no style sheet draws the chart too.
 const STYLE: &str = "
-svg { max-width: 100%; height: auto; color-scheme: light dark; font: 12px ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace }
-text { fill: #1b2029; dominant-baseline: central }
-.page { fill: #ffffff }
-.grid { stroke: #e2e5ea }
-path { fill: none; stroke-width: 1.3; stroke-linejoin: round; stroke-linecap: round }
-@media (prefers-color-scheme: dark) { text { fill: #e4e7ee } .page { fill: #1a1d24 } .grid { stroke: #333947 } }
+svg { max-width: 100%; height: auto }
+@media (prefers-color-scheme: dark) { svg { fill: #e4e7ee } rect { fill: #1a1d24 } line { stroke: #333947 } }
 ";
+const GRID: &str = "#e2e5ea";
 /// An array of rows no longer than this has a line for each column.
 const COLOURS: [&str; 4] = ["#2f6fe0", "#e8590c", "#2b9348", "#ae3ec9"];
 
@@ -63,27 +61,29 @@ pub fn svg(value: &Value, name: &str) -> String {
     let title = format!("{name}{}{title}", if is_complex { ": magnitude in dB" } else { "" });
     let (wide, tall) = (LEFT + WIDTH + 40.0, TOP + HEIGHT + 52.0);
     let chart = html! {
-        svg xmlns="http://www.w3.org/2000/svg" width=(wide) height=(tall) viewBox={ "0 0 " (wide) " " (tall) } {
+        svg xmlns="http://www.w3.org/2000/svg" width=(wide) height=(tall) viewBox={ "0 0 " (wide) " " (tall) }
+            fill="#1b2029" font-family="monospace" font-size="12" {
             title { (title) }
             style { (PreEscaped(STYLE)) }
-            rect.page width="100%" height="100%" {}
+            rect width=(wide) height=(tall) fill="#ffffff" {}
             text x=(LEFT) y=(TOP / 2.0) font-weight="bold" { (title) }
             @for (level, label) in up.ticks() {
                 @let at = format!("{:.1}", y(level));
-                line.grid x1=(LEFT) x2=(LEFT + WIDTH) y1=(at) y2=(at) {}
-                text x=(LEFT - 8.0) y=(at) text-anchor="end" { (label) }
+                line stroke=(GRID) x1=(LEFT) x2=(LEFT + WIDTH) y1=(at) y2=(at) {}
+                text x=(LEFT - 8.0) y=(at) dy="4" text-anchor="end" { (label) }
             }
             @for (index, label) in across.ticks() {
                 @let at = format!("{:.1}", x(index));
-                line.grid x1=(at) x2=(at) y1=(TOP) y2=(TOP + HEIGHT) {}
-                text x=(at) y=(TOP + HEIGHT + 14.0) text-anchor="middle" { (label) }
+                line stroke=(GRID) x1=(at) x2=(at) y1=(TOP) y2=(TOP + HEIGHT) {}
+                text x=(at) y=(TOP + HEIGHT + 18.0) text-anchor="middle" { (label) }
             }
             text x=(LEFT + WIDTH / 2.0) y=(tall - 16.0) text-anchor="middle" { "index" }
             @for (column, colour) in COLOURS.iter().enumerate().take(columns) {
                 @let line = Vec::from_iter(levels.iter().copied().skip(column).step_by(columns));
-                path stroke=(colour) d=(outline(&line, |index, level| format!("{:.1} {:.1}", x(index as f64), y(level)))) {}
+                path fill="none" stroke=(colour) stroke-width="1.3" stroke-linejoin="round" stroke-linecap="round"
+                    d=(outline(&line, |index, level| format!("{:.1} {:.1}", x(index as f64), y(level)))) {}
                 @if columns > 1 {
-                    text x=(LEFT + WIDTH - 40.0 * (columns - column) as f64) y=(TOP / 2.0) style={ "fill: " (colour) } { "[" (column) "]" }
+                    text x=(LEFT + WIDTH - 40.0 * (columns - column) as f64) y=(TOP / 2.0) fill=(colour) { "[" (column) "]" }
                 }
             }
         }

@@ -217,3 +217,32 @@ fn an_editor_is_sent_only_what_it_understands() {
     basic.quit();
     modern.quit();
 }
+
+#[test]
+fn members_are_found_in_a_lib_that_the_editor_names() {
+    let module = "pub enum Way { Up, Down }\npub struct Count { n: u8 }\nimpl Count {\n\
+                  pub fn new() -> Self { Self { n: 0 } }\n/// Adds one.\npub fn step(&mut self) { self.n += 1; }\n}\n";
+    let mut editor = Editor::spawn(&[("lib/a/b.cdsl", module)]);
+    let options = json!({ "lib": [editor.folder.path("lib")] });
+    editor.request("initialize", json!({ "capabilities": modern(), "initializationOptions": options }));
+    editor.notify("initialized", json!({}));
+    editor.open(
+        "m.cdsl",
+        "use a::b::{Count, Way};\npub fn f() -> Way {\nlet mut c = Count::new();\nc.step();\nWay::Up }",
+    );
+    assert_eq!(editor.diagnostics("m.cdsl"), json!([]));
+    assert_eq!(
+        editor.ask("definition", "m.cdsl", 3, 3),
+        json!({ "uri": editor.uri("lib/a/b.cdsl"), "range": range(5, 7, 11) })
+    );
+    assert!(editor.ask("hover", "m.cdsl", 3, 3)["contents"]["value"].as_str().unwrap().contains("Adds one."));
+    for (line, column, expected) in [(3, 2, ["n", "step"]), (2, 19, ["new", "step"]), (4, 5, ["Down", "Up"])]
+    {
+        let items = editor.ask("completion", "m.cdsl", line, column);
+        let mut labels =
+            Vec::from_iter(items.as_array().unwrap().iter().map(|item| item["label"].as_str().unwrap()));
+        labels.sort_unstable();
+        assert_eq!(labels, expected);
+    }
+    editor.quit();
+}

@@ -168,7 +168,7 @@ fn failures_and_mistakes_are_explained() {
         ("k.cdsl", KERNELS),
         ("v.rsp", CIPHER),
         ("digit.rsp", "Msg = 0g\nMD = 01\n"),
-        ("line.rsp", "Msg: 00\n"),
+        ("line.rsp", "Msg 00\n"),
         ("empty.rsp", "# nothing\n"),
     ]);
     assert_snapshot!(folder.transcript(&[

@@ -1,10 +1,10 @@
-//! The hashes, whole and in pieces, and HMAC.
+//! The hashes, whole and in pieces, HMAC and HKDF.
 
 use hmac::digest::common::BlockSizeUser;
 use hmac::digest::{Digest, KeyInit};
 use hmac::{Mac, SimpleHmac};
 
-use crate::harness::{Cases, INTERP, Random, WITH_CRYPTO4};
+use crate::harness::{Cases, INTERP, Random, WITH_CRYPTO4, traps};
 
 /// A kernel that feeds the module `HASH` a message in pieces of a given size.
 const IN_PIECES: &str = "
@@ -77,4 +77,35 @@ fn sha3() {
 #[test]
 fn sm3() {
     check::<sm3::Sm3>("sm3", INTERP);
+}
+
+fn check_digest<Oracle: Digest + BlockSizeUser>(kernel: &str) {
+    let (mut random, mut cases) = (Random::new(), Cases::default());
+    for length in [0, Oracle::block_size() - 1, Oracle::block_size(), 300] {
+        let msg = random.bytes(length);
+        cases.add(&[("msg", &msg), ("digest", &Oracle::digest(&msg))]);
+    }
+    cases.check(kernel, "return=digest", INTERP);
+}
+
+#[test]
+fn the_other_sizes() {
+    check_digest::<sha2::Sha224>("std::sha256::hash224");
+    check_digest::<sha2::Sha384>("std::sha512::hash384");
+    check_digest::<sha3::Sha3_224>("std::sha3::hash224");
+    check_digest::<sha3::Sha3_384>("std::sha3::hash384");
+    check_digest::<sha3::Sha3_512>("std::sha3::hash512");
+}
+
+#[test]
+fn hkdf_gives_up_to_255_digests() {
+    let (mut random, mut cases) = (Random::new(), Cases::default());
+    for (salt, length) in [(0, 1), (13, 32), (65, 33), (64, 255 * 32)] {
+        let (salt, ikm, info, mut out) =
+            (random.bytes(salt), random.bytes(22), random.bytes(length % 7), vec![0; length]);
+        hkdf::Hkdf::<sha2::Sha256>::new(Some(&salt), &ikm).expand(&info, &mut out).unwrap();
+        cases.add(&[("salt", &salt), ("ikm", &ikm), ("info", &info), ("okm", &out)]);
+    }
+    cases.check("std::hkdf::sha256", "out=okm", WITH_CRYPTO4);
+    assert!(traps("std::hkdf::sha256", "salt= ikm=00 info= out=[0;8161]"));
 }

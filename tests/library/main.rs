@@ -3,9 +3,11 @@
 mod aes_modes;
 mod block_ciphers;
 mod curves;
+mod filters;
 mod harness;
 mod hashes;
 mod manual;
+mod public_key;
 mod signals;
 mod sources;
 mod stream_ciphers;

@@ -43,7 +43,8 @@ fn the_tutorial_builds_one_file() {
 #[test]
 fn each_program_of_the_reference_passes_its_test() {
     let folder = tempfile::tempdir().unwrap();
-    for (language, text) in blocks(include_str!("../../docs/library.md")) {
+    let modules = include_str!("../../docs/signals.md").split("## Complex instructions").next().unwrap();
+    for (language, text) in [include_str!("../../docs/library.md"), modules].into_iter().flat_map(blocks) {
         match language {
             "cdsl" => {
                 std::fs::write(folder.path().join("block.cdsl"), text).unwrap();

@@ -126,3 +126,26 @@ fn zuc_gives_word_2000_of_the_fourth_test_set() {
         assert_eq!(&report["outputs"]["out"].as_str().unwrap()[8 * 1999..], "7a574cdb", "on {target}");
     }
 }
+
+#[test]
+fn chacha20_poly1305() {
+    use chacha20poly1305::{AeadInOut, ChaCha20Poly1305, KeyInit};
+    let (mut random, mut cases) = (Random::new(), Cases::default());
+    let mut forged = Cases::default();
+    for (aad, length) in [(0, 0), (1, 15), (16, 64), (17, 65), (0, 300)] {
+        let (key, nonce, aad, plain) =
+            (random.array::<32>(), random.array::<12>(), random.bytes(aad), random.bytes(length));
+        let (oracle, mut encrypted) = (ChaCha20Poly1305::new(&key.into()), plain.clone());
+        let mut tag =
+            oracle.encrypt_inout_detached(&nonce.into(), &aad, (&mut encrypted[..]).into()).unwrap();
+        let fields: [(&str, &[u8]); 5] =
+            [("key", &key), ("nonce", &nonce), ("aad", &aad), ("plain", &plain), ("encrypted", &encrypted)];
+        cases.add(&[&fields[..], &[("tag", &tag)]].concat());
+        tag[length % 16] ^= 0x80;
+        forged.add_rejected(&[&fields[..], &[("tag", &tag)]].concat());
+    }
+    cases.check("std::chacha20poly1305::encrypt", "data=plain:encrypted tag=tag", WITH_CRYPTO4);
+    for cases in [cases, forged] {
+        cases.check("std::chacha20poly1305::decrypt", "data=encrypted:plain", INTERP);
+    }
+}

@@ -11,6 +11,8 @@ const PCM: u32 = 1;
 const FLOAT: u32 = 3;
 /// The real format is then at the start of a GUID.
 const EXTENSIBLE: u32 = 0xfffe;
+/// The lengths that FFmpeg, SoX and arecord state when they write to a pipe, and cannot go back.
+const OPEN_ENDED: [u32; 4] = [u32::MAX, 0x7fff_f000, 0x7fff_ffff, 0x8000_0000];
 
 /// hound's reader is not used: it refuses 64-bit floats, which SciPy writes, and chunks of odd length.
 pub fn read(contents: &[u8]) -> Result<Recording, String> {
@@ -23,8 +25,10 @@ pub fn read(contents: &[u8]) -> Result<Recording, String> {
     let chunks = Vec::from_iter(whole.iter(&mut stream).map_while(Result::ok));
     let chunk = |id: &[u8; 4]| {
         let chunk = chunks.iter().find(|chunk| chunk.id().value == *id);
-        let body =
-            chunk.and_then(|chunk| contents.get(chunk.offset() as usize + 8..)?.get(..chunk.len() as usize));
+        let body = chunk.and_then(|chunk| {
+            let rest = contents.get(chunk.offset() as usize + 8..)?;
+            if OPEN_ENDED.contains(&chunk.len()) { Some(rest) } else { rest.get(..chunk.len() as usize) }
+        });
         body.ok_or_else(|| format!("is cut short: it has no whole `{}` chunk", id.escape_ascii()))
     };
     let (header, samples) = (chunk(b"fmt ")?, chunk(b"data")?);

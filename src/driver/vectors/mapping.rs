@@ -117,7 +117,7 @@ impl Mapping {
             }
         };
         let (output, offset) = without_offset(output);
-        let (input, names) = (fields.names(input)?, fields.names(output)?);
+        let (input, names) = (fields.names(input)?, fields.answers(output)?);
         if input.is_empty() && names.is_empty() {
             return Err(
                 mismatch(signature, format!("no field is named for `{name}`")).with_note(fields.note())
@@ -136,7 +136,7 @@ impl Mapping {
 
     fn map_result(&mut self, signature: &Signature, text: &str, fields: &Fields) -> Result<(), Diagnostic> {
         let (text, offset) = without_offset(text);
-        let mut names = fields.names(text)?;
+        let mut names = fields.answers(text)?;
         let output = |member| Output { name: Report::RESULT.to_owned(), member };
         let check = |member, ty: &Type, sources| {
             let target = Parameter { name: Report::RESULT.to_owned(), mode: Mode::Value, ty: ty.clone() };
@@ -276,8 +276,11 @@ fn without_offset(text: &str) -> (&str, Option<usize>) {
     split.unwrap_or((text, None))
 }
 
-/// The names of all the fields that some records have, in order of first use.
-struct Fields<'a>(Vec<&'a str>);
+struct Fields<'a> {
+    /// Of all the fields that some records have, in order of first use.
+    names: Vec<&'a str>,
+    are_all_invalid: bool,
+}
 
 impl<'a> Fields<'a> {
     fn of(records: &'a [Record]) -> Fields<'a> {
@@ -285,26 +288,37 @@ impl<'a> Fields<'a> {
         let names = all.flat_map(|field| {
             field.stretch().map(|(whole, _)| whole).into_iter().chain([field.name.as_str()])
         });
-        Fields(super::distinct(names))
+        Fields {
+            names: super::distinct(names),
+            are_all_invalid: records.iter().all(verdict::is_marked_invalid),
+        }
     }
 
     fn has(&self, name: &str) -> bool {
-        self.0.iter().any(|known| is_called(known, name))
+        self.names.iter().any(|known| is_called(known, name))
     }
 
     fn note(&self) -> String {
         format!(
             "the records have the fields {}",
-            listed(self.0.iter().map(|name| format!("`{name}`")), "and")
+            listed(self.names.iter().map(|name| format!("`{name}`")), "and")
         )
     }
 
-    /// Splits `Qx,Qy`, and refuses a field that no record has.
-    fn names(&self, text: &str) -> Result<Vec<Source>, Diagnostic> {
+    /// Splits `Qx,Qy`.
+    fn sources(&self, text: &str) -> Vec<Source> {
         let names = text.split(',').map(str::trim).filter(|name| !name.is_empty());
-        let sources = Vec::from_iter(
-            names.map(|name| if self.has(name) { Source::whole(name) } else { Source::parse(name) }),
-        );
+        names.map(|name| if self.has(name) { Source::whole(name) } else { Source::parse(name) }).collect()
+    }
+
+    /// Invalid records need not have the expected values.
+    fn answers(&self, text: &str) -> Result<Vec<Source>, Diagnostic> {
+        if self.are_all_invalid { Ok(self.sources(text)) } else { self.names(text) }
+    }
+
+    /// Refuses a field that no record has.
+    fn names(&self, text: &str) -> Result<Vec<Source>, Diagnostic> {
+        let sources = self.sources(text);
         let lacking = sources
             .iter()
             .map(|source| source.name.as_str())
@@ -312,7 +326,7 @@ impl<'a> Fields<'a> {
         let Some(lacking) = lacking else { return Ok(sources) };
         let error = Diagnostic::new(Code::MissingVectors, format!("no record has a field `{lacking}`"))
             .with_note(self.note());
-        let meant = closest(lacking, self.0.iter().copied());
+        let meant = closest(lacking, self.names.iter().copied());
         Err(meant.into_iter().fold(error, |error, meant| error.with_help(format!("did you mean `{meant}`?"))))
     }
 }

@@ -42,6 +42,11 @@ pub fn is_true_if_valid(name: &str) -> bool {
     question(name).is_some_and(|question| question != Question::IsInvalid)
 }
 
+pub fn is_marked_invalid(record: &Record) -> bool {
+    let verdict = |field: &Field| Verdict::of_value(&field.word(), question(&field.name)?);
+    record.fields.iter().any(|field| verdict(field) == Some(Verdict::Invalid))
+}
+
 /// A reason may follow in brackets, as in `F (2 - R changed)`.
 fn word(value: &str) -> String {
     value.split('(').next().unwrap_or_default().trim_matches('"').to_lowercase()
