@@ -104,6 +104,6 @@ impl<'a> Lowerer<'a> {
 
     /// Whether a statement is a `dbg` that can be left out, with the checks and the loops of its argument.
     pub(super) fn is_idle_probe(&self, statement: &Expr) -> bool {
-        matches!(&statement.kind, Kind::Builtin(Builtin::Debug(probe), _) if probe.is_inert && !self.unit.shows)
+        statement.is_inert_probe() && !self.unit.shows
     }
 }

@@ -255,6 +255,10 @@ impl Importer<'_> {
             });
         Err(match shipped(path[0]) {
             Ok(_) => error.with_fix("the library has a module of this name", path[0].span.before(), "std::"),
+            Err(_) if path.len() > 1 && names[0].starts_with(char::is_uppercase) => error.with_help(format!(
+                "`use` takes no members of a type: write `{}::{}` in full",
+                names[0], names[1]
+            )),
             Err(_) if folders.is_empty() => error,
             Err(_) => error.with_help("`--lib DIR` adds a folder to search"),
         })

@@ -151,6 +151,9 @@ impl Checker<'_> {
     pub(super) fn unknown_member(&self, owner: &str, origin: Option<Span>, name: &Name) -> Diagnostic {
         let error = Diagnostic::new(Code::UnknownField, format!("`{owner}` has no member `{}`", name.text))
             .with_label(name.span, "not found");
+        if origin.is_none() && super::builtins::named(&name.text).is_some() {
+            return error.with_help(format!("it is a built-in function: write `{}(…)` alone", name.text));
+        }
         let members = origin.into_iter().flat_map(|origin| self.definitions.members_of(origin));
         suggest(error, name, members.map(|member| member.syntax.name().text.as_str()))
     }

@@ -283,6 +283,11 @@ pub(crate) struct Probe {
 }
 
 impl Expr {
+    /// Whether it is a `dbg` whose argument writes nothing, so that as a statement it can be left out.
+    pub fn is_inert_probe(&self) -> bool {
+        matches!(&self.kind, Kind::Builtin(Builtin::Debug(probe), _) if probe.is_inert)
+    }
+
     pub(super) fn unit(kind: Kind, span: Span) -> Expr {
         Expr { kind, ty: Type::unit(), span }
     }

@@ -201,6 +201,26 @@ impl SyntaxError<'_> {
             (_, Token::OpenParenthesis | Token::OpenBrace) if self.is_in(Token::Enum) => {
                 error.with_note("an enum's variants have no fields: keep the data in a struct beside it")
             }
+            (Token::Const, Token::Fn) => error.with_fix(
+                "a constant can call any function: leave `const` out",
+                previous.span.to(found.span),
+                "fn",
+            ),
+            (_, Token::Semicolon) if self.is_in(Token::Struct) && self.expects("{") => {
+                error.with_fix("a struct with no fields has empty braces", found.span, " {}")
+            }
+            (_, Token::OpenParenthesis) if self.is_in(Token::Struct) && self.expects("{") => {
+                error.with_note("a struct's fields have names, as in `struct Key { bits: u128 }`")
+            }
+            (Token::Name, Token::Colon) if self.expects(">") && !self.expects("+=") => {
+                error.with_note("there are no bounds: generic code is checked with the arguments of each use")
+            }
+            (_, Token::If) if self.expects("=>") => {
+                error.with_note("an arm has no guard: put the `if` inside it")
+            }
+            (Token::Greater | Token::JointGreater, Token::DoubleColon) => {
+                error.with_note("in an expression, generic arguments follow `::`, as in `u::<N>::BITS`")
+            }
             (_, Token::For) if self.is_in(Token::Impl) && self.expects("{") => error.with_note(
                 "there are no traits: write `impl TYPE`, and generic code finds its members by name",
             ),

@@ -64,7 +64,8 @@ fn modules_are_found_in_folders_and_then_in_each_lib() {
 
 #[test]
 fn dbg_prints_on_every_target_and_changes_no_code() {
-    let source = "pub fn f(xs: &[u32]) -> u32 {\nlet mut sum = 0;\nfor x in xs { sum += dbg(x * x); }\nsum }";
+    let source =
+        "pub fn f(xs: &[u32]) -> u32 {\nlet mut sum = 0u32;\nfor x in xs { sum += dbg(x * x); }\nsum }";
     let (with, without) =
         (Folder::with(&[("k.cdsl", source)]), Folder::with(&[("k.cdsl", &source.replace("dbg", "   "))]));
     for target in TARGETS {
@@ -75,7 +76,8 @@ fn dbg_prints_on_every_target_and_changes_no_code() {
     }
     for form in ["asm", "c"] {
         let line = format!("build k.cdsl --emit {form}");
-        assert_eq!(with.json(&line), without.json(&line));
+        // Comments quote the source.
+        assert_eq!(with.run(&line).output.replace("dbg(x * x)", "   (x * x)"), without.run(&line).output);
     }
 }
 
@@ -90,8 +92,12 @@ test \"traps\" { assert_eq(third(&[1]), 0); }
 test \"does not trap\" { assert_eq(third(&[1, 2, 3]), 3); }
 ";
     let folder = Folder::with(&[("k.cdsl", source)]);
-    let [expected, others @ ..] =
-        TARGETS.map(|target| folder.run(&format!("test k.cdsl --target {target}")).errors);
-    assert!(others.iter().all(|errors| *errors == expected), "{others:#?}");
+    for target in TARGETS {
+        let outcome = folder.run(&format!("test k.cdsl --target {target}"));
+        assert!(
+            outcome.errors.contains("the third is not four") && outcome.output.contains("1 passed, 3 failed"),
+            "{target}"
+        );
+    }
     insta::assert_snapshot!(folder.transcript(&["test k.cdsl --target interp"]));
 }

@@ -138,6 +138,8 @@ fn what_is_saved_is_read_back_and_no_cut_of_it_is() {
             assert_refused(&folder, &format!("codes x=@{file}"), [file, "E0906"]);
         }
     }
+    folder.write("unfinished.wav", [wav(1, 1, 8, &[]), vec![1; 6]].concat());
+    assert_refused(&folder, "reals x=@unfinished.wav", ["unfinished.wav", "never finished"]);
     folder.write("law.wav", wav(7, 1, 8, &[0]));
     assert_refused(&folder, "reals x=@law.wav", ["law.wav", "only PCM and floats"]);
 }

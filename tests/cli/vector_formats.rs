@@ -139,7 +139,12 @@ fn one_field_holds_the_ciphertext_and_the_tag() {
 }
 
 #[test]
-fn tlen_shortens_a_tag() {
+fn tlen_shortens_a_tag_and_len_is_no_more_than_the_message() {
+    assert_refused(
+        &[("v", "Len = 16\nKey = 07\nMsg = 05\nMac = 070105\n")],
+        "v --entry mac return=Mac",
+        "cut short",
+    );
     check("Tlen = 2\nKey = 07\nMsg = 05\nMac = 0701\n", "--entry mac return=Mac", 1, "0701");
 }
 

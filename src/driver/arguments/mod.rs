@@ -142,7 +142,7 @@ pub fn value(text: &str, parameter: &Parameter, surroundings: &mut Surroundings)
         }
         None => {
             let odd =
-                |_| slot.invalid(format!("{} do not make whole bytes", counted(digits.len(), "hex digit")));
+                |_| slot.invalid(format!("{} cannot make whole bytes", counted(digits.len(), "hex digit")));
             Ok(slot.fill(hex::decode(&digits).map_err(odd)?)?)
         }
         Some('x') if is_one_number && digits.starts_with("0x") => {

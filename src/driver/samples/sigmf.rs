@@ -84,6 +84,9 @@ fn recording(metadata: &Metadata, dataset: &[u8]) -> Result<Recording, String> {
         _ => Encoding::Unsigned(size),
     };
     let channels = global.num_channels.unwrap_or(1) as usize;
+    if channels == 0 {
+        return Err("is damaged: its `core:num_channels` is 0".to_owned());
+    }
     let frame = channels.saturating_mul(datatype.bytes_per_channel_sample());
     let mut bytes = samples(metadata, dataset, frame)
         .ok_or("is cut short: its metadata speaks of more than its dataset has")?;

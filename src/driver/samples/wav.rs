@@ -32,6 +32,9 @@ pub fn read(contents: &[u8]) -> Result<Recording, String> {
         body.ok_or_else(|| format!("is cut short: it has no whole `{}` chunk", id.escape_ascii()))
     };
     let (header, samples) = (chunk(b"fmt ")?, chunk(b"data")?);
+    if samples.is_empty() && samples.as_ptr() != contents.as_ptr_range().end {
+        return Err("is damaged: its header was never finished, and says that it has no samples".to_owned());
+    }
     let field = |at: usize, size: usize| {
         let bytes = header.get(at..at + size).ok_or("is damaged: its `fmt ` chunk is too short")?;
         Ok::<_, String>(Encoding::Unsigned(size).decode(bytes) as u32)

@@ -61,6 +61,8 @@ impl Digits {
             self.text.clear();
         } else if !bits.is_multiple_of(8) {
             return Err(Unusable::Unsuited("its message is not whole bytes".to_owned()));
+        } else if bits / 8 > self.bytes()?.len() {
+            return Err(self.malformed(format!("it is cut short: `Len` is {bits} bits")));
         }
         Ok(())
     }
@@ -70,7 +72,7 @@ impl Digits {
             match self.text.chars().find(|digit| !digit.is_ascii_hexdigit()) {
                 Some(other) => self.malformed(format!("`{other}` is not a hex digit")),
                 None => self
-                    .malformed(format!("{} do not make whole bytes", counted(self.text.len(), "hex digit"))),
+                    .malformed(format!("{} cannot make whole bytes", counted(self.text.len(), "hex digit"))),
             }
         })
     }

@@ -55,9 +55,9 @@ fn bare_literals_must_fit_wherever_they_stand() {
 #[test]
 fn a_size_that_the_library_cannot_do_is_refused_at_the_call() {
     for (call, parameter, reason) in [
-        ("fft::forward", "&mut [complex; 14]", "power of two"),
-        ("fft::inverse", "&mut [complex; 12]", "power of two"),
-        ("fft::forward", "&mut [complex; 0]", "power of two"),
+        ("fft::forward", "&mut [complex; 14]", "2, 3 and 5"),
+        ("fft::inverse", "&mut [complex; 77]", "2, 3 and 5"),
+        ("fft::forward", "&mut [complex; 0]", "2, 3 and 5"),
         ("aes::expand_key", "[u8; 20]", "16, 24 or 32 bytes"),
     ] {
         let outcome = check(&format!("use std::{{aes, fft}}; pub fn f(x: {parameter}) {{ {call}(x); }}"));

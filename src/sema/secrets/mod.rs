@@ -152,7 +152,7 @@ impl<'a> Analysis<'a> {
     }
 
     fn explain(&self, leak: &Leak) -> Diagnostic {
-        let mut labels = Vec::new();
+        let (mut labels, mut field) = (Vec::new(), None);
         for (last, argument) in &leak.trails {
             let back =
                 std::iter::successors(Some(&self.steps[last.0]), |step| Some(&self.steps[step.previous?.0]));
@@ -165,6 +165,7 @@ impl<'a> Analysis<'a> {
                     Some(_) => "is computed from it",
                 };
                 labels.push((step.span, format!("{subject} {verb}")));
+                field = field.or(self.marked.contains_key(&step.span).then_some(step.name));
             }
             labels.extend(argument.map(|span| (span, "it is passed on here".to_owned())));
         }
@@ -177,7 +178,10 @@ impl<'a> Analysis<'a> {
                 error = error.with_label(span, format!("{}. {label}", position + 1));
             }
         }
-        error.with_help(help)
+        let note = field.map(|name| {
+            format!("`{name}` is secret in every copy of its struct: `declassify` the field itself")
+        });
+        note.into_iter().fold(error, Diagnostic::with_note).with_help(help)
     }
 }
 

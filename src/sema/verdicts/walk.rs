@@ -106,7 +106,9 @@ impl<'a> Walk<'a> {
     }
 
     fn block(&mut self, statements: &'a [Expr], tail: Option<&'a Expr>) -> Carried {
-        statements.iter().for_each(|statement| _ = self.expr(statement));
+        for statement in statements {
+            if statement.is_inert_probe() { self.pass_over(statement) } else { _ = self.expr(statement) }
+        }
         let value = tail.map(|tail| self.expr(tail)).unwrap_or_default();
         for statement in statements {
             if let Kind::Let(local, _) = statement.kind {
@@ -114,6 +116,16 @@ impl<'a> Walk<'a> {
             }
         }
         value
+    }
+
+    /// The statement is not compiled, so what it does with a verdict does not count.
+    fn pass_over(&mut self, statement: &'a Expr) {
+        let (fates, state) = (self.fates.clone(), self.paths.state.clone());
+        self.expr(statement);
+        self.fates
+            .iter_mut()
+            .for_each(|(origin, fate)| *fate = fates.get(origin).cloned().unwrap_or_default());
+        self.paths.state = state;
     }
 
     fn in_loop(&mut self, span: Span, work: impl FnOnce(&mut Self) -> Carried) -> Carried {
@@ -287,5 +299,5 @@ fn known_path(place: &Place) -> Vec<usize> {
 }
 
 fn is_empty(body: &Expr) -> bool {
-    matches!(&body.kind, Kind::Block(statements, None) if statements.is_empty())
+    matches!(&body.kind, Kind::Block(statements, None) if statements.iter().all(Expr::is_inert_probe))
 }
