@@ -8,6 +8,7 @@ use crate::diagnostics::{Code, Colour, Diagnostic, Sources};
 use crate::driver::arguments::{self, Surroundings};
 use crate::driver::{self, Errors, Executable, Report, Target};
 use crate::front::Program;
+use crate::opt::pipeline::Log;
 use crate::{backend, c};
 
 /// Checks a program, and gives its errors.
@@ -30,14 +31,15 @@ pub fn build(source: &str, entry: &str, target: &str) -> Result<Kernel, Error> {
     Compiler::new().build(source, entry, target)
 }
 
-/// Compiles the kernel `entry` of a program to C, as a build script would.
+/// Compiles kernels of a program to one file of C, as a build script would. `entries` has their names, parted by
+/// commas; with none, it compiles them all.
 ///
-/// `source` is as for [`check`]. The function is `cdsl_ENTRY`, or `cdsl_MODULE_ENTRY` for a library module.
-pub fn build_c(source: &str, entry: &str) -> Result<CCode, Error> {
-    Compiler::new().build_c(source, entry)
+/// `source` is as for [`check`]. A function is `cdsl_ENTRY`, or `cdsl_MODULE_ENTRY` for a library module.
+pub fn build_c(source: &str, entries: &str) -> Result<CCode, Error> {
+    Compiler::new().build_c(source, entries)
 }
 
-/// The same functions, for programs that import modules from folders.
+/// The same functions, with options.
 ///
 /// ```no_run
 /// let code = cdsl::Compiler::new().lib("modules").build_c("use a::b; pub fn f() -> u8 { b::X }", "f")?;
@@ -46,6 +48,7 @@ pub fn build_c(source: &str, entry: &str) -> Result<CCode, Error> {
 #[derive(Clone, Debug, Default)]
 pub struct Compiler {
     libraries: Folders,
+    is_small: bool,
 }
 
 impl Compiler {
@@ -58,6 +61,12 @@ impl Compiler {
     pub fn lib(mut self, folder: impl Into<PathBuf>) -> Compiler {
         self.libraries.0.push(folder.into());
         self
+    }
+
+    /// Makes the C small rather than fast, as `--small` does.
+    #[must_use]
+    pub fn small(self) -> Compiler {
+        Compiler { is_small: true, ..self }
     }
 
     /// See [`check`].
@@ -82,11 +91,13 @@ impl Compiler {
     }
 
     /// See [`build_c`].
-    pub fn build_c(&self, source: &str, entry: &str) -> Result<CCode, Error> {
+    pub fn build_c(&self, source: &str, entries: &str) -> Result<CCode, Error> {
         guarded(Sources::default(), |sources| {
             let (program, warnings) = self.open(source, sources)?;
-            let module = program.kernel(Some(entry))?;
-            let c::Code { source, header, .. } = c::compile(&module, sources, c::Options::default())?;
+            let options = c::Options { is_small: self.is_small, ..c::Options::default() };
+            let names = Vec::from_iter(entries.split(',').map(str::trim).filter(|name| !name.is_empty()));
+            let modules = program.library(&names, options.protect)?;
+            let c::Code { source, header, .. } = c::compile(&modules, sources, options, &mut Log::default())?;
             Ok(CCode { source, header, warnings })
         })
     }
@@ -101,7 +112,7 @@ impl Compiler {
     }
 }
 
-/// A kernel in C11.
+/// Kernels in C11.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct CCode {

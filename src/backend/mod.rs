@@ -113,6 +113,10 @@ pub fn compile_logged(
     options: &Options,
     log: &mut Log,
 ) -> Result<Built, Diagnostic> {
+    if options.is_small {
+        let error = Diagnostic::new(Code::WrongUsage, "`--small` is only for C");
+        return Err(error.with_help("add `--emit c` to `build`, or choose `--target native`"));
+    }
     let general = whole.without_dedicated_operands();
     let (mut module, machine) = (module.clone(), &general.clone().pooled());
     let redundancy = protect::prepare(&mut module, options.protect)?;

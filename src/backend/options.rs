@@ -9,6 +9,8 @@ pub struct Options {
     pub no_complex: bool,
     /// Whether each loop makes its trips one after another, neither spread over clusters nor pipelined.
     pub plain_loops: bool,
+    /// Only C can be made small.
+    pub is_small: bool,
     pub effort: Effort,
 }
 

@@ -10,12 +10,16 @@ const TEMPLATES: &str = concat!(
     include_str!("helpers/base.c"),
     include_str!("helpers/words.c"),
     include_str!("helpers/limbs.c"),
+    include_str!("helpers/fields.c"),
     include_str!("helpers/floats.c"),
     include_str!("helpers/soft_floats.c"),
     include_str!("helpers/complex.c"),
     include_str!("helpers/lanes.c"),
     include_str!("helpers/entry.c")
 );
+
+/// Only the fast path has these.
+const FAST_TEMPLATES: &str = include_str!("helpers/fast.c");
 
 /// Those that one file needs. Whatever prints the name of a helper gets it from here.
 #[derive(Default)]
@@ -67,13 +71,15 @@ fn instance(name: &str) -> Option<String> {
     let numbers: Vec<&str> = numbers.split_terminator('_').collect();
     let variables = &["$A", "$B", "$C"].get(..numbers.len())?;
     let headings = [format!("{name}\n"), format!("{stem}{}\n", variables.join("_"))];
-    let template = headings
-        .iter()
-        .find_map(|heading| TEMPLATES.split("//: ").find_map(|part| part.strip_prefix(heading)))?;
+    let find = |all: &'static str| {
+        headings.iter().find_map(|heading| all.split("//: ").find_map(|part| part.strip_prefix(heading)))
+    };
+    let guarded = || Some(format!("#if CDSL_FAST\n{}\n#endif", find(FAST_TEMPLATES)?.trim_end()));
+    let template = find(TEMPLATES).map(str::to_owned).or_else(guarded)?;
     Some(
         variables
             .iter()
             .zip(numbers)
-            .fold(template.to_owned(), |text, (variable, number)| text.replace(variable, number)),
+            .fold(template, |text, (variable, number)| text.replace(variable, number)),
     )
 }

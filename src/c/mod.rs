@@ -1,53 +1,69 @@
-//! The C back end: from the IR to one C11 file and its header.
+//! The C back end: from the IR of some kernels to one C11 file and its header.
 //!
 //! ```text
-//! prepare ─ optimise ─ expand ─ merge ─ lanes ─ print ─ entry
+//! prepare ─ optimise ─ spread ─ select ─ expand ─ merge ─ lanes ─ print ─ entry
 //! ```
 //!
-//! Each step up to `print` is from IR to IR. Memory holds scalars in the processor's own byte order.
+//! Each step up to `print` is from IR to IR, and is taken once for each [`Path`]. Memory holds scalars in the processor's
+//! own byte order.
 
 mod barriers;
 mod entry;
 mod expand;
+mod fast;
+mod fields;
+mod header;
 mod helpers;
 mod interface;
 mod lanes;
 mod names;
+mod part;
 mod prepare;
 mod print;
 mod secrets;
+mod spread;
 mod stack;
+mod types;
 
-pub use interface::{HEADING, Interface, Passing};
+pub use header::HEADING;
+pub use interface::{Interface, Passing};
 
-use self::entry::Entry;
-use self::expand::InC;
+use self::entry::{Callees, Entry};
+use self::header::Header;
 use self::helpers::Helpers;
-use self::secrets::Secrets;
-use self::stack::Stack;
+use self::part::Part;
+use self::print::Unit;
+use self::stack::{Demand, Stack};
 use crate::data::{self, TrapKind};
 use crate::diagnostics::{Diagnostic, Sources, Span};
 use crate::ir::Module;
-use crate::opt::Target;
-use crate::opt::pipeline::{self, Log};
-use crate::protect::{self, Scheme};
-
-/// Enough to take the arrays of a cipher's or a hash's rounds out of memory.
-const EXPANSION: u64 = 1800;
+use crate::opt::pipeline::Log;
+use crate::protect;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     pub protect: protect::Options,
+    /// Whether loops stay rolled and functions shared, with no fast path.
+    pub is_small: bool,
     /// Whether the code tells of its traps and of what it declassifies, through `Trapped`, `Send` and `REVEAL`.
     /// What includes it defines those.
     pub is_observed: bool,
+}
+
+/// A form of all the code. The entry chooses one when it runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Path {
+    Portable,
+    /// With the vector and cipher instructions of x86-64 or AArch64.
+    Fast,
 }
 
 pub struct Code {
     pub header: String,
     /// It needs no other file, the header included.
     pub source: String,
-    pub interface: Interface,
+    /// Those of each module's entries in turn.
+    pub interfaces: Vec<Interface>,
     /// By the numbers that `Trapped` is given.
     pub traps: Vec<Trap>,
 }
@@ -58,53 +74,89 @@ pub struct Trap {
     pub shown: Vec<data::Type>,
 }
 
-pub fn compile(module: &Module, sources: &Sources, options: Options) -> Result<Code, Diagnostic> {
-    compile_logged(module, sources, options, &mut Log::default())
+/// A kernel of the file.
+struct Kernel<'p> {
+    part: usize,
+    /// Among the entries of its part.
+    position: usize,
+    interface: Interface,
+    entry: Entry<'p>,
 }
 
-pub fn compile_logged(
-    module: &Module,
+/// The kernels of one module share their functions, and all share tables and helpers. A protected module has one kernel.
+pub fn compile(
+    modules: &[Module],
     sources: &Sources,
     options: Options,
     log: &mut Log,
 ) -> Result<Code, Diagnostic> {
-    let mut module = module.clone();
-    let mut interface = Interface::of(&module, sources);
-    let has_secrets = module.has_secrets();
-    prepare::prepare(&mut module, has_secrets);
-    let plan = protect::prepare(&mut module, options.protect)?;
-    let target = Target { word_bits: 64, expansion: EXPANSION, crowded_loop: 14, ..Target::default() };
-    pipeline::run(&mut module, pipeline::FOR_C, &target, log)?;
-    prepare::pass_as_c_does(&mut module);
-    pipeline::expand(&mut module, &target, InC, log);
-    pipeline::run(&mut module, pipeline::AFTER_EXPANSION_IN_C, &target, log)?;
-    for id in module.callees_first() {
-        prepare::end_at_traps(&mut module.functions[id.index()], options.is_observed);
+    let own =
+        |module| if modules.len() > 1 { options.protect.for_one_of_many(module) } else { options.protect };
+    let parts =
+        modules.iter().map(|module| Part::of(module, Options { protect: own(module), ..options }, log));
+    let parts = parts.collect::<Result<Vec<_>, _>>()?;
+    let (mut header, mut kernels) = (Header::new(modules, sources), Vec::new());
+    for (number, (module, part)) in modules.iter().zip(&parts).enumerate() {
+        for (position, (id, signature)) in module.entries().enumerate() {
+            let mut interface = Interface::of(
+                module.function(id),
+                signature,
+                header.symbol(kernels.len()),
+                &mut header.types,
+            );
+            let entry = Entry::new(&mut interface, kernels.len(), part, position);
+            kernels.push(Kernel { part: number, position, interface, entry });
+        }
     }
-    let mut replicated = match &plan {
-        Some(plan) => lanes::replicate(&mut module, plan),
-        None => lanes::Replicated {
-            parameters: vec![false; module.function(module.entry).parameters().len()],
-            ..Default::default()
-        },
-    };
-    let forms = module.functions.iter_mut().chain(replicated.with_vectors.values_mut());
-    forms.filter(|function| function.is_test).for_each(barriers::hide_arguments);
+    let demands =
+        Vec::from_iter(kernels.iter().map(|kernel| {
+            Demand {
+                forms: parts[kernel.part]
+                    .forms()
+                    .map(|(_, module)| (module, module.entry_at(kernel.position)))
+                    .collect(),
+                of_entry: kernel.entry.arrays(&kernel.interface),
+            }
+        }));
+    kernels
+        .iter()
+        .zip(&demands)
+        .for_each(|(kernel, demand)| header.declare(&kernel.interface, demand.bytes()));
+    let (declarations, helpers) = (header.to_string(), Helpers::default());
 
-    let has_floats =
-        module.functions.iter().flat_map(|function| &function.instructions).any(|value| value.ty.is_float());
-    let entry = Entry::new(&mut interface, plan.as_ref(), &replicated.parameters, has_secrets, has_floats);
-    let helpers = Helpers::default();
-    let mut unit =
-        print::Unit::new(&module, sources, &helpers, Stack::of(&module, &entry.arrays(&interface)));
-    unit.shares_memory = plan.as_ref().is_some_and(|plan| plan.scheme == Scheme::Eddi);
+    let mut unit = Unit::new(&parts[0].portable, sources, &helpers, Stack::of(&demands));
     unit.traps = options.is_observed.then(Vec::new);
-    unit.secrets = has_secrets.then(|| Secrets::of(&module, &replicated.with_vectors, entry.may_be_secret()));
-    let header = interface.header(unit.stack.bytes);
-    let (tables, functions) = (unit.tables(&mut interface), unit.functions(&replicated.with_vectors));
-    let entry = entry.print(&interface, &mut unit);
-    let code = tables + &unit.stack.definitions() + &functions + &entry;
-    let helpers = helpers.definitions(has_floats, has_secrets, &code);
-    let source = format!("{}\n{helpers}{code}", interface.header(unit.stack.bytes));
-    Ok(Code { header, source, interface, traps: unit.traps.unwrap_or_default() })
+    let (mut functions, mut callees) =
+        (String::new(), Vec::from_iter(kernels.iter().map(|_| Callees::default())));
+    // A table that both paths read must stand outside the fast one.
+    for wanted in [Path::Portable, Path::Fast] {
+        for (number, part) in parts.iter().enumerate() {
+            let Some((path, module)) = part.forms().find(|(path, _)| *path == wanted) else { continue };
+            let first =
+                kernels.iter().position(|kernel| kernel.part == number).expect("a module has an entry");
+            let own = kernels.iter().filter(|kernel| kernel.part == number).map(|kernel| &kernel.entry);
+            functions += &unit.print(part, (path, module), &Vec::from_iter(own), &mut header.types);
+            module
+                .entries()
+                .zip(&mut callees[first..])
+                .for_each(|((id, _), callees)| callees.push(unit.callee(id)));
+        }
+    }
+    let entries = kernels
+        .iter()
+        .zip(&callees)
+        .map(|(kernel, callees)| kernel.entry.print(&kernel.interface, callees, &mut unit));
+    let entries = Vec::from_iter(entries).join("\n");
+    let code = unit.stack.definitions() + &functions + &entries;
+    let helpers = helpers.definitions(
+        parts.iter().any(|it| it.has_floats),
+        parts.iter().any(|it| it.has_secrets),
+        &code,
+    );
+    Ok(Code {
+        header: declarations,
+        source: format!("{header}\n{helpers}{code}"),
+        traps: unit.traps.unwrap_or_default(),
+        interfaces: kernels.into_iter().map(|kernel| kernel.interface).collect(),
+    })
 }

@@ -1,11 +1,11 @@
 //! What the C needs of the IR before it is optimised and expanded: marks on indices and on what is declassified.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::smallvec;
 
 use super::interface::is_plain;
-use crate::data::Mode;
-use crate::ir::{Appender, Builder, Exit, Function, Intrinsic, Module, Op, Type, Value};
+use crate::data::{Mode, Signature};
+use crate::ir::{Appender, Builder, Exit, Function, FunctionId, Intrinsic, Module, Op, Type, Value};
 use crate::opt;
 
 /// Whether it is a count of bytes that is made from an [`Intrinsic::Index`].
@@ -16,31 +16,61 @@ pub fn is_offset(function: &Function, value: Value) -> bool {
         match function.parts(value) {
             (Op::Intrinsic(Intrinsic::Index), _) => true,
             _ if depth == 0 || function[value].ty != Type::INDEX => false,
-            (Op::Add, &[a, b]) => within(function, a, depth - 1) && within(function, b, depth - 1),
+            (Op::Add, &[a, b]) => {
+                let is_step = function.small_constant(b).is_some_and(|bytes| bytes <= i32::MAX as u32);
+                within(function, a, depth - 1) && (is_step || within(function, b, depth - 1))
+            }
             _ => function.multiple(value).is_some_and(|(index, _)| within(function, index, depth - 1)),
         }
     }
     within(function, value, DEEPEST)
 }
 
-pub fn prepare(module: &mut Module, has_secrets: bool) {
-    for function in &mut module.functions {
-        mark_declassifications(function, has_secrets);
-        mark_indices(function);
+/// An entry that another calls gets a new one in front of it, since entries take their arguments as C does.
+pub fn set_entries_apart(module: &mut Module) {
+    let called: FxHashSet<FunctionId> = module.functions.iter().flat_map(Function::callees).collect();
+    let Module { entry, further_entries, functions, .. } = module;
+    for id in [entry]
+        .into_iter()
+        .chain(further_entries.iter_mut().map(|(id, _)| id))
+        .filter(|id| called.contains(id))
+    {
+        functions.push(caller_of(&functions[id.index()], *id));
+        *id = (functions.len() - 1).into();
     }
+}
+
+/// A function that only calls `callee`, whose number is `id`.
+pub fn caller_of(callee: &Function, id: FunctionId) -> Function {
+    let (name, results, span) = (callee.name.clone(), callee.results.clone(), callee.span);
+    let mut function =
+        Function { name, results, span, lengths: callee.lengths.clone(), ..Function::default() };
+    let block = function.add_block();
+    let parameters = callee
+        .parameters()
+        .iter()
+        .map(|&value| function.add_parameter(block, callee[value].ty, callee[value].span));
+    let parameters: Vec<Value> = parameters.collect();
+    let mut end = Appender { function: &mut function, block, span };
+    let results = end.call(id, &parameters, &callee.results);
+    end.exit(Exit::Return(results));
+    function
 }
 
 /// Where there are secrets, no optimiser may look past one: it could branch on a part of what is revealed.
-fn mark_declassifications(function: &mut Function, has_secrets: bool) {
-    let found = function.placed().filter(|&value| function[value].op == Op::Declassify);
-    let found: FxHashMap<Value, Value> = found.map(|value| (value, function[value].arguments[0])).collect();
-    found.keys().for_each(|&value| function[value].op = Op::Intrinsic(Intrinsic::Reveal));
-    if !has_secrets {
-        function.replace_uses(&found);
+pub fn mark_declassifications(module: &mut Module, has_secrets: bool) {
+    for function in &mut module.functions {
+        let found = function.placed().filter(|&value| function[value].op == Op::Declassify);
+        let found: FxHashMap<Value, Value> =
+            found.map(|value| (value, function[value].arguments[0])).collect();
+        found.keys().for_each(|&value| function[value].op = Op::Intrinsic(Intrinsic::Reveal));
+        if !has_secrets {
+            function.replace_uses(&found);
+        }
     }
 }
 
-fn mark_indices(function: &mut Function) {
+pub fn mark_indices(function: &mut Function) {
     let uses = function.use_counts();
     for block in function.block_ids() {
         for value in std::mem::take(&mut function[block].body) {
@@ -60,11 +90,16 @@ fn mark_indices(function: &mut Function) {
     }
 }
 
-/// Gives the entry a pointer for each scalar that C has no plain type for, and one for a scalar result.
+/// Gives each entry a pointer for each scalar that C has no plain type for, and one for a scalar result.
 pub fn pass_as_c_does(module: &mut Module) {
-    let function = &mut module.functions[module.entry.index()];
+    for (id, signature) in Vec::from_iter(module.entries().map(|(id, signature)| (id, signature.clone()))) {
+        pass_by_pointers(&mut module.functions[id.index()], &signature);
+    }
+}
+
+fn pass_by_pointers(function: &mut Function, signature: &Signature) {
     let mut position = 0;
-    for parameter in &module.signature.parameters {
+    for parameter in &signature.parameters {
         let value = function.parameters()[position];
         if parameter.mode == Mode::Value && parameter.ty.bits().is_some() && !is_plain(&parameter.ty) {
             let pointer = function.define(Op::Parameter, &[], Type::POINTER, function[value].span);

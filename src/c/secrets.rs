@@ -12,14 +12,16 @@ use crate::ir::{Exit, Flow, Function, FunctionId, Intrinsic, Module, Op, Type, V
 pub struct Secrets(FxHashMap<FunctionId, FixedBitSet>);
 
 impl Secrets {
-    /// `of_entry` says which of the entry's parameters may be secret.
+    /// For each entry, `of_entries` says which of its parameters may be secret.
     pub fn of(
         module: &Module,
         other_forms: &FxHashMap<FunctionId, Function>,
-        of_entry: impl Iterator<Item = bool>,
+        of_entries: impl Iterator<Item = impl Iterator<Item = bool>>,
     ) -> Secrets {
-        let positions = of_entry.enumerate().filter(|(_, is_secret)| *is_secret).map(|(at, _)| at);
-        let mut secrets = Secrets([(module.entry, positions.collect())].into_iter().collect());
+        let entries = module.entries().zip(of_entries).map(|((id, _), own)| {
+            (id, own.enumerate().filter(|(_, is_secret)| *is_secret).map(|(at, _)| at).collect())
+        });
+        let mut secrets = Secrets(entries.collect());
         for id in module.callees_first().into_iter().rev() {
             for function in [module.function(id)].into_iter().chain(other_forms.get(&id)) {
                 let values = secrets.values(id, function);

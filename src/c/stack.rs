@@ -13,18 +13,30 @@ const USUAL_LIMIT: u64 = 96 << 10;
 const LARGEST_THAT_STAYS: u64 = 16 << 10;
 
 pub struct Stack {
-    /// The bytes of the arrays that exist at once, along the deepest chain of calls.
-    pub bytes: u64,
+    /// The most that a kernel of the file needs.
+    bytes: u64,
     bytes_that_stay: u64,
     largest_that_stays: u64,
     /// Those that move: the function, the name in it, and the size. Both forms of a function share them.
     large: Vec<(String, String, u64)>,
 }
 
-impl Stack {
-    /// `of_entry` has the sizes of the arrays that are made before the kernel is called.
-    pub fn of(module: &Module, of_entry: &[u64]) -> Stack {
-        let bytes_up_to = |largest: u64| {
+/// What one kernel needs.
+pub struct Demand<'a> {
+    /// Its function on each path.
+    pub forms: Vec<(&'a Module, FunctionId)>,
+    /// The sizes of the arrays that are made before that is called.
+    pub of_entry: Vec<u64>,
+}
+
+impl Demand<'_> {
+    /// The bytes of the arrays that exist at once, along the deepest chain of calls.
+    pub fn bytes(&self) -> u64 {
+        self.bytes_up_to(u64::MAX)
+    }
+
+    fn bytes_up_to(&self, largest: u64) -> u64 {
+        let forms = self.forms.iter().map(|(module, entry)| {
             let mut deepest = FxHashMap::<FunctionId, u64>::default();
             for id in module.callees_first() {
                 let function = module.function(id);
@@ -32,8 +44,16 @@ impl Stack {
                 let below = function.callees().map(|callee| deepest[&callee]).max().unwrap_or(0);
                 deepest.insert(id, own.sum::<u64>() + below);
             }
-            deepest[&module.entry] + of_entry.iter().filter(|&&size| size <= largest).sum::<u64>()
-        };
+            deepest[entry]
+        });
+        forms.max().unwrap_or(0) + self.of_entry.iter().filter(|&&size| size <= largest).sum::<u64>()
+    }
+}
+
+impl Stack {
+    pub fn of(demands: &[Demand]) -> Stack {
+        let bytes_up_to =
+            |largest: u64| demands.iter().map(|demand| demand.bytes_up_to(largest)).max().unwrap_or(0);
         let largest_that_stays =
             if bytes_up_to(LARGEST_THAT_STAYS) > USUAL_LIMIT { 0 } else { LARGEST_THAT_STAYS };
         Stack {

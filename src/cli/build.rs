@@ -8,6 +8,7 @@ use serde_json::json;
 use super::console::Console;
 use super::options::{Build, Emit};
 use super::outputs::{Outputs, is_stream};
+use super::source;
 use crate::diagnostics::{Code, Diagnostic, Sources};
 use crate::driver::{Errors, Size, Target};
 use crate::opt::pipeline::Log;
@@ -25,16 +26,28 @@ pub fn build(options: &Build, console: Console, sources: &mut Sources) -> Result
 
 fn write(options: &Build, console: Console, sources: &mut Sources, log: &mut Log) -> Result<(), Errors> {
     let output = options.output.as_deref().filter(|path| path.as_os_str() != "-");
-    let (_, module, target) = options.kernel.open(&options.compiler.target, console, sources)?;
+    let program = source::open(&options.file, &options.libraries, console, sources)?;
+    let target = options.compiler.target.load_for(&program, sources)?;
+    let (names, backend) =
+        (Vec::from_iter(options.entry.iter().map(String::as_str)), options.compiler.backend());
+    let modules = match options.emit {
+        Emit::C => program.library(&names, backend.protect)?,
+        _ if names.len() > 1 => {
+            let error = Diagnostic::new(Code::WrongUsage, "only a file of C holds more than one kernel");
+            return Err(error.with_help("add `--emit c`, or give one `--entry`").into());
+        }
+        _ => vec![program.kernel(names.first().copied())?],
+    };
     let header = output.filter(|_| options.emit == Emit::C).map_or(Ok(None), header_beside)?;
     let outputs = Outputs::claim(output.into_iter().chain(header.as_deref()))?;
     header.as_deref().map_or(Ok(()), check_ours)?;
     let mut header_text = String::new();
-    let protect = options.compiler.backend().protect;
     let (text, mut summary) = match (&target, options.emit) {
-        (Target::Interpreter, Emit::Ir) => (module.to_string(), json!({})),
+        (Target::Interpreter, Emit::Ir) => (modules[0].to_string(), json!({})),
         (_, Emit::C) => {
-            let code = c::compile_logged(&module, sources, c::Options { protect, is_observed: false }, log)?;
+            let options =
+                c::Options { protect: backend.protect, is_small: backend.is_small, is_observed: false };
+            let code = c::compile(&modules, sources, options, log)?;
             header_text = code.header;
             let summary = match (&header, output) {
                 (Some(path), _) => json!({ "header": path.to_string_lossy() }),
@@ -47,7 +60,7 @@ fn write(options: &Build, console: Console, sources: &mut Sources, log: &mut Log
             let machine = target.machine("this output").map_err(|error| {
                 error.with_help("`--emit c` needs none, nor does `--emit ir` for `interp`")
             })?;
-            let built = backend::compile_logged(&module, machine, sources, &options.compiler.backend(), log)?;
+            let built = backend::compile_logged(&modules[0], machine, sources, &backend, log)?;
             let text = match emit {
                 Emit::Asm => built.program.to_text(machine),
                 Emit::Ir => built.ir.to_string(),

@@ -145,8 +145,13 @@ pub struct Run {
 
 #[derive(Args)]
 pub struct Build {
+    /// A source file, or a library module such as std::aes
+    pub file: PathBuf,
+    /// The kernel, if the file has more than one; for C it may be repeated, and the default is all
+    #[arg(long, value_name = "NAME")]
+    pub entry: Vec<String>,
     #[command(flatten)]
-    pub kernel: Kernel,
+    pub libraries: Libraries,
     /// What to write
     #[arg(long, value_enum, default_value = "asm")]
     pub emit: Emit,
@@ -338,6 +343,9 @@ pub struct Tuning {
     /// Neither spread loops over clusters nor pipeline them
     #[arg(long)]
     plain_loops: bool,
+    /// For C: keep loops rolled and functions shared, and leave out the fast path
+    #[arg(long)]
+    small: bool,
 }
 
 impl Tuning {
@@ -353,6 +361,7 @@ impl Tuning {
             },
             no_complex: self.no_complex,
             plain_loops: self.plain_loops,
+            is_small: self.small,
         }
     }
 }

@@ -35,7 +35,12 @@ impl Executable {
                 protect::prepare(&mut module.clone(), options.protect)?;
                 Executable::Interpreted(module)
             }
-            Target::Native => Executable::Native(Box::new(Native::build(&module, sources, options.protect)?)),
+            Target::Native => Executable::Native(Box::new(Native::build(
+                &module,
+                sources,
+                options.protect,
+                options.is_small,
+            )?)),
             Target::Machine(machine) => Executable::Compiled(
                 (**machine).clone(),
                 Box::new(backend::compile(&module, machine, sources, options)?),

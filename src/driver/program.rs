@@ -7,6 +7,7 @@ use crate::diagnostics::{Code, Diagnostic, FileId, Sources, listed, suggestion};
 use crate::front::{self, Entry, NoFiles, Program, Wanted};
 use crate::ir::Module;
 use crate::machine::is_identifier;
+use crate::protect;
 
 /// Diagnostics that ended some work; at least one is an error.
 #[derive(Debug)]
@@ -48,6 +49,33 @@ impl Program {
     /// The kernel of that name, or else the only one.
     pub fn kernel(&self, name: Option<&str>) -> Result<Module, Diagnostic> {
         self.entry(name).map(|entry| self.lower(entry))
+    }
+
+    /// For C, the kernels of these names, or else all. Those with secrets share a module, and so do those without; one
+    /// that is protected has its own.
+    pub fn library(&self, names: &[&str], protect: protect::Options) -> Result<Vec<Module>, Diagnostic> {
+        let named = names.iter().map(|name| self.entry(Some(name))).collect::<Result<Vec<_>, _>>()?;
+        if self.kernels().is_empty() {
+            self.entry(None)?;
+        }
+        let is_wanted = |kernel: &&Entry| named.is_empty() || named.iter().any(|it| it.name == kernel.name);
+        let (mut modules, mut shared) = (Vec::new(), [Vec::new(), Vec::new()]);
+        for kernel in self.kernels().iter().filter(is_wanted) {
+            match self.lower(kernel) {
+                module if protect.cover(&module) => modules.push(module),
+                module => shared[usize::from(module.has_secrets())].push(kernel),
+            }
+        }
+        if modules.is_empty() {
+            let what = if let [only] = &shared.concat()[..] {
+                format!("`{}`", only.name)
+            } else {
+                "these kernels".to_owned()
+            };
+            protect.refuse_in_vain(&what)?;
+        }
+        modules.extend(shared.iter().filter(|all| !all.is_empty()).map(|all| self.lower_together(all)));
+        Ok(modules)
     }
 
     pub fn entry(&self, name: Option<&str>) -> Result<&Entry, Diagnostic> {

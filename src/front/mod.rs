@@ -73,12 +73,17 @@ impl Program {
 
     /// The IR of a kernel or a test, with all that it reaches.
     pub(crate) fn lower(&self, entry: &Entry) -> ir::Module {
-        lower::module(&self.definitions.instances, entry, false)
+        self.lower_together(&[entry])
+    }
+
+    /// The same for kernels that share their functions.
+    pub(crate) fn lower_together(&self, entries: &[&Entry]) -> ir::Module {
+        lower::module(&self.definitions.instances, entries, false)
     }
 
     /// The same with its calls of `dbg`, if it has any. Only the interpreter can run it.
     pub(crate) fn lower_probes(&self, entry: &Entry) -> Option<ir::Module> {
-        let module = lower::module(&self.definitions.instances, entry, true);
+        let module = lower::module(&self.definitions.instances, &[entry], true);
         let mut instructions = module.functions.iter().flat_map(|function| &function.instructions);
         instructions.any(|it| matches!(it.op, ir::Op::Show(_))).then_some(module)
     }

@@ -180,7 +180,7 @@ fn compare_in_c(
             error.render(sources, Colour::Off),
         )
     };
-    let native = Native::build(module, sources, options.protect).map_err(failure)?;
+    let native = Native::build(module, sources, options.protect, options.is_small).map_err(failure)?;
     for (arguments, expected) in runs {
         let given = match native.run(arguments, MOST_CYCLES) {
             Ok((result, outputs)) => Some(answer(outputs, result)),

@@ -8,7 +8,7 @@ use dashu_int::ops::BitTest;
 use dashu_int::{IBig, UBig};
 
 use super::types::Type;
-use super::{Comparison, Matrix, Modular, Op, Table};
+use super::{Comparison, Intrinsic, Matrix, Modular, Op, Table};
 use crate::data::bits::{self, clamp, signed, truncate, unsigned};
 use crate::data::{Field, gf256_multiply};
 
@@ -26,7 +26,9 @@ pub fn evaluate(
         (Op::Select, &[condition, if_true, if_false]) => {
             Some(if condition.is_zero() { if_false } else { if_true }.clone())
         }
-        (Op::Declassify | Op::FromField | Op::Reinterpret, &[value]) => Some(value.clone()),
+        (Op::Declassify | Op::FromField | Op::Reinterpret | Op::Intrinsic(Intrinsic::Index), &[value]) => {
+            Some(value.clone())
+        }
         (Op::Gather(gather), _) => Some(gather.apply(arguments)),
         (Op::Formula(formula), _) => formula.evaluate(arguments).pop(),
         _ if ty.is_float() || operand.is_float() => float::evaluate(op, arguments, operand, ty),

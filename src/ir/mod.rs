@@ -45,7 +45,7 @@ pub use function::{
 };
 pub use gather::{Gather, Run};
 pub use op::{
-    Comparison, Elementary, FloatComparison, Intrinsic, Matrix, Modular, NativeId, Op, Shown, Table,
+    Comparison, Elementary, FloatComparison, Intrinsic, Matrix, Modular, NativeId, Op, Routine, Shown, Table,
 };
 
 #[cfg(test)]

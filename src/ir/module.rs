@@ -23,6 +23,8 @@ pub struct Module {
     pub entry: FunctionId,
     /// The entry as its caller sees it.
     pub signature: data::Signature,
+    /// The other kernels of a library in C.
+    pub further_entries: Vec<(FunctionId, data::Signature)>,
     /// The declarations of variables, and the expressions whose values go to them. Passes keep spans, and so names.
     pub assignments: Vec<(Span, String)>,
     /// What the assertion at each span says when it fails.
@@ -46,13 +48,28 @@ impl Module {
         self.has_secret_fields || self.functions.iter().any(|function| !function.secret_parameters.is_empty())
     }
 
-    /// The functions that the entry reaches, each after those that it calls.
+    pub fn entries(&self) -> impl Iterator<Item = (FunctionId, &data::Signature)> {
+        [(self.entry, &self.signature)]
+            .into_iter()
+            .chain(self.further_entries.iter().map(|(id, it)| (*id, it)))
+    }
+
+    pub fn entry_at(&self, position: usize) -> FunctionId {
+        position.checked_sub(1).map_or(self.entry, |further| self.further_entries[further].0)
+    }
+
+    /// The functions that the entries reach, each after those that it calls.
     pub fn callees_first(&self) -> Vec<FunctionId> {
         let mut calls = DiGraph::<(), ()>::new();
         self.functions.iter().for_each(|_| _ = calls.add_node(()));
         for (caller, function) in (0u32..).zip(&self.functions) {
             calls.extend_with_edges(function.callees().map(|callee| (caller, callee.0)));
         }
-        DfsPostOrder::new(&calls, self.entry.0.into()).iter(&calls).map(|node| node.index().into()).collect()
+        let (mut search, mut order) = (DfsPostOrder::empty(&calls), Vec::new());
+        for (entry, _) in self.entries() {
+            search.move_to(entry.0.into());
+            order.extend((&mut search).iter(&calls).map(|node| FunctionId::from(node.index())));
+        }
+        order
     }
 }

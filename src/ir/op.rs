@@ -169,6 +169,43 @@ pub enum Intrinsic {
     Pack,
     /// `(vector, constant lane)`.
     Lane,
+    Routine(Routine),
+}
+
+/// What a helper of this name computes. Its template says what it takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Routine {
+    PrimeSum,
+    PrimeDifference,
+    FoldedProduct,
+    MontgomeryProduct,
+
+    MapBytes,
+    AesEncrypt,
+    AesEncryptLast,
+    AesDecrypt,
+    AesDecryptLast,
+    AesUnmix,
+    CarrylessProduct,
+    BinaryProduct,
+
+    Sha256Enter,
+    Sha256Leave,
+    Sha256Rounds,
+    Sha256Schedule,
+    Sha1Order,
+    Sha1Rounds,
+    Sha1Schedule,
+}
+
+impl Routine {
+    pub fn is_on_vectors(self) -> bool {
+        self >= Routine::MapBytes
+    }
+
+    pub fn is_of_sha(self) -> bool {
+        self >= Routine::Sha256Enter
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

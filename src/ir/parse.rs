@@ -57,6 +57,7 @@ pub fn parse(text: &str, formulas: &[Arc<Formula>]) -> Module {
         fields,
         entry,
         signature,
+        further_entries: Vec::new(),
         assignments,
         messages: Vec::new(),
         has_secret_fields: false,

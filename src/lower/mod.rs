@@ -26,20 +26,24 @@ use crate::ir::{self};
 use crate::sema::Entry;
 use crate::sema::tree::Instance;
 
-/// A kernel or a test, with all that it reaches. Unless it `shows`, no trace of a `dbg` is left.
-pub(crate) fn module(instances: &[Instance], entry: &Entry, shows: bool) -> ir::Module {
+/// A test, or some kernels, with all that they reach. Unless it `shows`, no trace of a `dbg` is left.
+pub(crate) fn module(instances: &[Instance], entries: &[&Entry], shows: bool) -> ir::Module {
     let mut unit = Unit { shows, ..Unit::default() };
-    let id = unit.function(entry.instance);
+    let entries = entries
+        .iter()
+        .map(|entry| (unit.function(entry.instance), instances[entry.instance.0].signature.clone()));
+    let mut further_entries = Vec::from_iter(entries);
     unit.complete(instances);
-    let signature = instances[entry.instance.0].signature.clone();
+    let (entry, signature) = further_entries.remove(0);
     ir::Module {
         has_secret_fields: unit.sources.iter().any(|source| instances[source.0].has_secret_fields),
         messages: unit.messages,
         functions: unit.functions,
         data: unit.data,
         fields: unit.fields,
-        entry: id,
+        entry,
         signature,
+        further_entries,
         assignments: unit.assignments,
     }
 }

@@ -6,7 +6,7 @@ use crate::data::{Type, Value};
 const START: &str = include_str!("harness.c");
 
 pub fn program(code: &Code) -> String {
-    let interface = &code.interface;
+    let interface = &code.interfaces[0];
     let (mut before, mut arguments, mut outputs, mut after) =
         (String::new(), Vec::new(), String::new(), String::new());
     for (position, passed) in interface.passed.iter().enumerate() {

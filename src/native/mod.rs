@@ -17,6 +17,7 @@ use crate::c;
 use crate::data::{Signature, TrapKind, Type, Value, bits};
 use crate::diagnostics::{Code, Diagnostic, Sources, Span};
 use crate::ir::Module;
+use crate::opt::pipeline::Log;
 use crate::protect;
 use crate::transient::{Folder, Process};
 
@@ -98,8 +99,10 @@ impl Native {
         module: &Module,
         sources: &Sources,
         protect: protect::Options,
+        is_small: bool,
     ) -> Result<Native, Diagnostic> {
-        let code = c::compile(module, sources, c::Options { protect, is_observed: true })?;
+        let options = c::Options { protect, is_small, is_observed: true };
+        let code = c::compile(std::slice::from_ref(module), sources, options, &mut Log::default())?;
         let folder = Folder::new("cdsl-")
             .and_then(|folder| {
                 fs::write(folder.path().join("kernel.c"), harness::program(&code)).map(|()| folder)
@@ -113,12 +116,12 @@ impl Native {
     }
 
     pub fn signature(&self) -> &Signature {
-        &self.code.interface.signature
+        &self.code.interfaces[0].signature
     }
 
     /// Gives the result, and the `&mut` parameters.
     pub fn run(&self, arguments: &[Value], max_cycles: u64) -> Result<(Value, Vec<Value>), Stopped> {
-        let passed = || self.code.interface.passed.iter().map(|passed| &passed.parameter);
+        let passed = || self.code.interfaces[0].passed.iter().map(|passed| &passed.parameter);
         let arguments = [arguments, &[Value::zero(self.signature().result.clone())]].concat();
         let limit = START + Duration::from_nanos(max_cycles.saturating_mul(NANOSECONDS_PER_CYCLE));
         let (order, output, exit) = self.exchange(limit, |order| {

@@ -81,6 +81,9 @@ fn is_wanted(
         _ if caller.is_test => false,
         Inlining::Always => true,
         Inlining::Never => false,
+        Inlining::Automatic if target.saves_stack && !callee.slots.is_empty() && summary.cost > TRIVIAL => {
+            false
+        }
         Inlining::Automatic => {
             let growth = summary.cost.saturating_sub(TRIVIAL) * summary.call_sites.saturating_sub(1);
             growth <= target.expansion

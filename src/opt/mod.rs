@@ -33,5 +33,6 @@ pub use loops::nest::Evolution;
 pub use loops::overwritten::is_written_first;
 pub use prune::prune;
 pub use resources::{Resources, Timing, Work};
-pub use simplify::possible_bits;
+pub use rewrite::{rewrite, tidy};
+pub use simplify::{Globals, Simplifier, possible_bits};
 pub use target::{Multiplier, Operations, Target, Units};

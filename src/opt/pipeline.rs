@@ -44,11 +44,19 @@ pub const LANES: &[Step] = &[
 
 /// A C compiler has its own optimiser, so loops keep the shape, and statements the order, that the source gives them.
 pub const FOR_C: &[Step] = &[INLINE_AND_UNROLL, CHECKS];
+/// But no C compiler runs the trips of a cipher's loop side by side.
+pub const FOR_C_IN_LANES: &[Step] = &[
+    INLINE_AND_UNROLL,
+    All(&[PREPARE, SPLIT]),
+    Repeat(&If(&Do(ClusterLanes), &[SIMPLIFY, CHECKS])),
+    Repeat(&If(&Do(UnrollRest), &[SIMPLIFY, CHECKS])),
+];
 
 /// Around [`expand`]. A machine merges accesses before it, and C after.
 pub const MERGE: &[Step] = &[If(&Do(Merge), &[Do(Tidy), Do(Gathers), Do(ByteMoves)])];
 pub const AFTER_EXPANSION: &[Step] = &[All(&[Do(Gathers), Do(Tidy), Do(Hoist), Do(Rebalance)])];
-pub const AFTER_EXPANSION_IN_C: &[Step] = &[All(&[Do(Tidy), If(&Do(Merge), &[Do(Tidy)])])];
+pub const AFTER_EXPANSION_IN_C: &[Step] =
+    &[All(&[Do(Tidy), If(&Do(Merge), &[Do(Tidy)]), Do(Gathers), Do(Tidy)])];
 
 const IN_LOCKSTEP: Step =
     Where(|function, _| function.is_lockstep, &[Do(HoistLoads), Do(Strength), Do(Tidy)]);

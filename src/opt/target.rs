@@ -17,6 +17,8 @@ pub struct Target {
     pub expansion: u64,
     /// What both arms of a branch and their selects may cost together, if they are to run both ways.
     pub speculation: u64,
+    /// Whether a function with local arrays stays apart, so that they take the stack only while it runs.
+    pub saves_stack: bool,
     /// How many calls may be in progress at once.
     pub call_depth: u32,
     pub has: Operations,
@@ -29,6 +31,8 @@ pub struct Target {
     pub crowded_loop: usize,
     /// How many clusters can share the trips of a loop.
     pub clusters: u32,
+    /// If they are only the lanes of a vector: what an instruction saves in them, or below zero costs.
+    pub lane_gain: Option<fn(&Function, Value) -> f64>,
     pub resources: Resources,
     /// The most trips that a loop may make at a time, to fill the slots of its bundles.
     pub most_jammed: u32,
@@ -114,6 +118,7 @@ impl Default for Target {
             field_bits: 0,
             expansion: 6000,
             speculation: 20,
+            saves_stack: false,
             call_depth: u32::MAX,
             has: Operations::default(),
             units: Units::default(),
@@ -121,6 +126,7 @@ impl Default for Target {
             spare_registers: 8,
             crowded_loop: usize::MAX,
             clusters: 1,
+            lane_gain: None,
             resources: Resources::default(),
             most_jammed: 1,
             overlaps: true,

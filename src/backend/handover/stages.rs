@@ -109,6 +109,7 @@ fn module(function: Function) -> Module {
         fields,
         entry: FunctionId(0),
         signature,
+        further_entries: Vec::new(),
         assignments,
         messages: Vec::new(),
         has_secret_fields: false,

@@ -41,6 +41,9 @@ impl Expander<'_, '_, OnMachine<'_, '_>> {
             let found = found
                 .or_else(|| SHAPES.iter().find_map(|shape| self.lanes_on_unit(table, value, first, shape)))
                 .or_else(|| self.lane_on_unit(table, value, first).map(alone));
+            if found.is_none() && first == 0 && self.shared.has_secrets {
+                return self.substitute(table, value);
+            }
             outputs.extend(found.unwrap_or_else(|| alone(self.lane_from_memory(table, value, first))));
         }
         self.gather(outputs)

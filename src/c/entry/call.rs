@@ -3,12 +3,13 @@
 
 use super::Entry;
 use crate::c::interface::{Interface, Passed, Passing, innermost};
-use crate::c::print::{KERNEL, Lines, Unit, has_padding, holder};
+use crate::c::print::{Callee, Lines, Unit, has_padding, holder};
 use crate::data::Type;
 use crate::ir;
 
 pub struct Call<'c, 'a> {
     entry: &'c Entry<'c>,
+    callees: &'c [Callee],
     unit: &'c mut Unit<'a>,
     /// These are joined in this order, with the kernel's call after `before`.
     before: Lines,
@@ -24,9 +25,14 @@ fn given(lane: u64) -> String {
 }
 
 impl<'c, 'a> Call<'c, 'a> {
-    pub fn print(entry: &'c Entry<'c>, interface: &Interface, unit: &'c mut Unit<'a>) -> String {
+    pub fn print(
+        entry: &'c Entry<'c>,
+        interface: &Interface,
+        callees: &'c [Callee],
+        unit: &'c mut Unit<'a>,
+    ) -> String {
         let (before, input_checks, after, field_checks, arguments) = Default::default();
-        let mut call = Call { entry, unit, before, input_checks, after, field_checks, arguments };
+        let mut call = Call { entry, callees, unit, before, input_checks, after, field_checks, arguments };
         for (position, (passed, &[lanes, of_length])) in interface.passed.iter().zip(&entry.lanes).enumerate()
         {
             if position + 1 < entry.lanes.len() {
@@ -60,25 +66,31 @@ impl<'c, 'a> Call<'c, 'a> {
             }
             body.push(format!("if (!{}(InField)) return CDSL_OUT_OF_FIELD;", helpers.name("Hide32")));
         }
-        let call = format!("{KERNEL}({})", self.arguments.join(", "));
-        body.push(if self.unit.entry_can_trap() {
-            format!("{}({call});", helpers.name("TRY"))
-        } else {
-            format!("{call};")
-        });
+        let run = |callee: &Callee| {
+            let call = format!("{}({})", callee.name, self.arguments.join(", "));
+            if callee.can_trap { format!("{}({call});", helpers.name("TRY")) } else { format!("{call};") }
+        };
+        if let Some((features, fast)) = entry.features.zip(self.callees.get(1)) {
+            body.push("#if CDSL_FAST");
+            body.push(format!("if ({}({features})) {}", helpers.name("HasFeatures"), run(fast)));
+            body.push("else");
+            body.push("#endif");
+        }
+        body.push(run(&self.callees[0]));
         body.0.extend(self.input_checks.0.into_iter().chain(self.after.0));
         body.push("return CDSL_OK;");
         let (mut views, text) = (Lines::default(), body.to_string());
+        let ty = entry.name("Arguments");
         views.push(if text.contains("Given") {
-            "const Arguments *Given = Untyped;"
+            format!("const {ty} *Given = Untyped;")
         } else {
-            "(void)Untyped;"
+            "(void)Untyped;".into()
         });
         for lane in (1..entry.redundancy.map_or(1, |redundancy| redundancy.lanes.into()))
             .filter(|&lane| text.contains(&given(lane)))
         {
             views.push(format!(
-                "const Arguments *Given{lane} = (const void *){}(Given + {lane});",
+                "const {ty} *Given{lane} = (const void *){}(Given + {lane});",
                 helpers.name("OpaquePointer")
             ));
         }
@@ -87,7 +99,10 @@ impl<'c, 'a> Call<'c, 'a> {
         let class = if entry.has_secrets || entry.has_floats { "APART" } else { "static" };
         let deepest = if entry.has_secrets { ", uintptr_t *Deepest" } else { "" };
         let mut whole = Lines::default();
-        whole.brace(&format!("{class} cdsl_status Call(const void *Untyped{deepest})"), body);
+        whole.brace(
+            &format!("{class} cdsl_status {}(const void *Untyped{deepest})", entry.name("Call")),
+            body,
+        );
         whole.to_string()
     }
 
@@ -95,7 +110,7 @@ impl<'c, 'a> Call<'c, 'a> {
     fn check_fields(&mut self, passed: &Passed) {
         let start = match passed.passing {
             Passing::Value => format!("(const uint8_t *)&Given->{}", passed.name),
-            _ if passed.is_in_memory() && self.unit.entry_reads(self.arguments.len()) => {
+            _ if passed.is_in_memory() && self.callees[0].reads[self.arguments.len()] => {
                 format!("Given->{}", passed.name)
             }
             _ => return,
@@ -150,7 +165,7 @@ impl<'c, 'a> Call<'c, 'a> {
         let mut first = callers.clone();
         if entry.is_stored_last(position, passed) {
             first = "Result".into();
-            self.unit.stack.declare(&mut self.before, "Call", &first, ty.size());
+            self.unit.stack.declare(&mut self.before, &entry.name("Call"), &first, ty.size());
             self.after.push(format!("COPY({callers}, {first}, {size});"));
             if entry.redundancy.is_some() && copies == 0 && lanes > 1 {
                 self.after.push(format!(
@@ -176,7 +191,7 @@ impl<'c, 'a> Call<'c, 'a> {
             }
             (None, _) => {
                 let spare = format!("Copies{position}");
-                self.unit.stack.declare(&mut self.before, "Call", &spare, copies * ty.size());
+                self.unit.stack.declare(&mut self.before, &entry.name("Call"), &spare, copies * ty.size());
                 Some(spare)
             }
         };

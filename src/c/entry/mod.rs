@@ -6,13 +6,21 @@ mod call;
 use self::call::Call;
 use super::helpers::Helpers;
 use super::interface::{Interface, Passed, Passing};
-use super::print::{Lines, Unit};
+use super::part::Part;
+use super::print::{Callee, Lines, Unit};
 use crate::protect::{Redundancy, Scheme};
 
 /// A result of up to this many bytes is made apart and stored last, so that it may replace an input.
 const LARGEST_STORED_LAST: u64 = 256;
 
+/// The kernel's function on the portable path, and then on any other.
+pub type Callees = Vec<Callee>;
+
 pub struct Entry<'a> {
+    /// Among the kernels of the file.
+    number: usize,
+    /// What the fast path needs of the processor.
+    features: Option<u32>,
     redundancy: Option<&'a Redundancy>,
     /// For each parameter and the result: the lanes that it is passed in, and those of a slice's length.
     lanes: Vec<[u64; 2]>,
@@ -36,25 +44,28 @@ impl Passed {
 }
 
 impl<'a> Entry<'a> {
-    /// `has_lanes` is for each of the kernel's parameters in the IR. The interface gains the memory that lanes need.
-    pub fn new(
-        interface: &mut Interface,
-        redundancy: Option<&'a Redundancy>,
-        has_lanes: &[bool],
-        has_secrets: bool,
-        has_floats: bool,
-    ) -> Entry<'a> {
+    /// For the entry at this `position` of its part. The interface gains the memory that lanes need.
+    pub fn new(interface: &mut Interface, number: usize, part: &'a Part, position: usize) -> Entry<'a> {
+        let (&Part { has_secrets, has_floats, .. }, redundancy) = (part, part.redundancy.as_ref());
+        let alone = vec![false; part.portable.function(part.portable.entry_at(position)).parameters().len()];
+        let has_lanes = part.replicated.as_ref().map_or(&alone, |replicated| &replicated.parameters);
         let count = redundancy.map_or(1, |redundancy| u64::from(redundancy.lanes));
         let mut widths = has_lanes.iter().map(|&has_lanes| if has_lanes { count } else { 1 });
         // A unit result has no parameter, and so no lanes.
         let mut next = |exists: bool| if exists { widths.next().unwrap_or(0) } else { 0 };
         let lanes =
             interface.passed.iter().map(|passed| [next(true), next(passed.parameter.mode.is_slice())]);
-        let entry = Entry { redundancy, lanes: lanes.collect(), has_secrets, has_floats };
+        let features = part.fast.as_ref().map(|(_, features)| *features);
+        let entry = Entry { number, features, redundancy, lanes: lanes.collect(), has_secrets, has_floats };
         for position in (0..entry.lanes.len()).filter(|&position| entry.copies(position) > 0) {
             interface.add_spare(position, entry.copies(position));
         }
         entry
+    }
+
+    /// That of something of which each kernel has its own.
+    pub fn name(&self, stem: &str) -> String {
+        if self.number == 0 { stem.to_owned() } else { format!("{stem}{}", self.number + 1) }
     }
 
     /// For each of the kernel's parameters, with its lanes: whether it is anything but a length.
@@ -83,18 +94,23 @@ impl<'a> Entry<'a> {
         position + 1 == self.lanes.len() && (1..=LARGEST_STORED_LAST).contains(&passed.parameter.ty.size())
     }
 
-    pub fn print(&self, interface: &Interface, unit: &mut Unit) -> String {
-        let call = Call::print(self, interface, unit);
-        let (definition, given) = arguments(interface, unit.helpers);
+    pub fn print(&self, interface: &Interface, callees: &[Callee], unit: &mut Unit) -> String {
+        let call = Call::print(self, interface, callees, unit);
+        let (definition, given) = arguments(interface, &self.name("Arguments"), unit.helpers);
         let mut body = Lines::default();
         // Each lane's arguments are set apart first, since until then one flip would reach them all.
         let lanes = self.redundancy.map_or(1, |redundancy| redundancy.lanes.into());
-        body.push(format!("Arguments Given[{lanes}] = {{{}}};", vec![given; lanes].join(", ")));
+        body.push(format!(
+            "{} Given[{lanes}] = {{{}}};",
+            self.name("Arguments"),
+            vec![given; lanes].join(", ")
+        ));
         if lanes > 1 {
             body.push(format!("{}(Given, 0);", unit.helpers.name("Erase")));
         }
         body.push("cdsl_status Status;");
-        let (refusals, run) = self.checked_run(interface, unit, &mut body);
+        let widest_bytes = callees.iter().map(|callee| callee.widest_bytes).max().unwrap_or(0);
+        let (refusals, run) = self.checked_run(interface, widest_bytes, unit, &mut body);
         let mut otherwise = "";
         for (condition, status) in refusals {
             body.push(format!("{otherwise}if ({condition}) Status = {status};"));
@@ -121,6 +137,7 @@ impl<'a> Entry<'a> {
     fn checked_run(
         &self,
         interface: &Interface,
+        widest_bytes: u32,
         unit: &Unit,
         before: &mut Lines,
     ) -> (Vec<(String, &str)>, Lines) {
@@ -168,8 +185,10 @@ impl<'a> Entry<'a> {
             run.push(format!("FloatMode Mode = {}();", helper("UseStandardFloats")));
         }
         run.push(match self.has_secrets {
-            true => format!("Status = {}(Call, Given, {});", helper("RunAndWipe"), unit.widest_bytes()),
-            false => "Status = Call(Given);".into(),
+            true => {
+                format!("Status = {}({}, Given, {widest_bytes});", helper("RunAndWipe"), self.name("Call"))
+            }
+            false => format!("Status = {}(Given);", self.name("Call")),
         });
         if self.has_floats {
             run.push(format!("{}(Mode);", helper("RestoreFloats")));
@@ -195,7 +214,7 @@ impl<'a> Entry<'a> {
 }
 
 /// The struct that holds the arguments, and its initialiser.
-fn arguments(interface: &Interface, helpers: &Helpers) -> (String, String) {
+fn arguments(interface: &Interface, name: &str, helpers: &Helpers) -> (String, String) {
     let (mut members, mut values) = (Lines::default(), Vec::new());
     for passed in &interface.passed {
         let name = &passed.name;
@@ -229,6 +248,6 @@ fn arguments(interface: &Interface, helpers: &Helpers) -> (String, String) {
     let mut definition = Lines::default();
     definition.brace("typedef struct", members);
     definition.0.pop();
-    definition.push("} Arguments;");
+    definition.push(format!("}} {name};"));
     (definition.to_string(), format!("{{{}}}", values.join(", ")))
 }

@@ -5,18 +5,29 @@
 
 mod floats;
 
+use rustc_hash::FxHashSet;
+
+use super::Path;
 use crate::data::bits;
-use crate::ir::{Builder, Comparison, Op, Type, Value};
+use crate::ir::{Builder, Comparison, FieldId, Op, Type, Value};
 use crate::opt::expand::{Expander, Instructions};
 
-pub struct InC;
+pub struct InC {
+    pub path: Path,
+    pub in_montgomery_form: FxHashSet<FieldId>,
+}
 
 impl Instructions for InC {
     fn unit(code: &mut Expander<Self>, op: &Op, arguments: &[Value], ty: Type) -> Option<Value> {
+        if code.shared.own.path == Path::Fast
+            && let Some(result) = code.on_vectors(op, arguments, ty)
+        {
+            return Some(result);
+        }
         let width = arguments.first().map_or(0, |&first| code.bits(first));
         let is_gather = |value: &Value| matches!(code.function()[*value].op, Op::Gather(_));
         let is_plain = match (op, arguments) {
-            _ if ty.field().is_some() => false,
+            _ if ty.field().is_some() => return code.in_prime_field(op, arguments, ty),
             // Bytes that are packed only to be combined never need to be one wide word.
             (Op::And | Op::Or | Op::Xor, _) => width <= 64 || !arguments.iter().all(is_gather),
             (Op::ShiftLeft | Op::ShiftRight | Op::ShiftRightSigned, &[a, count]) => {

@@ -50,6 +50,20 @@
 #define BARRIER(qualifier, place, type, x) do { type volatile copy = x; x = copy; } while (0)
 #endif
 
+//: CDSL_FAST
+/* Whether there is a path for the vector and cipher instructions of x86-64 or AArch64. */
+#if defined(CDSL_PORTABLE) || !(__GNUC__ >= 8 || defined(__clang__))
+#define CDSL_FAST 0
+#elif defined(__x86_64__) && defined(__SSE2__)
+#define CDSL_FAST 1
+#define FAST __attribute__((target("avx2,bmi,bmi2,aes,pclmul,sha")))
+#elif defined(__aarch64__) && defined(__ARM_NEON) && defined(__AARCH64EL__)
+#define CDSL_FAST 1
+#define FAST
+#else
+#define CDSL_FAST 0
+#endif
+
 //: CDSL_VECTORS
 /* Whether complex numbers, and the lanes of long arithmetic, are in vector registers. */
 #ifndef CDSL_VECTORS

@@ -72,7 +72,7 @@ APART void Scrub(void) {
 #if defined(__x86_64__) && defined(__SSE2__)
     __asm__ volatile("" : : FOUR("x", 0.f), FOUR("x", 4.f), FOUR("x", 8.f), FOUR("x", 12.f));
 #elif defined(__aarch64__) && defined(__ARM_FP)
-    __asm__ volatile("" : : FOUR("w", 0.f), FOUR("w", 4.f));
+    __asm__ volatile("" : : FOUR("w", 0.f), FOUR("w", 4.f), FOUR("w", 8.f), FOUR("w", 12.f), FOUR("w", 16.f), FOUR("w", 20.f));
 #endif
 #endif
 }

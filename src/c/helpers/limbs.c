@@ -175,3 +175,9 @@ HELPER Limbs$A CarrylessLimbs$A_$B_$C(Limbs$A a, Limbs$A b) {
     for (int i = 0; i < $A; i++) a.limb[i] = columns[2 * i] >> 32 ^ columns[2 * i + 1] ^ columns[2 * i + 2] << 32;
     return a;
 }
+
+//: LittleLimbs2
+/* Only the fast path, whose processors have the least significant byte first, moves so many bytes at once. */
+TINY Limbs2 LittleLimbs2(Limbs2 x) {
+    return x;
+}

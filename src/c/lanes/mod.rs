@@ -15,7 +15,7 @@ mod vectors;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::copier::{Context, Copier, LaneSignature};
-use crate::ir::{Appender, Builder, Exit, Flow, Function, FunctionId, Module, Op, Type, Value};
+use crate::ir::{Exit, Flow, Function, FunctionId, Module, Op, Type, Value};
 use crate::protect::{Reach, Redundancy, Scheme};
 
 #[derive(Default)]
@@ -108,15 +108,7 @@ fn may_be_vectorised(function: &Function) -> bool {
 }
 
 fn call_from_new_entry(module: &mut Module) {
-    let old = module.function(module.entry);
-    let mut function = Function { name: old.name.clone(), span: old.span, ..Function::default() };
-    let block = function.add_block();
-    let parameters =
-        old.parameters().iter().map(|&value| function.add_parameter(block, old[value].ty, old[value].span));
-    let parameters: Vec<Value> = parameters.collect();
-    let mut end = Appender { function: &mut function, block, span: old.span };
-    end.call(module.entry, &parameters, &[]);
-    end.exit(Exit::Return(Vec::new()));
+    let function = super::prepare::caller_of(module.function(module.entry), module.entry);
     module.entry = module.functions.len().into();
     module.functions.push(function);
 }

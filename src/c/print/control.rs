@@ -165,8 +165,15 @@ impl Printer<'_, '_> {
     fn pass(&mut self, edge: &Edge) {
         let pairs =
             self.function[edge.target].parameters.iter().zip(&edge.arguments).filter(|(to, from)| to != from);
-        let mut moves: Vec<(Value, String, Text)> =
-            pairs.map(|(&to, &from)| (to, self.name(to), self.text(from))).collect();
+        let mut moves: Vec<(Value, String, Text)> = pairs
+            .map(|(&to, &from)| {
+                (
+                    to,
+                    self.name(to),
+                    if self.vectors.contains(&to) { self.vector(from) } else { self.text(from) },
+                )
+            })
+            .collect();
         let mut readers = FxHashMap::<String, i32>::default();
         let count = |readers: &mut FxHashMap<String, i32>, name: &str, text: &Text, change: i32| {
             text.words()

@@ -4,7 +4,8 @@ use dashu_int::UBig;
 
 use super::text::{Lines, Text};
 use crate::c::helpers::Helpers;
-use crate::c::interface::{Interface, innermost};
+use crate::c::interface::innermost;
+use crate::c::types::Types;
 use crate::data::{Type, Value};
 use crate::ir;
 
@@ -16,11 +17,11 @@ pub fn has_padding(ty: &Type) -> bool {
 }
 
 /// Tables have their own types, so that the C compiler lays them out in its byte order.
-pub fn table(name: &str, value: &Value, interface: &mut Interface, helpers: &Helpers) -> String {
+pub fn table(name: &str, value: &Value, types: &mut Types, helpers: &Helpers) -> String {
     if value.bytes.is_empty() {
         return format!("static const uint8_t {name}[1] = {{0}};\n\n");
     }
-    let (element, count) = (interface.type_name(&value.ty), value.ty.size() / innermost(&value.ty).size());
+    let (element, count) = (types.name(&value.ty), value.ty.size() / innermost(&value.ty).size());
     let mut lines = Lines::default();
     lines.push(format!(
         "static const {element} {name}[{count}] = {};",

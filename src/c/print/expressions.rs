@@ -210,6 +210,9 @@ impl Printer<'_, '_> {
         let first = self.function[arguments[0]].ty;
         let name = match intrinsic {
             Intrinsic::Index => return self.text(arguments[0]).cast("size_t"),
+            Intrinsic::Routine(routine) => {
+                return self.call(format!("{routine:?}{}_{}", ty.bits().div_ceil(64), ty.bits()), arguments);
+            }
             Intrinsic::Scan => return self.call("Scan", arguments),
             Intrinsic::Pack if first == Type::COMPLEX => "Pack",
             Intrinsic::Lane if ty == Type::COMPLEX => "LaneOf",

@@ -54,35 +54,54 @@ impl Printer<'_, '_> {
         {
             return self.helpers.call(format!("RotateRight{width}_{}", high.length), &[self.text(source)]);
         }
-        let limb = |from| Run::slice(gather.runs_of(arguments), from, 64);
-        let limbs: Vec<Vec<Term>> = (0..width).step_by(64).map(|from| terms(limb(from))).collect();
+        let limbs = Vec::from_iter(
+            (0..width)
+                .step_by(64)
+                .map(|from| Vec::from_iter(Run::slice(gather.runs_of(arguments), from, 64))),
+        );
         for &source in arguments {
-            if self.function.bits(source) > 64
-                || limbs.iter().flatten().filter(|term| term.source == source).count() > 1
-            {
+            let uses = limbs
+                .iter()
+                .flat_map(|runs| terms(runs.iter().copied()))
+                .filter(|term| term.source == source);
+            if self.function.bits(source) > 64 || uses.count() > 1 {
                 self.hold(source);
             }
         }
-        let limbs = limbs.iter().zip((0..).step_by(64)).map(|(terms, from)| {
-            if let Some(whole) = reversed(limb(from)).filter(|_| ty.lanes == 1) {
-                let word = self.term(&self::terms([whole].into_iter())[0], whole.length);
-                return self.helpers.call(format!("Swap{}", whole.length), &[word]);
-            }
-            let is_sum = is_secret && ty.lanes == 1 && terms.len() > 1;
-            let terms = terms.iter().map(|term| match self.term(term, holder(width)) {
-                text if is_sum && term.shift > 0 => {
-                    self.helpers.call(format!("Raised{}", holder(width)), &[text])
-                }
-                text => text,
-            });
-            terms.reduce(|low, high| low.infix("|", &high)).unwrap_or(word(0, width))
-        });
-        let mut limbs: Vec<Text> = limbs.collect();
+        let mut limbs = Vec::from_iter(limbs.iter().map(|runs| match ty.lanes {
+            1 => self.limb(runs, width, is_secret),
+            _ => self.joined(runs, width, false),
+        }));
         if width <= 64 {
             limbs.remove(0)
         } else {
             Text::new(format!("({}){{{{{}}}}}", self.helpers.type_name(ty), Text::list(&limbs)))
         }
+    }
+
+    /// A limb of a word of `width` bits, or all of it.
+    pub fn limb(&mut self, runs: &[Run<Value>], width: u32, is_secret: bool) -> Text {
+        if let [Run { source: Some(source), from, length: 32 }] = *runs
+            && from % 32 == 0
+            && width == 32
+            && self.vectors.contains(&source)
+        {
+            return Text::new(format!("{}[{}]", self.held_text(source), from / 32));
+        }
+        let Some(whole) = reversed(runs.iter().copied()) else { return self.joined(runs, width, is_secret) };
+        let word = self.term(&terms([whole].into_iter())[0], whole.length);
+        self.helpers.call(format!("Swap{}", whole.length), &[word])
+    }
+
+    fn joined(&mut self, runs: &[Run<Value>], width: u32, is_secret: bool) -> Text {
+        let terms = terms(runs.iter().copied());
+        let texts = terms.iter().map(|term| match self.term(term, holder(width)) {
+            text if is_secret && terms.len() > 1 && term.shift > 0 => {
+                self.helpers.call(format!("Raised{}", holder(width)), &[text])
+            }
+            text => text,
+        });
+        texts.reduce(|low, high| low.infix("|", &high)).unwrap_or(word(0, width))
     }
 
     fn term(&mut self, &Term { source, limb, shift, mask }: &Term, width: u32) -> Text {

@@ -10,40 +10,58 @@ mod gathers;
 mod oblivious;
 mod statements;
 mod text;
+mod vectors;
+
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::data::has_padding;
 use self::statements::Printer;
 pub use self::text::{Lines, holder};
-use super::Trap;
+use super::entry::Entry;
 use super::helpers::Helpers;
-use super::interface::{Interface, file_name};
+use super::interface::file_name;
 use super::names::{self, Scope, Variables};
+use super::part::Part;
 use super::secrets::Secrets;
 use super::stack::Stack;
+use super::types::Types;
+use super::{Path, Trap};
+use crate::data::Value as Constant;
 use crate::diagnostics::Sources;
-use crate::ir::{Exit, Function, FunctionId, Module, Op, Value};
+use crate::ir::{Data, Exit, Function, FunctionId, Module, Op, Value};
+use crate::protect::Scheme;
 
-/// What the entry is called, behind the function that the header declares.
-pub const KERNEL: &str = "Kernel";
-
-/// What all the functions of a file share.
+/// What all the functions of a file share, and those of the module that is being printed.
 pub struct Unit<'a> {
     module: &'a Module,
+    path: Path,
     variables: Variables,
     sources: &'a Sources,
     /// Whether two pointer parameters may lead to memory that is written.
-    pub shares_memory: bool,
+    shares_memory: bool,
     /// Each trap that reports itself, if they do.
     pub traps: Option<Vec<Trap>>,
     /// With secrets, every function also takes the place where the depth of the stack is noted.
-    pub secrets: Option<Secrets>,
+    secrets: Option<Secrets>,
     pub stack: Stack,
     pub helpers: &'a Helpers,
     scope: Scope,
+    defined_tables: Vec<(Arc<Constant>, String)>,
+    /// The names of those that the module uses.
     tables: Vec<Option<String>>,
     conventions: FxHashMap<FunctionId, Convention>,
+}
+
+/// What an entry knows of its kernel's function on one path.
+pub struct Callee {
+    pub name: String,
+    pub can_trap: bool,
+    /// For each parameter, whether it is read through.
+    pub reads: Vec<bool>,
+    /// The size of the widest scalar.
+    pub widest_bytes: u32,
 }
 
 /// How a function is called.
@@ -60,10 +78,10 @@ struct Convention {
 
 impl<'a> Unit<'a> {
     pub fn new(module: &'a Module, sources: &'a Sources, helpers: &'a Helpers, stack: Stack) -> Unit<'a> {
-        let (scope, conventions) = Default::default();
-        let tables = vec![None; module.data.len()];
-        let mut unit = Unit {
+        let (scope, conventions, tables, defined_tables) = Default::default();
+        Unit {
             module,
+            path: Path::Portable,
             variables: Variables::of(module),
             helpers,
             sources,
@@ -72,53 +90,86 @@ impl<'a> Unit<'a> {
             secrets: None,
             stack,
             scope,
+            defined_tables,
             tables,
             conventions,
-        };
+        }
+    }
+
+    /// The functions of one form of a part, and the tables that the file does not have yet.
+    pub fn print(
+        &mut self,
+        part: &Part,
+        (path, module): (Path, &'a Module),
+        entries: &[&Entry],
+        types: &mut Types,
+    ) -> String {
+        let none = FxHashMap::default();
+        let with_vectors = part.replicated.as_ref().map_or(&none, |replicated| &replicated.with_vectors);
+        (self.module, self.path, self.variables) = (module, path, Variables::of(module));
+        self.shares_memory = part.redundancy.as_ref().is_some_and(|plan| plan.scheme == Scheme::Eddi);
+        let parameters = entries.iter().map(|entry| entry.may_be_secret());
+        self.secrets = part.has_secrets.then(|| Secrets::of(module, with_vectors, parameters));
+        (self.conventions, self.tables) = (FxHashMap::default(), vec![None; module.data.len()]);
+        let mut text = String::new();
         for id in module.callees_first() {
-            let convention = unit.convention(id);
-            unit.conventions.insert(id, convention);
-            let function = module.function(id);
+            let (function, entry) =
+                (module.function(id), module.entries().position(|(entry, _)| entry == id));
+            let name = match entry {
+                Some(at) => entries[at].name(if path == Path::Fast { "FastKernel" } else { "Kernel" }),
+                None => self.scope.global(&function.name),
+            };
+            self.conventions.insert(id, self.convention(id, name));
             for (instruction, _) in
                 function.instructions.iter().zip(function.use_counts()).filter(|(_, uses)| *uses > 0)
             {
-                if let Op::Data(data) = instruction.op {
-                    unit.tables[data.index()]
-                        .get_or_insert_with(|| unit.scope.global(&module.data[data.index()].name));
+                if let Op::Data(id) = instruction.op
+                    && self.tables[id.index()].is_none()
+                {
+                    self.tables[id.index()] = Some(self.table(&module.data[id.index()], types, &mut text));
                 }
             }
         }
-        unit
+        text += &self.functions(with_vectors);
+        if path == Path::Fast {
+            format!("#if {}\n{text}#endif\n\n", self.helpers.name("CDSL_FAST"))
+        } else {
+            text
+        }
     }
 
-    pub fn entry_can_trap(&self) -> bool {
-        self.conventions[&self.module.entry].can_trap
+    /// Gives its name, and adds to `text` its definition if it is new.
+    fn table(&mut self, Data { name, value }: &Data, types: &mut Types, text: &mut String) -> String {
+        if let Some((_, name)) = self.defined_tables.iter().find(|(known, _)| known == value) {
+            return name.clone();
+        }
+        let name = self.scope.global(name);
+        *text += &data::table(&name, value, types, self.helpers);
+        self.defined_tables.push((value.clone(), name.clone()));
+        name
     }
 
-    /// Whether the kernel reads through its parameter at this position.
-    pub fn entry_reads(&self, position: usize) -> bool {
-        let entry = self.module.entry;
-        self.conventions[&entry].read.contains(&self.module.function(entry).parameters()[position])
-    }
-
-    /// The size of the widest scalar.
-    pub fn widest_bytes(&self) -> u32 {
+    /// For an entry of the module that was printed last.
+    pub fn callee(&self, id: FunctionId) -> Callee {
+        let Convention { name, can_trap, read, .. } = &self.conventions[&id];
         let functions = self.conventions.keys().map(|&id| self.module.function(id));
-        let values = functions.flat_map(|function| function.placed().map(|value| function.bits(value)));
-        8 * values.max().unwrap_or(0).div_ceil(64)
-    }
-
-    pub fn tables(&self, interface: &mut Interface) -> String {
-        let named = self.tables.iter().zip(&self.module.data);
-        named
-            .filter_map(|(name, data)| {
-                Some(data::table(name.as_ref()?, &data.value, interface, self.helpers))
-            })
-            .collect()
+        let widths = functions.flat_map(|function| function.placed().map(|value| function.bits(value)));
+        Callee {
+            name: name.clone(),
+            can_trap: *can_trap,
+            reads: self
+                .module
+                .function(id)
+                .parameters()
+                .iter()
+                .map(|parameter| read.contains(parameter))
+                .collect(),
+            widest_bytes: 8 * widths.max().unwrap_or(0).div_ceil(64),
+        }
     }
 
     /// `with_vectors` has other forms of some functions, for processors with SIMD.
-    pub fn functions(&mut self, with_vectors: &FxHashMap<FunctionId, Function>) -> String {
+    fn functions(&mut self, with_vectors: &FxHashMap<FunctionId, Function>) -> String {
         let mut text = String::new();
         for id in self.module.callees_first() {
             let function = self.module.function(id);
@@ -140,7 +191,7 @@ impl<'a> Unit<'a> {
         text
     }
 
-    fn convention(&mut self, id: FunctionId) -> Convention {
+    fn convention(&self, id: FunctionId, name: String) -> Convention {
         let function = self.module.function(id);
         let mut can_trap = function.blocks.iter().any(|block| matches!(block.exit, Exit::Trap(..)));
         let (mut written, mut read) = (FxHashSet::default(), FxHashSet::default());
@@ -163,8 +214,6 @@ impl<'a> Unit<'a> {
                 }
             }
         }
-        let name =
-            if id == self.module.entry { KERNEL.to_owned() } else { self.scope.global(&function.name) };
         Convention { name, can_trap, returns_result: !can_trap && function.results.len() == 1, written, read }
     }
 }

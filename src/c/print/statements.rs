@@ -6,13 +6,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::control::Nesting;
 use super::text::{Lines, Text};
-use super::{Convention, Unit, data, origin};
-use crate::c::Trap;
+use super::{Convention, Unit, data, origin, vectors};
 use crate::c::helpers::Helpers;
 use crate::c::interface::status;
 use crate::c::names::Scope;
 use crate::c::prepare::is_offset;
 use crate::c::secrets::repeating_stores;
+use crate::c::{Path, Trap};
 use crate::data::TrapKind;
 use crate::diagnostics::Span;
 use crate::ir::{BlockId, Flow, Function, FunctionId, Op, Type, Value};
@@ -34,6 +34,8 @@ pub struct Printer<'p, 'a> {
     uses: Vec<u32>,
     secrets: FixedBitSet,
     repeating_stores: FxHashSet<Value>,
+    /// The values that are in vector registers.
+    pub vectors: FxHashSet<Value>,
     names: FxHashMap<Value, String>,
     /// Expressions that are written where their one use is.
     waiting: FxHashMap<Value, Text>,
@@ -55,6 +57,7 @@ impl<'p, 'a> Printer<'p, 'a> {
             uses: function.use_counts(),
             secrets: unit.secrets.as_ref().map(|secrets| secrets.values(id, function)).unwrap_or_default(),
             repeating_stores: repeating_stores(function, flow).into_iter().collect(),
+            vectors: if unit.path == Path::Fast { vectors::choose(function) } else { FxHashSet::default() },
             outliving: outliving(function, flow),
             helpers: unit.helpers,
             unit,
@@ -118,7 +121,8 @@ impl<'p, 'a> Printer<'p, 'a> {
             self.lines.push(format!("{}(Deepest);", self.helpers.name("NoteDepth")));
         }
         let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
-        format!("{class} {result} {}({parameters})", self.convention().name)
+        let features = if self.unit.path == Path::Fast { " FAST" } else { "" };
+        format!("{class}{features} {result} {}({parameters})", self.convention().name)
     }
 
     fn declare_slots(&mut self) {
@@ -143,6 +147,7 @@ impl<'p, 'a> Printer<'p, 'a> {
                 format!("{}uint8_t *", if is_written { "" } else { "const " })
             }
             _ if is_offset(self.function, value) => "size_t ".into(),
+            ty if self.vectors.contains(&value) => self.vector_type(ty.bits()) + " ",
             ty => self.helpers.type_name(ty) + " ",
         }
     }
@@ -182,7 +187,17 @@ impl<'p, 'a> Printer<'p, 'a> {
         }
     }
 
+    /// A word that is in a vector comes as limbs.
     pub fn text(&mut self, value: Value) -> Text {
+        let (text, width) = (self.held_text(value), self.function.bits(value));
+        if self.vectors.contains(&value) {
+            self.helpers.call(format!("LimbsOfVector{}_{width}", width / 64), &[text])
+        } else {
+            text
+        }
+    }
+
+    pub fn held_text(&mut self, value: Value) -> Text {
         match &self.function[value].op {
             Op::Constant(raw) => self.helpers.constant(raw, self.function[value].ty),
             Op::Slot(slot) => Text::new(&self.slots[slot.index()]),
@@ -201,7 +216,7 @@ impl<'p, 'a> Printer<'p, 'a> {
         if let Some(text) = self.waiting.remove(&value) {
             self.assign(value, &text);
         }
-        self.text(value)
+        if self.vectors.contains(&value) { self.held_text(value) } else { self.text(value) }
     }
 
     fn assign(&mut self, value: Value, text: &Text) {
@@ -214,6 +229,12 @@ impl<'p, 'a> Printer<'p, 'a> {
         let (function, movable) = (self.function, self.movable(block));
         for (position, &value) in function[block].body.iter().enumerate() {
             match function.parts(value) {
+                (Op::Store, &[pointer, stored]) if self.vectors.contains(&stored) => {
+                    let (arguments, width) =
+                        ([self.text(pointer), self.vector(stored)], function.bits(stored));
+                    self.lines
+                        .push(format!("{};", self.helpers.call(format!("StoreVector{width}"), &arguments)));
+                }
                 (Op::Store, &[pointer, stored]) => {
                     let pointer = self.text(pointer);
                     let store = self.store(pointer, stored, self.repeating_stores.contains(&value));
@@ -236,7 +257,11 @@ impl<'p, 'a> Printer<'p, 'a> {
                 }
                 _ => {
                     let is_secret = self.secrets.contains(value.index());
-                    let text = if is_secret { self.oblivious(value) } else { self.expression(value) };
+                    let text = match is_secret {
+                        _ if self.vectors.contains(&value) => self.vector_expression(value),
+                        true => self.oblivious(value),
+                        false => self.expression(value),
+                    };
                     let span = function[value].span;
                     let is_named =
                         self.unit.variables.at(span).is_some() && text.len() > LONGEST_EXPRESSION / 2;

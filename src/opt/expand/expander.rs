@@ -3,10 +3,13 @@
 //! On a target with limbs, a wide word is a gather of them. Taking a limb out of it again gives that limb, so the
 //! gather itself ends up unused.
 
+use std::rc::Rc;
+
 use dashu_int::UBig;
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
+use super::circuits::Circuit;
 use crate::data::bits;
 use crate::diagnostics::Span;
 use crate::ir::{
@@ -44,6 +47,8 @@ pub struct Shared<T> {
     /// They follow the module's functions. Each is known by its operation, and the types of its arguments and result.
     pub(super) subroutines: Vec<Function>,
     pub(super) known: FxHashMap<(Op, Vec<Type>, Type), FunctionId>,
+    /// By the entries of their tables.
+    pub(super) circuits: Vec<(Vec<Vec<UBig>>, Option<Rc<Circuit>>)>,
     /// How many subroutines are being built.
     pub(super) depth: u32,
     /// Whether the module's field arithmetic is too much to be written out wherever it is used.

@@ -12,6 +12,7 @@
 //! ```
 
 mod addition;
+mod circuits;
 mod conversions;
 mod division;
 mod expander;
@@ -24,6 +25,7 @@ mod tables;
 
 use smallvec::{SmallVec, smallvec};
 
+pub use self::circuits::{Inversion, byte_entries};
 pub use self::conversions::Format;
 use self::expander::Shared;
 pub use self::expander::{Expander, Instructions, pieces};
@@ -44,6 +46,7 @@ pub fn expand<T: Instructions>(module: &mut Module, target: &Target, own: T) -> 
         results: module.functions.iter().map(|function| function.results.clone()).collect(),
         subroutines: Vec::new(),
         known: Default::default(),
+        circuits: Vec::new(),
         depth: 0,
         shares_fields: reached.iter().map(|&id| fields::size(module.function(id))).sum::<u64>()
             > target.expansion / 6,

@@ -1,18 +1,46 @@
 //! S-boxes and GF(2^8) matrices where no unit does them.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use dashu_int::UBig;
 
+use super::circuits::Circuit;
 use super::expander::{Expander, Instructions, pieces};
 use crate::data::{self, bits};
 use crate::ir::{Builder, Comparison, Data, Intrinsic, Matrix, Op, Run, Table, Type, Value};
 
+/// The operations of a scan: for each word of its table, and to pick the entry out.
+const SCAN_OF_A_WORD: u32 = 3;
+const SCAN_BESIDES: u32 = 6;
+
 impl<T: Instructions> Expander<'_, '_, T> {
     pub fn substitute(&mut self, table: &Table, value: Value) -> Value {
         let lanes = 0..self.bits(value) / table.input_bits;
+        if let Some(circuit) = self.circuit(table, lanes.end) {
+            return self.run_circuit(&circuit, value);
+        }
         let outputs: Vec<Value> = lanes.map(|lane| self.lane_from_memory(table, value, lane)).collect();
         self.join(&outputs)
+    }
+
+    /// One that is cheaper than reading the whole table for each of so many lanes.
+    fn circuit(&mut self, table: &Table, lanes: u32) -> Option<Rc<Circuit>> {
+        let words = (table.output_bits.next_power_of_two() << table.input_bits).div_ceil(self.word_bits());
+        let scans = lanes * (SCAN_OF_A_WORD * words + SCAN_BESIDES);
+        if !self.shared.has_secrets || lanes < 2 {
+            return None;
+        }
+        let circuits = &mut self.shared.circuits;
+        let is_same = |(known, circuit): &(Vec<Vec<UBig>>, Option<Rc<Circuit>>)| {
+            *known == table.lanes
+                && circuit.as_ref().is_none_or(|circuit| circuit.output_bits() == table.output_bits)
+        };
+        let at = circuits.iter().position(is_same).unwrap_or_else(|| {
+            circuits.push((table.lanes.clone(), Circuit::of(table).map(Rc::new)));
+            circuits.len() - 1
+        });
+        circuits[at].1.clone().filter(|circuit| circuit.cost(lanes, self.word_bits()) < scans)
     }
 
     pub fn lane_from_memory(&mut self, table: &Table, value: Value, lane: u32) -> Value {

@@ -55,7 +55,7 @@ pub fn choose<'f>(
             _ => Obstacle::NotCounted,
         });
         let outcome = closed.and_then(|Closed { evolution, .. }| {
-            let nest = Nest { function, evolution: &evolution, target, written, inner_cycles: cycles };
+            let nest = Nest { function, flow, evolution: &evolution, target, written, inner_cycles: cycles };
             match lanes {
                 LaneKind::Bytes => bytes::trips_in_a_round(function, &evolution, target)
                     .map(|width| (width, false))
@@ -80,6 +80,7 @@ pub fn choose<'f>(
 
 struct Nest<'n> {
     function: &'n Function,
+    flow: &'n Flow,
     evolution: &'n Evolution<'n>,
     target: &'n Target,
     written: &'n Written,
@@ -142,6 +143,17 @@ impl Nest<'_> {
             .sum();
         if passed > u64::from(target.resources.registers * 3 / 4) {
             return Err(Obstacle::Registers);
+        }
+        if let Some(gain) = target.lane_gain {
+            let blocks = evolution
+                .shape
+                .blocks
+                .iter()
+                .flat_map(|block| function[*block].body.iter().map(move |it| (block, it)));
+            let gained: f64 =
+                blocks.map(|(&block, &value)| self.flow.frequency(block) * gain(function, value)).sum();
+            let pays = gained > 0.0 && total >= target.clusters && target.clusters <= self.widest();
+            return pays.then_some((target.clusters, true)).ok_or(Obstacle::TooShort);
         }
         let (each, left) = (total / target.clusters, total % target.clusters);
         let start = (LOCKSTEP_START

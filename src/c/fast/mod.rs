@@ -1,0 +1,79 @@
+//! The fast path: the instructions of x86-64 and AArch64, found by what they compute. `helpers/fast.c` writes each for both.
+
+mod aes;
+mod sha;
+mod words;
+
+use super::expand::InC;
+use crate::data::{Field, bits};
+use crate::ir::{Builder, Intrinsic, Module, Op, Routine, Type, Value};
+use crate::opt::expand::Expander;
+use crate::opt::{Globals, tidy};
+
+/// What the instructions work on.
+const BLOCK: Type = Type::word(128);
+
+fn routine(code: &mut impl Builder, routine: Routine, arguments: &[Value]) -> Value {
+    code.emit(Op::Intrinsic(Intrinsic::Routine(routine)), arguments, BLOCK)
+}
+
+pub fn select(module: &mut Module) {
+    let (globals, has_secrets) = (Globals::of(module), module.has_secrets());
+    for id in module.callees_first() {
+        let function = &mut module.functions[id.index()];
+        sha::replace(function);
+        aes::replace(function, &globals, has_secrets);
+        tidy(function, &globals);
+    }
+}
+
+/// What `HasFeatures` must find for an expanded module, if it has anything that the portable path lacks.
+pub fn features(module: &Module) -> Option<u32> {
+    let functions = module.callees_first().into_iter().map(|id| module.function(id));
+    let needs = functions.flat_map(|function| {
+        function.placed().filter_map(|value| match function[value].op {
+            Op::Intrinsic(Intrinsic::Routine(routine)) if routine.is_on_vectors() => {
+                Some(1 << u32::from(routine.is_of_sha()))
+            }
+            Op::AddLanes(_) | Op::SubtractLanes(_) => Some(0),
+            _ => None,
+        })
+    });
+    needs.reduce(|all, one| all | one)
+}
+
+impl Expander<'_, '_, InC> {
+    /// What the fast path does in a way of its own.
+    pub(super) fn on_vectors(&mut self, op: &Op, arguments: &[Value], ty: Type) -> Option<Value> {
+        let fills_vector = matches!(ty.bits(), 128 | 256);
+        match (op, arguments) {
+            (Op::Multiply, &[a, b]) if let Some(id) = ty.field() => {
+                let Field::Binary(polynomial) = &*self.field(id) else { return None };
+                let terms = Some(bits::truncate(polynomial.clone(), 128))
+                    .filter(|terms| ty.bits() == 128 && bits::length(terms) <= 64)?;
+                let terms = self.constant(BLOCK, terms);
+                Some(routine(self.new, Routine::BinaryProduct, &[a, b, terms]))
+            }
+            _ if ty.field().is_some() => None,
+            (Op::CarrylessMultiply, &[a, b]) if ty == self.ty(a) => {
+                let [a, b] = [a, b].map(|factor| {
+                    let used = self.resize(factor, self.significant(factor).max(1));
+                    Vec::from_iter(self.split(used, 64).into_iter().map(|limb| self.resize(limb, 128)))
+                });
+                let pairs = (0..)
+                    .zip(&a)
+                    .flat_map(|(i, &x)| (i..).zip(&b).map(move |(place, &y)| (64 * place, [x, y])));
+                let terms = pairs.filter(|(place, _)| *place < ty.bits()).map(|(place, factors)| {
+                    let product = routine(self.new, Routine::CarrylessProduct, &factors);
+                    self.shifted(product, place.into(), ty.bits())
+                });
+                let terms = terms.collect();
+                Some(self.combine(&Op::Xor, terms, ty.bits()))
+            }
+            (Op::And | Op::Or | Op::Xor | Op::AddLanes(32) | Op::SubtractLanes(32), _) if fills_vector => {
+                Some(self.new.emit(op.clone(), arguments, ty))
+            }
+            _ => None,
+        }
+    }
+}
