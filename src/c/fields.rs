@@ -119,12 +119,27 @@ impl Expander<'_, '_, InC> {
             Op::Multiply => ("field_multiply", Routine::FoldedProduct, Some(shortfall(&prime)?.into())),
             _ => return None,
         };
-        let is_square = *op == Op::Multiply && operands[0] == operands[1];
-        let (name, operands) = if is_square { ("field_square", &operands[1..]) } else { (name, operands) };
-        Some(self.subroutine(name, (op, operands, ty), true, |this, sides| {
-            let mut arguments = vec![sides[0], sides[sides.len() - 1], this.constant(word, prime)];
+        let emit = |this: &mut Expander<InC>, a: Value, b: Value| {
+            let mut arguments = vec![a, b, this.constant(word, prime)];
             arguments.extend(further.map(|number| this.constant(Type::word(64), number)));
             this.new.emit(Op::Intrinsic(Intrinsic::Routine(routine)), &arguments, word)
-        }))
+        };
+        let (&[a, b], is_small) = (operands, self.target().is_small) else { return None };
+        Some(match (op, self.known(b).filter(|factor| bits::length(factor) <= 32)) {
+            // A call would take as long as a sum.
+            (Op::Add | Op::Subtract, _) if !is_small => emit(self, a, b),
+            (Op::Multiply, Some(factor)) if !is_small => {
+                self.subroutine("field_scale", (&Op::Constant(factor.clone()), &[a], ty), true, |this, a| {
+                    let factor = this.constant(word, factor);
+                    emit(this, a[0], factor)
+                })
+            }
+            (Op::Multiply, _) if a == b => {
+                self.subroutine("field_square", (op, &[a], ty), true, |this, a| emit(this, a[0], a[0]))
+            }
+            _ => {
+                self.subroutine(name, (op, operands, ty), true, |this, sides| emit(this, sides[0], sides[1]))
+            }
+        })
     }
 }

@@ -7,6 +7,7 @@
 //! Each step up to `print` is from IR to IR, and is taken once for each [`Path`]. Memory holds scalars in the processor's
 //! own byte order.
 
+mod arenas;
 mod barriers;
 mod entry;
 mod expand;

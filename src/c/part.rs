@@ -2,7 +2,7 @@
 
 use super::expand::InC;
 use super::lanes::{self, Replicated};
-use super::{Options, Path, barriers, fast, fields, prepare, spread};
+use super::{Options, Path, arenas, barriers, fast, fields, prepare, spread};
 use crate::diagnostics::Diagnostic;
 use crate::ir::{Module, Op};
 use crate::opt::pipeline::{self, Log};
@@ -80,8 +80,9 @@ fn target(path: Path, options: Options, lanes: u32) -> Target {
     Target {
         word_bits: 64,
         expansion: if options.is_small { SMALL_EXPANSION } else { EXPANSION },
-        saves_stack: options.is_small,
-        crowded_loop: 14,
+        is_small: options.is_small,
+        // In lanes, a loop's counter costs little, and its code is copied several times.
+        crowded_loop: if lanes > 1 { usize::MAX } else { 14 },
         clusters: lanes,
         lane_gain: Some(path.gain()),
         // What a C compiler keeps on the stack costs little more.
@@ -102,6 +103,9 @@ fn expand(mut module: Module, path: Path, options: Options, log: &mut Log) -> Re
     pipeline::run(&mut module, pipeline::AFTER_EXPANSION_IN_C, &target, log)?;
     for id in module.callees_first() {
         prepare::end_at_traps(&mut module.functions[id.index()], options.is_observed);
+        if options.is_small && !options.protect.cover(&module) {
+            arenas::share_arrays(&mut module.functions[id.index()]);
+        }
     }
     Ok(module)
 }

@@ -89,6 +89,8 @@ struct Spreader<'s> {
     varying: FxHashSet<Value>,
     joined: FxHashSet<Value>,
     held: FxHashMap<Value, Held>,
+    /// They wait, so that each trip's can follow one another and be merged.
+    stores: Vec<Value>,
 }
 
 impl Spreader<'_> {
@@ -120,7 +122,7 @@ impl Spreader<'_> {
             path.joins(old, value) && !single.contains(&value) && !old.parameters().contains(&value)
         };
         let joined = varying.iter().copied().filter(joins).collect();
-        Spreader { old, path, varying, joined, held: FxHashMap::default() }.function()
+        Spreader { old, path, varying, joined, held: FxHashMap::default(), stores: Vec::new() }.function()
     }
 
     fn function(mut self) -> Function {
@@ -143,6 +145,7 @@ impl Spreader<'_> {
         for &block in &Flow::of(old).order {
             old[block].body.iter().for_each(|&value| self.instruction(&mut new, block, value));
             let code = &mut Appender { function: &mut new, block, span: old[block].exit_span };
+            self.store(code);
             let mut exit = old[block].exit.clone();
             // The trips agree on every branch.
             exit.map_values(|value| self.lane(code, value, 0));
@@ -174,6 +177,11 @@ impl Spreader<'_> {
     fn instruction(&mut self, function: &mut Function, block: BlockId, value: Value) {
         let ((op, arguments), ty) = (self.old.parts(value), self.old[value].ty);
         let code = &mut Appender { function, block, span: self.old[value].span };
+        match op {
+            Op::Store => return self.stores.push(value),
+            Op::Load => self.store(code),
+            _ => {}
+        }
         let held = if self.joined.contains(&value) {
             let arguments = Vec::from_iter(arguments.iter().map(|&argument| self.whole(code, argument)));
             Held::Joined(match op {
@@ -195,6 +203,16 @@ impl Spreader<'_> {
             Held::Apart((0..self.copies(value)).map(copy).collect())
         };
         self.held.insert(value, held);
+    }
+
+    fn store(&mut self, code: &mut Appender) {
+        let stores = std::mem::take(&mut self.stores);
+        for lane in 0..self.path.lanes() {
+            for &store in stores.iter().filter(|&&store| lane < self.copies(store)) {
+                let [pointer, stored] = [0, 1].map(|at| self.lane(code, self.old[store].arguments[at], lane));
+                code.store(pointer, stored);
+            }
+        }
     }
 
     fn lane(&self, code: &mut Appender, value: Value, lane: u32) -> Value {

@@ -112,6 +112,13 @@ impl Gather {
             .all(|(position, run)| run.source.is_none() || run.from == position)
     }
 
+    /// By how much it turns the low bits of its one source to the right, if that is all that it does.
+    pub fn rotation(&self) -> Option<u32> {
+        let &[low, high] = self.runs() else { return None };
+        ((low, high) == (Run::of(0, high.length, low.length), Run::of(0, 0, high.length)))
+            .then_some(high.length)
+    }
+
     pub fn apply(&self, arguments: &[&UBig]) -> UBig {
         Run::positioned(self.runs.iter().copied()).fold(UBig::ZERO, |word, (position, run)| {
             match run.source {

@@ -5,6 +5,7 @@ mod checks;
 mod duplicate;
 pub mod expand;
 mod formulas;
+pub mod frame;
 mod fuse;
 mod idioms;
 mod in_place;

@@ -25,7 +25,7 @@ pub const FOR_MACHINES: &[Step] = &[
         FINISH,
     ]),
     IDIOMS,
-    Repeat(&If(&Do(InPlace), &[Do(Tidy)])),
+    IN_PLACE,
     Where(|_, target| target.clusters == 1, &[Do(Rebalance)]),
 ];
 
@@ -43,7 +43,7 @@ pub const LANES: &[Step] = &[
 ];
 
 /// A C compiler has its own optimiser, so loops keep the shape, and statements the order, that the source gives them.
-pub const FOR_C: &[Step] = &[INLINE_AND_UNROLL, CHECKS];
+pub const FOR_C: &[Step] = &[INLINE_AND_UNROLL, CHECKS, Where(|_, target| target.is_small, &[IN_PLACE])];
 /// But no C compiler runs the trips of a cipher's loop side by side.
 pub const FOR_C_IN_LANES: &[Step] = &[
     INLINE_AND_UNROLL,
@@ -61,6 +61,7 @@ pub const AFTER_EXPANSION_IN_C: &[Step] =
 const IN_LOCKSTEP: Step =
     Where(|function, _| function.is_lockstep, &[Do(HoistLoads), Do(Strength), Do(Tidy)]);
 const SIMPLIFY: Step = Repeat(&All(&[Do(Tidy), First(&[Promote, Branches])]));
+const IN_PLACE: Step = Repeat(&If(&Do(InPlace), &[Do(Tidy)]));
 const CHECKS: Step = If(&Do(Checks), &[SIMPLIFY]);
 const INLINE_AND_UNROLL: Step =
     All(&[Do(Tidy), Do(Inline), SIMPLIFY, Repeat(&If(&First(&[Reorder, Unroll]), &[SIMPLIFY]))]);

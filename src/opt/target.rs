@@ -17,8 +17,8 @@ pub struct Target {
     pub expansion: u64,
     /// What both arms of a branch and their selects may cost together, if they are to run both ways.
     pub speculation: u64,
-    /// Whether a function with local arrays stays apart, so that they take the stack only while it runs.
-    pub saves_stack: bool,
+    /// Whether size comes before speed. A function with arrays then stays apart, so that they take the stack only while it runs.
+    pub is_small: bool,
     /// How many calls may be in progress at once.
     pub call_depth: u32,
     pub has: Operations,
@@ -118,7 +118,7 @@ impl Default for Target {
             field_bits: 0,
             expansion: 6000,
             speculation: 20,
-            saves_stack: false,
+            is_small: false,
             call_depth: u32::MAX,
             has: Operations::default(),
             units: Units::default(),

@@ -10,8 +10,15 @@ use crate::ir::{Builder, Intrinsic, Module, Op, Routine, Type, Value};
 use crate::opt::expand::Expander;
 use crate::opt::{Globals, tidy};
 
+/// The bits that `HasFeatures` takes.
+const AES: u32 = 1;
+pub const SHA: u32 = 2;
+
 /// What the instructions work on.
 const BLOCK: Type = Type::word(128);
+
+/// Rotations, and the real products of complex ones, each save a move or a shuffle. So many are worth a second path.
+const LEAST_LESSER_GAINS: usize = 24;
 
 fn routine(code: &mut impl Builder, routine: Routine, arguments: &[Value]) -> Value {
     code.emit(Op::Intrinsic(Intrinsic::Routine(routine)), arguments, BLOCK)
@@ -29,17 +36,23 @@ pub fn select(module: &mut Module) {
 
 /// What `HasFeatures` must find for an expanded module, if it has anything that the portable path lacks.
 pub fn features(module: &Module) -> Option<u32> {
-    let functions = module.callees_first().into_iter().map(|id| module.function(id));
-    let needs = functions.flat_map(|function| {
-        function.placed().filter_map(|value| match function[value].op {
-            Op::Intrinsic(Intrinsic::Routine(routine)) if routine.is_on_vectors() => {
-                Some(1 << u32::from(routine.is_of_sha()))
+    let (mut needs, mut lesser) = (None, 0);
+    for function in module.callees_first().into_iter().map(|id| module.function(id)) {
+        for instruction in function.placed().map(|value| &function[value]) {
+            match &instruction.op {
+                Op::Intrinsic(Intrinsic::Routine(routine)) if routine.is_on_vectors() => {
+                    *needs.get_or_insert(0) |= if routine.is_of_sha() { SHA } else { AES }
+                }
+                Op::AddLanes(_) | Op::SubtractLanes(_) => _ = needs.get_or_insert(0),
+                Op::Gather(gather) => {
+                    lesser += usize::from(gather.rotation().is_some() && matches!(gather.bits(), 32 | 64))
+                }
+                Op::Multiply if instruction.ty == Type::COMPLEX => lesser += 4,
+                _ => {}
             }
-            Op::AddLanes(_) | Op::SubtractLanes(_) => Some(0),
-            _ => None,
-        })
-    });
-    needs.reduce(|all, one| all | one)
+        }
+    }
+    needs.or((lesser >= LEAST_LESSER_GAINS).then_some(0))
 }
 
 impl Expander<'_, '_, InC> {

@@ -56,9 +56,12 @@
 #define CDSL_FAST 0
 #elif defined(__x86_64__) && defined(__SSE2__)
 #define CDSL_FAST 1
+/* Those for SHA are very slow beside instructions on 256 bits. */
+#define NARROW __attribute__((target("sse4.2,bmi,bmi2,aes,pclmul,sha")))
 #define FAST __attribute__((target("avx2,bmi,bmi2,aes,pclmul,sha")))
 #elif defined(__aarch64__) && defined(__ARM_NEON) && defined(__AARCH64EL__)
 #define CDSL_FAST 1
+#define NARROW
 #define FAST
 #else
 #define CDSL_FAST 0

@@ -29,6 +29,7 @@ HELPER bool HasFeatures(unsigned wanted) {
 }
 
 //: Vector128
+#define FOR128 NARROW
 typedef uint32_t Vector128 __attribute__((vector_size(16)));
 #ifdef __x86_64__
 /* As the built-in functions take them. */
@@ -40,22 +41,23 @@ typedef long long Longs __attribute__((vector_size(16)));
 #endif
 
 //: Vector256
+#define FOR256 FAST
 typedef uint32_t Vector256 __attribute__((vector_size(32)));
 
 //: LoadVector$A
-TINY FAST Vector$A LoadVector$A(const void *from) {
+TINY FOR$A Vector$A LoadVector$A(const void *from) {
     Vector$A x;
     COPY(&x, from, sizeof x);
     return x;
 }
 
 //: StoreVector$A
-TINY FAST void StoreVector$A(void *to, Vector$A x) {
+TINY FOR$A void StoreVector$A(void *to, Vector$A x) {
     COPY(to, &x, sizeof x);
 }
 
 //: VectorOfLimbs$A_$B
-TINY FAST Vector$B VectorOfLimbs$A_$B(Limbs$A x) {
+TINY FOR$B Vector$B VectorOfLimbs$A_$B(Limbs$A x) {
     typedef uint64_t Words __attribute__((vector_size(8 * $A)));
 #if $A == 2
     return (Vector$B)(Words){x.limb[0], x.limb[1]};
@@ -65,7 +67,7 @@ TINY FAST Vector$B VectorOfLimbs$A_$B(Limbs$A x) {
 }
 
 //: LimbsOfVector$A_$B
-TINY FAST Limbs$A LimbsOfVector$A_$B(Vector$B x) {
+TINY FOR$B Limbs$A LimbsOfVector$A_$B(Vector$B x) {
     typedef uint64_t Words __attribute__((vector_size(8 * $A)));
     Limbs$A limbs;
     UNROLL(4) for (int i = 0; i < $A; i++) limbs.limb[i] = ((Words)x)[i];
@@ -96,7 +98,7 @@ TINY FAST Vector256 Both(Vector128 low, Vector128 high) {
 
 //: Shuffle128
 /* Each byte of `choice` picks a byte of `x`, or with its top bit zero, in a time that depends on neither. */
-TINY FAST Vector128 Shuffle128(Vector128 x, Vector128 choice) {
+TINY NARROW Vector128 Shuffle128(Vector128 x, Vector128 choice) {
 #ifdef __x86_64__
     return (Vector128)__builtin_ia32_pshufb128((Bytes)x, (Bytes)choice);
 #else
@@ -118,7 +120,7 @@ TINY FAST Vector256 Shuffle256(Vector256 x, Vector256 choice) {
 
 //: MapBytes
 /* For each byte, the XOR of the entries for its two nibbles. */
-TINY FAST Vector128 MapBytes(Vector128 x, Vector128 low, Vector128 high) {
+TINY NARROW Vector128 MapBytes(Vector128 x, Vector128 low, Vector128 high) {
     return Shuffle128(low, x & 0x0f0f0f0f) ^ Shuffle128(high, x >> 4 & 0x0f0f0f0f);
 }
 
@@ -130,27 +132,27 @@ TINY FAST Vector128 MapBytes(Vector128 x, Vector128 low, Vector128 high) {
 #endif
 
 //: AesEncrypt
-TINY FAST Vector128 AesEncrypt(Vector128 x, Vector128 key) {
+TINY NARROW Vector128 AesEncrypt(Vector128 x, Vector128 key) {
     AES(aesenc, "aese %0.16b, %1.16b\naesmc %0.16b, %0.16b", x, key);
 }
 
 //: AesEncryptLast
-TINY FAST Vector128 AesEncryptLast(Vector128 x, Vector128 key) {
+TINY NARROW Vector128 AesEncryptLast(Vector128 x, Vector128 key) {
     AES(aesenclast, "aese %0.16b, %1.16b", x, key);
 }
 
 //: AesDecrypt
-TINY FAST Vector128 AesDecrypt(Vector128 x, Vector128 key) {
+TINY NARROW Vector128 AesDecrypt(Vector128 x, Vector128 key) {
     AES(aesdec, "aesd %0.16b, %1.16b\naesimc %0.16b, %0.16b", x, key);
 }
 
 //: AesDecryptLast
-TINY FAST Vector128 AesDecryptLast(Vector128 x, Vector128 key) {
+TINY NARROW Vector128 AesDecryptLast(Vector128 x, Vector128 key) {
     AES(aesdeclast, "aesd %0.16b, %1.16b", x, key);
 }
 
 //: AesUnmix
-TINY FAST Vector128 AesUnmix(Vector128 x) {
+TINY NARROW Vector128 AesUnmix(Vector128 x) {
 #ifdef __x86_64__
     return (Vector128)__builtin_ia32_aesimc128((Longs)x);
 #else
@@ -161,7 +163,7 @@ TINY FAST Vector128 AesUnmix(Vector128 x) {
 
 //: CarrylessHalves$A_$B
 /* The product of half $A of `a` and half $B of `b`. */
-TINY FAST Vector128 CarrylessHalves$A_$B(Vector128 a, Vector128 b) {
+TINY NARROW Vector128 CarrylessHalves$A_$B(Vector128 a, Vector128 b) {
 #ifdef __x86_64__
     return (Vector128)__builtin_ia32_pclmulqdq128((Longs)a, (Longs)b, $A + 16 * $B);
 #else
@@ -174,13 +176,13 @@ TINY FAST Vector128 CarrylessHalves$A_$B(Vector128 a, Vector128 b) {
 
 //: CarrylessProduct
 /* Of the low halves. */
-TINY FAST Vector128 CarrylessProduct(Vector128 a, Vector128 b) {
+TINY NARROW Vector128 CarrylessProduct(Vector128 a, Vector128 b) {
     return CarrylessHalves0_0(a, b);
 }
 
 //: BinaryProduct
 /* In a field of 128 bits whose polynomial is x^128 plus the low half of `terms`. */
-TINY FAST Vector128 BinaryProduct(Vector128 a, Vector128 b, Vector128 terms) {
+TINY NARROW Vector128 BinaryProduct(Vector128 a, Vector128 b, Vector128 terms) {
     const Vector128 upward = {0x80808080, 0x80808080, 0x03020100, 0x07060504};
     Vector128 high = CarrylessHalves1_1(a, b);
     Vector128 middle = CarrylessHalves0_1(a, b) ^ CarrylessHalves1_0(a, b) ^ Shuffle128(high, upward);
@@ -190,7 +192,7 @@ TINY FAST Vector128 BinaryProduct(Vector128 a, Vector128 b, Vector128 terms) {
 
 //: Sha256Enter
 /* One half of the state as the instructions hold it, from a to d and e to h. */
-TINY FAST Vector128 Sha256Enter(Vector128 x, Vector128 y, uint32_t half) {
+TINY NARROW Vector128 Sha256Enter(Vector128 x, Vector128 y, uint32_t half) {
 #ifdef __x86_64__
     return half ? (Vector128){y[3], y[2], x[3], x[2]} : (Vector128){y[1], y[0], x[1], x[0]};
 #else
@@ -199,7 +201,7 @@ TINY FAST Vector128 Sha256Enter(Vector128 x, Vector128 y, uint32_t half) {
 }
 
 //: Sha256Leave
-TINY FAST Vector128 Sha256Leave(Vector128 x, Vector128 y, uint32_t half) {
+TINY NARROW Vector128 Sha256Leave(Vector128 x, Vector128 y, uint32_t half) {
 #ifdef __x86_64__
     return half ? (Vector128){x[1], x[0], y[1], y[0]} : (Vector128){x[3], x[2], y[3], y[2]};
 #else
@@ -209,7 +211,7 @@ TINY FAST Vector128 Sha256Leave(Vector128 x, Vector128 y, uint32_t half) {
 
 //: Sha256Rounds
 /* One half of the state after four rounds, each of which adds one of the `words`. */
-TINY FAST Vector128 Sha256Rounds(Vector128 x, Vector128 y, Vector128 words, uint32_t half) {
+TINY NARROW Vector128 Sha256Rounds(Vector128 x, Vector128 y, Vector128 words, uint32_t half) {
 #ifdef __x86_64__
     Ints older = __builtin_ia32_sha256rnds2((Ints)y, (Ints)x, (Ints)words);
     Vector128 later = {words[2], words[3], words[2], words[3]};
@@ -223,7 +225,7 @@ TINY FAST Vector128 Sha256Rounds(Vector128 x, Vector128 y, Vector128 words, uint
 
 //: Sha256Schedule
 /* The four words that follow sixteen. */
-TINY FAST Vector128 Sha256Schedule(Vector128 a, Vector128 b, Vector128 c, Vector128 d) {
+TINY NARROW Vector128 Sha256Schedule(Vector128 a, Vector128 b, Vector128 c, Vector128 d) {
 #ifdef __x86_64__
     Vector128 sum = (Vector128)__builtin_ia32_sha256msg1((Ints)a, (Ints)b) + (Vector128){c[1], c[2], c[3], d[0]};
     return (Vector128)__builtin_ia32_sha256msg2((Ints)sum, (Ints)d);
@@ -236,7 +238,7 @@ TINY FAST Vector128 Sha256Schedule(Vector128 a, Vector128 b, Vector128 c, Vector
 
 //: Sha1Order
 /* Four words in the order of the instructions, or back. */
-TINY FAST Vector128 Sha1Order(Vector128 x) {
+TINY NARROW Vector128 Sha1Order(Vector128 x) {
 #ifdef __x86_64__
     return (Vector128){x[3], x[2], x[1], x[0]};
 #else
@@ -246,7 +248,7 @@ TINY FAST Vector128 Sha1Order(Vector128 x) {
 
 //: Sha1Rounds
 /* a to d after four rounds of one of the four stages. e comes of the a in `before`, four rounds earlier. */
-TINY FAST Vector128 Sha1Rounds(Vector128 x, Vector128 before, Vector128 words, uint32_t stage) {
+TINY NARROW Vector128 Sha1Rounds(Vector128 x, Vector128 before, Vector128 words, uint32_t stage) {
 #ifdef __x86_64__
     Ints added = __builtin_ia32_sha1nexte((Ints)before, (Ints)words);
     if (stage == 0) return (Vector128)__builtin_ia32_sha1rnds4((Ints)x, added, 0);
@@ -265,7 +267,7 @@ TINY FAST Vector128 Sha1Rounds(Vector128 x, Vector128 before, Vector128 words, u
 
 //: Sha1Schedule
 /* The four words that follow sixteen. */
-TINY FAST Vector128 Sha1Schedule(Vector128 a, Vector128 b, Vector128 c, Vector128 d) {
+TINY NARROW Vector128 Sha1Schedule(Vector128 a, Vector128 b, Vector128 c, Vector128 d) {
 #ifdef __x86_64__
     return (Vector128)__builtin_ia32_sha1msg2(__builtin_ia32_sha1msg1((Ints)a, (Ints)b) ^ (Ints)c, (Ints)d);
 #else

@@ -9,11 +9,20 @@ typedef uint32_t Digit;
 #endif
 #define DIGITS(bits) (((bits) + DIGIT_BITS - 1) / DIGIT_BITS)
 
+/* With a core's own carries, a sum is about as long as its call. */
+#if CDSL_MULTIPLIER == 64 || (CDSL_MULTIPLIER == 32 && defined(__ARM_FEATURE_DSP))
+#define SUM TINY
+#else
+#define SUM HELPER
+#endif
+
 /* A loop over digits is unrolled even for size, since it then keeps them in registers. */
 #if (__GNUC__ >= 8 || defined(__clang__)) && defined(__OPTIMIZE__) && CDSL_MULTIPLIER >= 32
 #define EACH_DIGIT(i, count) _Pragma("GCC unroll 18") for (int i = 0; i < (count); i++)
+#define IS_KNOWN __builtin_constant_p
 #else
 #define EACH_DIGIT(i, count) for (int i = 0; i < (count); i++)
+#define IS_KNOWN(digit) 0
 #endif
 
 //: DigitProduct
@@ -86,14 +95,14 @@ TINY Limbs$A ReduceOnce$A(Digit *x, Digit top, const uint64_t *prime) {
 }
 
 //: PrimeSum$A_$B
-TINY Limbs$A PrimeSum$A_$B(Limbs$A a, Limbs$A b, Limbs$A prime) {
+SUM Limbs$A PrimeSum$A_$B(Limbs$A a, Limbs$A b, Limbs$A prime) {
     Digit sum[DIGITS(64 * $A)], carry = 0;
     EACH_DIGIT(i, DIGITS(64 * $A)) sum[i] = DigitSum(DigitOf(a.limb, i), DigitOf(b.limb, i), &carry);
     return ReduceOnce$A(sum, $B < 64 * $A ? 0 : carry, prime.limb);
 }
 
 //: PrimeDifference$A_$B
-TINY Limbs$A PrimeDifference$A_$B(Limbs$A a, Limbs$A b, Limbs$A prime) {
+SUM Limbs$A PrimeDifference$A_$B(Limbs$A a, Limbs$A b, Limbs$A prime) {
     Digit x[DIGITS(64 * $A)], added[DIGITS(64 * $A)], carry = 1;
     EACH_DIGIT(i, DIGITS(64 * $A)) x[i] = DigitSum(DigitOf(a.limb, i), ~DigitOf(b.limb, i), &carry);
     Digit is_negative = DigitMask(carry ^ 1);
@@ -108,8 +117,10 @@ TINY Limbs$A PrimeDifference$A_$B(Limbs$A a, Limbs$A b, Limbs$A prime) {
 TINY void WholeProduct$A(Digit *product, const uint64_t *a, const uint64_t *b) {
     EACH_DIGIT(i, DIGITS($A)) product[i] = 0;
     EACH_DIGIT(i, DIGITS($A)) {
-        Digit carry = 0;
-        EACH_DIGIT(k, DIGITS($A)) product[i + k] = DigitProduct(DigitOf(a, i), DigitOf(b, k), product[i + k], &carry);
+        Digit carry = 0, factor = DigitOf(b, i);
+        if (!IS_KNOWN(factor) || factor != 0) {
+            EACH_DIGIT(k, DIGITS($A)) product[i + k] = DigitProduct(factor, DigitOf(a, k), product[i + k], &carry);
+        }
         product[i + DIGITS($A)] = carry;
     }
 }

@@ -47,12 +47,11 @@ fn reversed(runs: impl Iterator<Item = Run<Value>>) -> Option<Run<Value>> {
 impl Printer<'_, '_> {
     pub fn gather(&mut self, gather: &Gather, arguments: &[Value], ty: Type, is_secret: bool) -> Text {
         let width = ty.bits();
-        if let (&[source], &[low, high]) = (arguments, gather.runs())
+        if let (&[source], Some(count)) = (arguments, gather.rotation())
             && matches!(width, 32 | 64)
             && ty == Type::word(self.function.bits(source))
-            && (low, high) == (Run::of(0, high.length, low.length), Run::of(0, 0, high.length))
         {
-            return self.helpers.call(format!("RotateRight{width}_{}", high.length), &[self.text(source)]);
+            return self.helpers.call(format!("RotateRight{width}_{count}"), &[self.text(source)]);
         }
         let limbs = Vec::from_iter(
             (0..width)
@@ -87,6 +86,14 @@ impl Printer<'_, '_> {
             && self.vectors.contains(&source)
         {
             return Text::new(format!("{}[{}]", self.held_text(source), from / 32));
+        }
+        // A rotation of one half of a limb.
+        if let [low, high] = *runs
+            && (width, low.length + high.length, high.from % 32) == (32, 32, 0)
+            && high.source.is_some_and(|source| low == Run::of(source, high.from + high.length, low.length))
+        {
+            let word = self.joined(&[Run { length: 32, ..high }], 32, false);
+            return self.helpers.call(format!("RotateRight32_{}", high.length), &[word]);
         }
         let Some(whole) = reversed(runs.iter().copied()) else { return self.joined(runs, width, is_secret) };
         let word = self.term(&terms([whole].into_iter())[0], whole.length);

@@ -27,7 +27,7 @@ use super::part::Part;
 use super::secrets::Secrets;
 use super::stack::Stack;
 use super::types::Types;
-use super::{Path, Trap};
+use super::{Path, Trap, fast};
 use crate::data::Value as Constant;
 use crate::diagnostics::Sources;
 use crate::ir::{Data, Exit, Function, FunctionId, Module, Op, Value};
@@ -37,6 +37,7 @@ use crate::protect::Scheme;
 pub struct Unit<'a> {
     module: &'a Module,
     path: Path,
+    has_sha: bool,
     variables: Variables,
     sources: &'a Sources,
     /// Whether two pointer parameters may lead to memory that is written.
@@ -82,6 +83,7 @@ impl<'a> Unit<'a> {
         Unit {
             module,
             path: Path::Portable,
+            has_sha: false,
             variables: Variables::of(module),
             helpers,
             sources,
@@ -107,6 +109,7 @@ impl<'a> Unit<'a> {
         let none = FxHashMap::default();
         let with_vectors = part.replicated.as_ref().map_or(&none, |replicated| &replicated.with_vectors);
         (self.module, self.path, self.variables) = (module, path, Variables::of(module));
+        self.has_sha = part.fast.as_ref().is_some_and(|(_, features)| features & fast::SHA != 0);
         self.shares_memory = part.redundancy.as_ref().is_some_and(|plan| plan.scheme == Scheme::Eddi);
         let parameters = entries.iter().map(|entry| entry.may_be_secret());
         self.secrets = part.has_secrets.then(|| Secrets::of(module, with_vectors, parameters));

@@ -121,7 +121,7 @@ impl<'p, 'a> Printer<'p, 'a> {
             self.lines.push(format!("{}(Deepest);", self.helpers.name("NoteDepth")));
         }
         let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
-        let features = if self.unit.path == Path::Fast { " FAST" } else { "" };
+        let features = if self.unit.path == Path::Fast { self.features(self.unit.has_sha) } else { "" };
         format!("{class}{features} {result} {}({parameters})", self.convention().name)
     }
 

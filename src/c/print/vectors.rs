@@ -56,6 +56,15 @@ pub fn choose(function: &Function) -> FxHashSet<Value> {
 }
 
 impl Printer<'_, '_> {
+    /// The macro that says which instructions a function of the fast path may have. Given AVX2, a C compiler uses it
+    /// where it only costs time.
+    pub fn features(&self, has_sha: bool) -> &'static str {
+        let is_wide = self.vectors.iter().any(|&value| self.function.bits(value) == 256);
+        let gains = !self.vectors.is_empty()
+            || self.function.placed().any(|value| self.function[value].ty.is_float());
+        if is_wide || gains && !has_sha { " FAST" } else { " NARROW" }
+    }
+
     pub fn vector_type(&self, bits: u32) -> String {
         self.helpers.name(format!("Vector{bits}"))
     }

@@ -27,7 +27,9 @@ const MOST_GUARDS: usize = 256;
 /// Of the loops of a nest it splits one, the innermost that gains.
 pub fn split_at_guards(function: &mut Function, target: &Target) -> bool {
     add_preheaders(function);
-    let (flow, mut chosen, mut room) = (Flow::of(function), Vec::<&Loop>::new(), target.expansion);
+    // The middle of a loop that goes into vector lanes is several times as fast.
+    let mut room = target.expansion * if target.lane_gain.is_some() { 2 } else { 1 };
+    let (flow, mut chosen) = (Flow::of(function), Vec::<&Loop>::new());
     let mut holds_chosen = vec![false; flow.loops.len()];
     for (number, shape) in flow.loops.iter().enumerate().rev() {
         let is_piece = function[shape.header].usual_trips.is_some();
