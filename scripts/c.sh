@@ -4,7 +4,7 @@
 #
 # Usage: scripts/c.sh [full]        CDSL is the compiler to use, by default the debug build of this checkout.
 #
-# Debian packages: gcc clang lld libclang-rt-dev valgrind qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross,
+# Debian packages: gcc clang lld libclang-rt-dev valgrind qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross make cmake,
 # and for `full` also gcc-s390x-linux-gnu libc6-dev-s390x-cross.
 set -eu
 cd "$(dirname "$0")/.."
@@ -27,7 +27,7 @@ each() {
 
 secrets() {
     each "$1" 'run std::aes --entry encrypt128 key=random:16 block=random:16' \
-        'run std::chacha20 --entry encrypt key=random:32 nonce=random:12 counter=1 data=random:100' \
+        'run std::chacha20 --entry encrypt key=random:32 nonce=random:12 counter=1 data=random:600' \
         'run std::p256 --entry public_key d=0x1234567890abcdef'
 }
 
@@ -49,22 +49,26 @@ quick() {
     each 'gcc,-O3 clang,-O0,-fsanitize=address,undefined' "test $programs/semantics.cdsl"
     each 'clang,-O3 gcc,-O0,-fsanitize=address,undefined' 'test tests/protect.cdsl'
     each 'aarch64,-O3' "test $programs/semantics_float.cdsl" 'test std::chacha20 --protect all' 'test std::x25519'
+    each aarch64,-O1 'test tests/paths.cdsl' 'test std::fft'
     secrets valgrind-gcc,-O2
-    secrets valgrind-clang,-O3
+    secrets valgrind-clang,-O3,-DCDSL_PORTABLE
     operations valgrind-clang,-O3
 }
 
 full() {
     rounding 'test tests/rounding.cdsl --protect all'
     sanitized=-O1,-fsanitize=address,undefined
-    for file in "$programs"/*.cdsl stdlib/*.cdsl tests/edges.cdsl tests/members.cdsl tests/floats.cdsl tests/protect.cdsl; do
+    for file in "$programs"/*.cdsl stdlib/*.cdsl tests/edges.cdsl tests/members.cdsl tests/floats.cdsl tests/paths.cdsl tests/protect.cdsl; do
         each "gcc,-O0 gcc,-O3 clang,-O0 clang,-O3 gcc,$sanitized clang,$sanitized aarch64,-O2 s390x,-O1" "test $file"
+        each 'gcc,-O2,-DCDSL_PORTABLE aarch64-clang,-O2' "test $file"
+        each gcc,-Os "test $file --small"
     done
     for file in "$programs"/*.cdsl; do
         each 'gcc,-O2 clang,-O2 aarch64,-O2' "test $file --protect all"
         each gcc,-O1 "test $file --protect all --lanes 3" "test $file --protect all --protect-scheme eddi"
     done
-    for toolchain in valgrind-gcc,-O0 valgrind-gcc,-O2 valgrind-gcc,-O3 valgrind-clang,-O0 valgrind-clang,-O3; do
+    for toolchain in valgrind-gcc,-O0 valgrind-gcc,-O2 valgrind-gcc,-O3 valgrind-clang,-O0 valgrind-clang,-O3 \
+        valgrind-gcc,-O2,-DCDSL_PORTABLE valgrind-clang,-O3,-DCDSL_PORTABLE; do
         secrets $toolchain
         operations $toolchain
         each $toolchain 'run std::aes --entry gcm_decrypt128 key=random:16 iv=random:12 aad= data=random:20 tag=random:16' \
@@ -99,6 +103,15 @@ chmod +x "$scratch/cc"
 CC=$scratch/cc CDSL_RUNNER='valgrind -q --error-exitcode=1' "$CDSL" run tests/secrets.cdsl --entry tables x=5 --target native 2>&1 |
     grep -q 'depends on uninitialised'
 echo 'ok     valgrind finds a leak that is put in'
+
+compiler=$(realpath "$CDSL")
+mkdir "$scratch/make" && cp examples/from_c/* "$scratch/make"
+make -s -C "$scratch/make" CDSL="$compiler" >/dev/null
+cmake -S examples/from_c -B "$scratch/cmake" -DCDSL="$compiler" >/dev/null && cmake --build "$scratch/cmake" >/dev/null
+for tool in make cmake; do
+    "$scratch/$tool/digest" abc | grep -q '^ba7816bf8f01cfea'
+    echo "ok     examples/from_c with $tool"
+done
 
 if [ "$mode" = full ]; then
     cargo test -q --lib --manifest-path examples/from_rust/Cargo.toml --target-dir target

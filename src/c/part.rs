@@ -63,8 +63,7 @@ impl Part {
             .chain(others)
             .chain(fast.iter_mut().flat_map(|it| &mut it.0.functions));
         forms.filter(|function| function.is_test).for_each(barriers::hide_arguments);
-        let has_floats =
-            portable.functions.iter().flat_map(|function| &function.instructions).any(|it| it.ty.is_float());
+        let has_floats = portable.functions.iter().flat_map(|it| &it.instructions).any(|it| it.ty.is_float());
         Ok(Part { portable, fast, redundancy, replicated, has_secrets, has_floats })
     }
 

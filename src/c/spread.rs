@@ -6,7 +6,10 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Path;
-use crate::ir::{Appender, BlockId, Builder, Edge, Flow, Function, Module, Op, Run, Type, Value};
+use crate::ir::{
+    Appender, BlockId, Builder, Edge, Flow, Function, Instruction, Intrinsic, Module, Op, Routine, Run, Type,
+    Value,
+};
 
 impl Path {
     /// The trips that run at a time. As S-boxes of a block each, four fill the planes of a 64-bit core.
@@ -19,6 +22,9 @@ impl Path {
         let ((op, arguments), ty) = (function.parts(value), function[value].ty);
         let is_on_words = ty == Type::INDEX && arguments.iter().all(|&argument| function[argument].ty == ty);
         match op {
+            _ if ty == Type::COMPLEX => {
+                self == Path::Fast && (on_four(op).is_some() || matches!(op, Op::Load | Op::Parameter))
+            }
             Op::Sbox(table) => {
                 table.lanes.len() == 1 && if self == Path::Fast { is_on_words } else { ty.bits() <= 256 }
             }
@@ -39,13 +45,29 @@ impl Path {
             },
             Path::Fast => |function, value| match function[value].op {
                 Op::Sbox(_) if Path::Fast.joins(function, value) => 16.0,
-                _ if Path::Fast.joins(function, value) => 1.0,
+                Op::Load | Op::Store if function.access(value).is_some_and(|(_, bytes)| bytes == 8) => -1.0,
+                Op::Multiply if Path::Fast.joins(function, value) => 8.0,
+                _ if Path::Fast.joins(function, value) => {
+                    1.0 + f64::from(function[value].ty == Type::COMPLEX)
+                }
                 Op::Offset | Op::Gather(_) => 0.0,
                 // Each takes its word out of a vector, or puts it in, and has its address computed.
                 _ => -f64::from(function.access(value).map_or(4, |(_, bytes)| bytes)),
             },
         }
     }
+}
+
+/// The routine that does it on four complex numbers.
+fn on_four(op: &Op) -> Option<Routine> {
+    Some(match op {
+        Op::Add => Routine::FourSums,
+        Op::Subtract => Routine::FourDifferences,
+        Op::Multiply => Routine::FourProducts,
+        Op::Scale => Routine::FourScalings,
+        Op::TimesJ => Routine::FourTurns,
+        _ => return None,
+    })
 }
 
 pub fn write_out(module: &mut Module, path: Path) {
@@ -182,7 +204,9 @@ impl Spreader<'_> {
             Op::Load => self.store(code),
             _ => {}
         }
-        let held = if self.joined.contains(&value) {
+        let held = if self.joined.contains(&value) && ty == Type::COMPLEX {
+            Held::Joined(self.on_complex_numbers(code, op, arguments))
+        } else if self.joined.contains(&value) {
             let arguments = Vec::from_iter(arguments.iter().map(|&argument| self.whole(code, argument)));
             Held::Joined(match op {
                 Op::Gather(gather) => code.gather((0..self.path.lanes()).flat_map(|lane| {
@@ -205,31 +229,77 @@ impl Spreader<'_> {
         self.held.insert(value, held);
     }
 
+    fn on_complex_numbers(&self, code: &mut Appender, op: &Op, arguments: &[Value]) -> Value {
+        let (four, lanes) = (Type::word(256), 0..self.path.lanes());
+        let parts = match on_four(op) {
+            Some(routine) => {
+                let wholes = Vec::from_iter(arguments.iter().map(|&argument| self.whole(code, argument)));
+                Vec::from_iter(lanes.step_by(4).map(|first| {
+                    let operands =
+                        Vec::from_iter(wholes.iter().map(|&whole| code.extract(whole, 64 * first, 256)));
+                    code.emit(Op::Intrinsic(Intrinsic::Routine(routine)), &operands, four)
+                }))
+            }
+            None => Vec::from_iter(lanes.map(|lane| {
+                let pointer = self.lane(code, arguments[0], lane);
+                code.load(pointer, Type::word(64))
+            })),
+        };
+        code.join(&parts)
+    }
+
     fn store(&mut self, code: &mut Appender) {
         let stores = std::mem::take(&mut self.stores);
         for lane in 0..self.path.lanes() {
             for &store in stores.iter().filter(|&&store| lane < self.copies(store)) {
-                let [pointer, stored] = [0, 1].map(|at| self.lane(code, self.old[store].arguments[at], lane));
+                let &[pointer, stored] = &self.old[store].arguments[..] else { unreachable!("verified") };
+                let pointer = self.lane(code, pointer, lane);
+                let stored =
+                    self.joined_lane(code, stored, lane).unwrap_or_else(|| self.lane(code, stored, lane));
                 code.store(pointer, stored);
             }
         }
     }
 
+    /// Its bits, if it is joined.
+    fn joined_lane(&self, code: &mut Appender, value: Value, lane: u32) -> Option<Value> {
+        let Held::Joined(whole) = self.held.get(&value)? else { return None };
+        Some(code.extract(*whole, lane * self.old.bits(value), self.old.bits(value)))
+    }
+
     fn lane(&self, code: &mut Appender, value: Value, lane: u32) -> Value {
-        match self.held.get(&value) {
-            Some(Held::Apart(copies)) => copies[lane as usize % copies.len()],
-            Some(&Held::Joined(whole)) => {
-                code.extract(whole, lane * self.old.bits(value), self.old.bits(value))
+        let Instruction { op, ty, .. } = &self.old[value];
+        match (self.joined_lane(code, value, lane), self.held.get(&value)) {
+            (Some(bits), _) if *ty == Type::COMPLEX => {
+                let parts = [0, 32].map(|from| {
+                    let part = code.extract(bits, from, 32);
+                    code.emit(Op::Reinterpret, &[part], Type::F32)
+                });
+                code.emit(Op::MakeComplex, &parts, *ty)
             }
-            None => code.emit(self.old[value].op.clone(), &[], self.old[value].ty),
+            (Some(bits), _) => bits,
+            (_, Some(Held::Apart(copies))) => copies[lane as usize % copies.len()],
+            _ => code.emit(op.clone(), &[], *ty),
         }
     }
 
+    /// A real, which only scales complex numbers, stands for both their parts.
     fn whole(&self, code: &mut Appender, value: Value) -> Value {
         if let Some(&Held::Joined(whole)) = self.held.get(&value) {
             return whole;
         }
-        let lanes = Vec::from_iter((0..self.path.lanes()).map(|lane| self.lane(code, value, lane)));
+        let lanes = (0..self.path.lanes()).flat_map(|lane| {
+            let own = self.lane(code, value, lane);
+            let reals = match code.ty(own) {
+                Type::COMPLEX => {
+                    [Op::RealPart, Op::ImaginaryPart].map(|part| code.emit(part, &[own], Type::F32))
+                }
+                Type::F32 => [own; 2],
+                _ => return vec![own],
+            };
+            reals.map(|real| code.emit(Op::Reinterpret, &[real], Type::INDEX)).to_vec()
+        });
+        let lanes = Vec::from_iter(lanes);
         code.join(&lanes)
     }
 }

@@ -188,6 +188,11 @@ pub enum Routine {
     AesUnmix,
     CarrylessProduct,
     BinaryProduct,
+    FourSums,
+    FourDifferences,
+    FourProducts,
+    FourScalings,
+    FourTurns,
 
     Sha256Enter,
     Sha256Leave,

@@ -81,6 +81,7 @@ fn is_wanted(
         _ if caller.is_test => false,
         Inlining::Always => true,
         Inlining::Never => false,
+        // Its arrays then take the stack only while it runs.
         Inlining::Automatic if target.is_small && !callee.slots.is_empty() && summary.cost > TRIVIAL => false,
         Inlining::Automatic => {
             let growth = summary.cost.saturating_sub(TRIVIAL) * summary.call_sites.saturating_sub(1);

@@ -69,7 +69,11 @@ passes! { f, others, c;
     Formulas "formulas" => always(|| formulas::replace(f, &c.globals, &c.target.formulas)),
     Rebalance "rebalance" => always(|| rebalance::rebalance(f, c.target)),
 
-    Unroll "unroll" => unroll::unroll(f, &c.globals, c.target)?,
+    Unroll "unroll" => match c.target.lane_gain {
+        // Lanes pay only for a long body, so no short loop waits for them.
+        Some(_) => unroll::unroll(f, &c.globals, &Target { clusters: 1, ..c.target.clone() })?,
+        None => unroll::unroll(f, &c.globals, c.target)?,
+    },
     UnrollRest "unroll-rest" =>
         c.target.clusters > 1 && !f.is_lockstep && unroll::unroll(f, &c.globals, &Target { clusters: 1, ..c.target.clone() })?,
     Reorder "reorder" => c.target.reorders && reorder::reorder(f, c.target),

@@ -45,12 +45,8 @@ pub const LANES: &[Step] = &[
 /// A C compiler has its own optimiser, so loops keep the shape, and statements the order, that the source gives them.
 pub const FOR_C: &[Step] = &[INLINE_AND_UNROLL, CHECKS, Where(|_, target| target.is_small, &[IN_PLACE])];
 /// But no C compiler runs the trips of a cipher's loop side by side.
-pub const FOR_C_IN_LANES: &[Step] = &[
-    INLINE_AND_UNROLL,
-    All(&[PREPARE, SPLIT]),
-    Repeat(&If(&Do(ClusterLanes), &[SIMPLIFY, CHECKS])),
-    Repeat(&If(&Do(UnrollRest), &[SIMPLIFY, CHECKS])),
-];
+pub const FOR_C_IN_LANES: &[Step] =
+    &[INLINE_AND_UNROLL, All(&[PREPARE, CHECKS, SPLIT]), Repeat(&If(&Do(ClusterLanes), &[SIMPLIFY, CHECKS]))];
 
 /// Around [`expand`]. A machine merges accesses before it, and C after.
 pub const MERGE: &[Step] = &[If(&Do(Merge), &[Do(Tidy), Do(Gathers), Do(ByteMoves)])];

@@ -17,7 +17,7 @@ pub struct Target {
     pub expansion: u64,
     /// What both arms of a branch and their selects may cost together, if they are to run both ways.
     pub speculation: u64,
-    /// Whether size comes before speed. A function with arrays then stays apart, so that they take the stack only while it runs.
+    /// Whether size comes before speed.
     pub is_small: bool,
     /// How many calls may be in progress at once.
     pub call_depth: u32,

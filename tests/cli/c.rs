@@ -1,5 +1,6 @@
 //! `--emit c` and `--target native`. These need only `cc`; `scripts/c.sh` tries other compilers and processors.
 
+mod paths;
 mod safety;
 
 use std::process::Command;

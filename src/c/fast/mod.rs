@@ -17,8 +17,8 @@ pub const SHA: u32 = 2;
 /// What the instructions work on.
 const BLOCK: Type = Type::word(128);
 
-/// Rotations, and the real products of complex ones, each save a move or a shuffle. So many are worth a second path.
-const LEAST_LESSER_GAINS: usize = 24;
+/// Each saves a move with BMI2, and so many are worth a second path.
+const LEAST_ROTATIONS: usize = 24;
 
 fn routine(code: &mut impl Builder, routine: Routine, arguments: &[Value]) -> Value {
     code.emit(Op::Intrinsic(Intrinsic::Routine(routine)), arguments, BLOCK)
@@ -36,23 +36,28 @@ pub fn select(module: &mut Module) {
 
 /// What `HasFeatures` must find for an expanded module, if it has anything that the portable path lacks.
 pub fn features(module: &Module) -> Option<u32> {
-    let (mut needs, mut lesser) = (None, 0);
+    let (mut needs, mut rotations) = (None, 0);
     for function in module.callees_first().into_iter().map(|id| module.function(id)) {
         for instruction in function.placed().map(|value| &function[value]) {
             match &instruction.op {
                 Op::Intrinsic(Intrinsic::Routine(routine)) if routine.is_on_vectors() => {
-                    *needs.get_or_insert(0) |= if routine.is_of_sha() { SHA } else { AES }
+                    *needs.get_or_insert(0) |= if routine.is_of_sha() {
+                        SHA
+                    } else if instruction.ty == BLOCK {
+                        AES
+                    } else {
+                        0
+                    }
                 }
                 Op::AddLanes(_) | Op::SubtractLanes(_) => _ = needs.get_or_insert(0),
                 Op::Gather(gather) => {
-                    lesser += usize::from(gather.rotation().is_some() && matches!(gather.bits(), 32 | 64))
+                    rotations += usize::from(gather.rotation().is_some() && matches!(gather.bits(), 32 | 64))
                 }
-                Op::Multiply if instruction.ty == Type::COMPLEX => lesser += 4,
                 _ => {}
             }
         }
     }
-    needs.or((lesser >= LEAST_LESSER_GAINS).then_some(0))
+    needs.or((rotations >= LEAST_ROTATIONS).then_some(0))
 }
 
 impl Expander<'_, '_, InC> {

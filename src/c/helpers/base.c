@@ -34,12 +34,20 @@
 //: TRY
 #define TRY(call) do { cdsl_status Status = (call); if (Status != CDSL_OK) return Status; } while (0)
 
-//: UNROLL
-#if (__GNUC__ >= 8 || defined(__clang__)) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+//: FLATTEN
+/* Unrolls a loop even for size: one that then keeps its arrays in registers. */
+#if (__GNUC__ >= 8 || defined(__clang__)) && defined(__OPTIMIZE__)
 #define PRAGMA(text) _Pragma(#text)
-#define UNROLL(trips) PRAGMA(GCC unroll trips)
+#define FLATTEN(trips) PRAGMA(GCC unroll trips)
 #else
+#define FLATTEN(trips)
+#endif
+
+//: UNROLL
+#ifdef __OPTIMIZE_SIZE__
 #define UNROLL(trips)
+#else
+#define UNROLL(trips) FLATTEN(trips)
 #endif
 
 //: BARRIER

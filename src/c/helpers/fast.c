@@ -190,6 +190,53 @@ TINY NARROW Vector128 BinaryProduct(Vector128 a, Vector128 b, Vector128 terms) {
     return CarrylessHalves0_0(a, b) ^ Shuffle128(middle, upward) ^ CarrylessHalves1_0(middle, terms);
 }
 
+//: Four
+/* Four complex numbers. The barriers keep each step from being fused or regrouped with another. */
+typedef float Four __attribute__((vector_size(32)));
+TINY FAST Vector256 Rounded(Four x) {
+#ifdef __x86_64__
+    __asm__("" : "+x"(x));
+    return (Vector256)x;
+#else
+    Vector128 low = Half0((Vector256)x), high = Half1((Vector256)x);
+    __asm__("" : "+w"(low), "+w"(high));
+    return Both(low, high);
+#endif
+}
+
+//: FourSums
+TINY FAST Vector256 FourSums(Vector256 a, Vector256 b) {
+    return Rounded((Four)a + (Four)b);
+}
+
+//: FourDifferences
+TINY FAST Vector256 FourDifferences(Vector256 a, Vector256 b) {
+    return Rounded((Four)a - (Four)b);
+}
+
+//: FourScalings
+/* Part by part. */
+TINY FAST Vector256 FourScalings(Vector256 a, Vector256 b) {
+    return Rounded((Four)a * (Four)b);
+}
+
+//: PARTS
+/* For each number, two of its parts: 0 is the real one. */
+#define PART(part) (0x03020100 + 0x04040404 * (part))
+#define PAIRS(first, second) PART(first), PART(second), PART(first + 2), PART(second + 2)
+#define PARTS(z, first, second) Shuffle256(z, (Vector256){PAIRS(first, second), PAIRS(first, second)})
+
+//: FourTurns
+/* Times j. */
+TINY FAST Vector256 FourTurns(Vector256 z) {
+    return PARTS(z, 1, 0) ^ (Vector256){1u << 31, 0, 1u << 31, 0, 1u << 31, 0, 1u << 31, 0};
+}
+
+//: FourProducts
+TINY FAST Vector256 FourProducts(Vector256 a, Vector256 b) {
+    return FourSums(FourScalings(a, PARTS(b, 0, 0)), FourScalings(FourTurns(a), PARTS(b, 1, 1)));
+}
+
 //: Sha256Enter
 /* One half of the state as the instructions hold it, from a to d and e to h. */
 TINY NARROW Vector128 Sha256Enter(Vector128 x, Vector128 y, uint32_t half) {

@@ -16,9 +16,8 @@ typedef uint32_t Digit;
 #define SUM HELPER
 #endif
 
-/* A loop over digits is unrolled even for size, since it then keeps them in registers. */
-#if (__GNUC__ >= 8 || defined(__clang__)) && defined(__OPTIMIZE__) && CDSL_MULTIPLIER >= 32
-#define EACH_DIGIT(i, count) _Pragma("GCC unroll 18") for (int i = 0; i < (count); i++)
+#if defined(__GNUC__) && CDSL_MULTIPLIER >= 32
+#define EACH_DIGIT(i, count) FLATTEN(18) for (int i = 0; i < (count); i++)
 #define IS_KNOWN __builtin_constant_p
 #else
 #define EACH_DIGIT(i, count) for (int i = 0; i < (count); i++)

@@ -25,8 +25,8 @@ HELPER Limbs$A Trim$A_$B(Limbs$A x) {
 }
 
 //: HideLimbs$A
-HELPER Limbs$A HideLimbs$A(Limbs$A x) {
-    UNROLL(9) for (int i = 0; i < $A; i++) x.limb[i] = Hide64(x.limb[i]);
+TINY Limbs$A HideLimbs$A(Limbs$A x) {
+    FLATTEN(9) for (int i = 0; i < $A; i++) x.limb[i] = Hide64(x.limb[i]);
     return x;
 }
 
@@ -111,9 +111,9 @@ HELPER Limbs$A XorLimbs$A(Limbs$A a, Limbs$A b) {
 }
 
 //: SelectLimbs$A
-HELPER Limbs$A SelectLimbs$A(uint32_t condition, Limbs$A a, Limbs$A b) {
+TINY Limbs$A SelectLimbs$A(uint32_t condition, Limbs$A a, Limbs$A b) {
     uint64_t mask = Mask64(condition);
-    UNROLL(9) for (int i = 0; i < $A; i++) b.limb[i] ^= (a.limb[i] ^ b.limb[i]) & mask;
+    FLATTEN(9) for (int i = 0; i < $A; i++) b.limb[i] ^= (a.limb[i] ^ b.limb[i]) & mask;
     return b;
 }
 

@@ -60,9 +60,7 @@ impl Printer<'_, '_> {
     /// where it only costs time.
     pub fn features(&self, has_sha: bool) -> &'static str {
         let is_wide = self.vectors.iter().any(|&value| self.function.bits(value) == 256);
-        let gains = !self.vectors.is_empty()
-            || self.function.placed().any(|value| self.function[value].ty.is_float());
-        if is_wide || gains && !has_sha { " FAST" } else { " NARROW" }
+        if is_wide || !self.vectors.is_empty() && !has_sha { " FAST" } else { " NARROW" }
     }
 
     pub fn vector_type(&self, bits: u32) -> String {
@@ -141,6 +139,10 @@ impl Printer<'_, '_> {
             .then(|| self.shuffled(&pieces(8), arguments).or_else(|| self.shifted(&pieces(32))))
             .flatten();
         found.unwrap_or_else(|| {
+            if arguments.iter().all(|&source| function.bits(source) >= 64) {
+                let limbs = self.gather(gather, arguments, Type::word(width), true);
+                return self.helpers.call(format!("VectorOfLimbs{}_{width}", width / 64), &[limbs]);
+            }
             let lanes = Vec::from_iter(pieces(32).iter().map(|runs| self.limb(runs, 32, true)));
             self.vector_of(&lanes)
         })
