@@ -7,6 +7,7 @@ mod kernels;
 mod loops;
 mod manual;
 mod native;
+mod peers;
 mod programs;
 mod protection;
 mod scale;
@@ -34,7 +35,8 @@ const PARTS: &[(&str, Part)] = &[
     ("signals", |_| fill("signals.md", "signals", &programs::signals())),
     ("protection", |_| fill("protection.md", "costs", &protection::costs())),
     ("campaigns", |_| fill("protection.md", "campaigns", &protection::campaigns())),
-    ("c-speed", |folder| fill("c.md", "speed", &native::speed(folder))),
+    ("c-speed", |folder| fill("c.md", "speed", &peers::speed(folder))),
+    ("c-sizes", |folder| fill("c.md", "sizes", &peers::sizes(folder))),
     ("c-protection", |folder| fill("c.md", "costs", &native::costs(folder))),
     ("c-flips", |folder| fill("c.md", "flips", &native::flips(folder))),
 ];

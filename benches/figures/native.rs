@@ -1,4 +1,4 @@
-//! The C output on this processor: its speed, what `protect` costs, and what flips in its registers do.
+//! The C output on this processor: what `protect` costs, and what flips in its registers do.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -29,10 +29,8 @@ const fn on_floats(name: &'static str, kernel: &'static str, call: &'static str)
     Workload { name, kernel, call, takes_floats: true, bytes_in_place: 0 }
 }
 
-const SHA256: &str = "std::sha256 --entry hash";
-
 const PROTECTED: [Workload; 7] = [
-    on_bytes("SHA-256", SHA256, "cdsl_sha256_hash(in, 1024, out)", 0),
+    on_bytes("SHA-256", "std::sha256 --entry hash", "cdsl_sha256_hash(in, 1024, out)", 0),
     on_bytes("CRC", "benches/programs/crc32.cdsl", "cdsl_crc32_crc32(in, 1024, out)", 0),
     on_bytes("Quicksort", "benches/programs/qsort.cdsl", "cdsl_qsort_sort(out, 256 SPARE)", 1024),
     on_floats("Degrees", "examples/protection/degrees.cdsl", "cdsl_degrees_degrees(in, out)"),
@@ -46,23 +44,6 @@ const PROTECTED: [Workload; 7] = [
         "Matrix product",
         "benches/programs/matmul.cdsl",
         "cdsl_matmul_matmul(in, (float *)in + 256, out)",
-    ),
-];
-
-/// Each with the calls of RustCrypto and of OpenSSL.
-const CIPHERS: [(Workload, [&str; 2]); 2] = [
-    (
-        on_bytes("SHA-256", SHA256, "cdsl_sha256_hash(in, 16384, out)", 0),
-        ["(rustcrypto_sha256(in, out), 0)", "!SHA256(in, 16384, out)"],
-    ),
-    (
-        on_bytes(
-            "ChaCha20",
-            "std::chacha20 --entry encrypt",
-            "cdsl_chacha20_encrypt(in, in, 0, out, 16384)",
-            0,
-        ),
-        ["(rustcrypto_chacha20(in, in, out), 0)", "openssl_chacha20(in, in, out, 16384)"],
     ),
 ];
 
@@ -80,7 +61,7 @@ impl Workload {
         let code = text(&mut cdsl(&format!("build {} --emit c --protect {protection}", self.kernel)));
         let (symbol, _) = self.call.split_once('(').expect("it is a call");
         let call = self.call.replace("SPARE", if code.contains("_spare") { ", spare" } else { "" });
-        form(&format!("#define {symbol} KERNEL\n{code}"), &call)
+        form(&format!("#define CDSL_PORTABLE\n#define {symbol} KERNEL\n{code}"), &call)
     }
 
     /// Builds the forms with the compiler, and gives what links them to a driver.
@@ -121,28 +102,6 @@ fn drive(driver: &str, linked: &[PathBuf], arguments: &[&str], folder: &Path) ->
 
 fn times(ratio: f64) -> String {
     format!("{ratio:.2}×")
-}
-
-pub fn speed(folder: &Path) -> String {
-    let mut cargo = command(env!("CARGO"), &["build", "--locked", "--target-dir"]);
-    output(cargo.arg(folder).current_dir(format!("{ROOT}/benches/native/rustcrypto")));
-    let rows = CIPHERS.iter().flat_map(|(workload, others)| {
-        let others = others.map(|call| form(&format!("#include \"{ROOT}/benches/native/others.h\""), call));
-        let forms = [&[workload.ours(PLAIN)], &others[..]].concat();
-        ["gcc", "clang"].map(|compiler| {
-            let mut linked = workload.build(compiler, &forms, folder);
-            linked.extend([folder.join("debug/librustcrypto.a"), "-lcrypto".into()]);
-            let time = drive("time", &linked, &[], folder);
-            let name = format!("{}, {compiler}", workload.name);
-            vec![
-                name,
-                format!("{:.0}", 16384e3 / time[0]),
-                times(time[0] / time[1]),
-                times(time[0] / time[2]),
-            ]
-        })
-    });
-    table(&["Kernel", "MB/s", "Time ÷ RustCrypto's portable code", "Time ÷ OpenSSL's assembly"], rows)
 }
 
 pub fn costs(folder: &Path) -> String {

@@ -3,8 +3,8 @@
 
 /*
  * A kernel returns a status, and writes its result through its last parameter. After a trap or a fault, the result and
- * each output are zero or as they were passed. It uses no heap and keeps no state, so threads may call it at once. Of a
- * C library it needs memcpy, memmove and memset.
+ * each output are zero or as they were passed. It uses no heap, and threads may call it at once. Of a C library
+ * it needs memcpy, memmove and memset.
  *
  * - A slice is a pointer and a count of elements, and only an empty one may be null. Nested arrays are flat.
  * - What a kernel writes must overlap no other argument, but a result of up to 256 bytes may replace an input.

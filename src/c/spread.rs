@@ -10,6 +10,7 @@ use crate::ir::{
     Appender, BlockId, Builder, Edge, Flow, Function, Instruction, Intrinsic, Module, Op, Routine, Run, Type,
     Value,
 };
+use crate::opt::exposure::reached;
 
 impl Path {
     /// The trips that run at a time. As S-boxes of a block each, four fill the planes of a 64-bit core.
@@ -128,8 +129,7 @@ impl Spreader<'_> {
                 .flat_map(|edge| edge.arguments.iter().copied().zip(old[edge.target].parameters.clone()));
             operands.chain(passed).for_each(|(used, user)| users.entry(used).or_default().push(user));
         }
-        let onward = |value: Value| users.get(&value).cloned().unwrap_or_default();
-        let varying = reached(differing, onward);
+        let varying = reached(differing, &users, |_| true);
         // Addresses and conditions are wanted one by one, and so is what they are made from.
         let offsets = old.placed().filter(|&value| old[value].op == Op::Offset);
         let conditions = old.blocks.iter().flat_map(|block| block.exit.operands()).copied();
@@ -137,9 +137,7 @@ impl Spreader<'_> {
         users.iter().for_each(|(&used, all)| {
             all.iter().for_each(|&user| sources.entry(user).or_default().push(used))
         });
-        let single = reached(offsets.chain(conditions).collect(), |value| {
-            sources.get(&value).cloned().unwrap_or_default()
-        });
+        let single = reached(offsets.chain(conditions).collect(), &sources, |_| true);
         let joins = |&value: &Value| {
             path.joins(old, value) && !single.contains(&value) && !old.parameters().contains(&value)
         };
@@ -302,14 +300,4 @@ impl Spreader<'_> {
         let lanes = Vec::from_iter(lanes);
         code.join(&lanes)
     }
-}
-
-fn reached(mut pending: Vec<Value>, next: impl Fn(Value) -> Vec<Value>) -> FxHashSet<Value> {
-    let mut reached = FxHashSet::default();
-    while let Some(value) = pending.pop() {
-        if reached.insert(value) {
-            pending.extend(next(value));
-        }
-    }
-    reached
 }

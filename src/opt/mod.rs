@@ -4,6 +4,7 @@ mod branches;
 mod checks;
 mod duplicate;
 pub mod expand;
+pub mod exposure;
 mod formulas;
 pub mod frame;
 mod fuse;

@@ -83,7 +83,7 @@ passes! { f, others, c;
     Hoist "hoist" => always(|| hoist::hoist(f, None)),
     HoistLoads "hoist-loads" => always(|| hoist::hoist(f, Some(c.target))),
     Precheck "precheck" => precheck::check_before_loops(f),
-    Split "split" => split::split_at_guards(f, c.target),
+    Split "split" => split::split_at_guards(f, c.target, c.globals.has_secrets),
     Level "level" => c.target.reorders && level::level_inner_loops(f),
     State "state" => state::keep_in_variables(f, c.target),
     Strength "strength" => strength::reduce_strength(f),

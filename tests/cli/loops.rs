@@ -321,3 +321,23 @@ fn a_shift_register_is_moved_once_for_several_trips() {
     // A trip at a time takes ten operations, and so three cycles.
     assert!(cycles < 1000, "{cycles}");
 }
+
+#[test]
+fn no_loop_is_split_where_a_secret_says() {
+    let source = "
+        fn limit(secret key: u32) -> u32 { key % 128 }
+        pub fn f(key: u32, xs: &[u32], out: &mut [u32]) {
+            let n = limit(key);
+            for i in 0..out.len() {
+                if i >= 2 { out[i] = xs[i - 2] * 3; }
+                out[i] += select(i < n, xs[i], 0) ^ (i + n != 40) as u32;
+            }
+        }";
+    let folder = Folder::with(&[("k.cdsl", source)]);
+    for target in ["crypto4", "dsp4"] {
+        let run =
+            |key| folder.json(&format!("run k.cdsl key={key} xs=random:64 out=random:64 --target {target}"));
+        let [first, others @ ..] = [0, 30, 64].map(|key| run(key)["cycles"].take());
+        assert!(others.iter().all(|cycles| *cycles == first), "{first} and {others:?} on {target}");
+    }
+}

@@ -37,7 +37,7 @@ typedef char Bytes __attribute__((vector_size(16)));
 typedef int Ints __attribute__((vector_size(16)));
 typedef long long Longs __attribute__((vector_size(16)));
 #else
-#define CRYPTO(text) ".arch_extension crypto\n" text
+#define CRYPTO(text) ".arch_extension aes\n.arch_extension sha2\n" text
 #endif
 
 //: Vector256

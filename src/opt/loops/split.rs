@@ -19,14 +19,16 @@ use super::independence::seem_independent;
 use super::nest::{Carried, Evolution};
 use crate::ir::{Appender, BlockId, Builder, Comparison, Edge, Exit, Flow, Function, Loop, Op, Type, Value};
 use crate::opt::duplicate::copy_blocks;
+use crate::opt::exposure::possible_secrets;
 use crate::opt::target::Target;
 
 /// Each is worked out before the loop.
 const MOST_GUARDS: usize = 256;
 
 /// Of the loops of a nest it splits one, the innermost that gains.
-pub fn split_at_guards(function: &mut Function, target: &Target) -> bool {
+pub fn split_at_guards(function: &mut Function, target: &Target, has_secrets: bool) -> bool {
     add_preheaders(function);
+    let secrets = &if has_secrets { possible_secrets(function) } else { FxHashSet::default() };
     // The middle of a loop that goes into vector lanes is several times as fast.
     let mut room = target.expansion * if target.lane_gain.is_some() { 2 } else { 1 };
     let (flow, mut chosen) = (Flow::of(function), Vec::<&Loop>::new());
@@ -45,7 +47,8 @@ pub fn split_at_guards(function: &mut Function, target: &Target) -> bool {
             let is_long = closed.evolution.usual_trips(function) > EDGE;
             if growth <= room
                 && is_long
-                && (is_hindered(function, &closed, target) || !delays(function, &closed, target).is_empty())
+                && (is_hindered(function, &closed, target, secrets)
+                    || !delays(function, &closed, target).is_empty())
             {
                 (room, holds_chosen[number]) = (room - growth, true);
                 chosen.push(shape);
@@ -60,22 +63,25 @@ pub fn split_at_guards(function: &mut Function, target: &Target) -> bool {
     let closed_flow = Flow::of(function);
     for shape in chosen.iter().filter(|shape| !with_pointers.contains(&shape.header)) {
         let shape = closed_flow.headed_by(shape.header).expect("it is still a loop");
-        Closed::of(function, &closed_flow, shape).inspect(|closed| split(function, closed, target));
+        Closed::of(function, &closed_flow, shape).inspect(|closed| split(function, closed, target, secrets));
     }
     true
 }
 
-fn guards(function: &Function, closed: &Closed) -> Vec<Guard> {
+/// One on a secret would give it away by the lengths of the pieces.
+fn guards(function: &Function, closed: &Closed, secrets: &FxHashSet<Value>) -> Vec<Guard> {
     let (evolution, trips) = (&closed.evolution, closed.evolution.known_trips(function));
-    let comparisons = evolution.instructions(function).filter(|&value| value != closed.count.test.condition);
+    let comparisons = evolution
+        .instructions(function)
+        .filter(|&value| value != closed.count.test.condition && !secrets.contains(&value));
     comparisons.filter_map(|value| Guard::of(function, evolution, value, trips)).take(MOST_GUARDS).collect()
 }
 
 /// Whether a guard decides a branch, the bounds of an inner loop, or a check that stands in the way of spreading or overlapping trips.
-fn is_hindered(function: &Function, closed: &Closed, target: &Target) -> bool {
+fn is_hindered(function: &Function, closed: &Closed, target: &Target, secrets: &FxHashSet<Value>) -> bool {
     let Evolution { flow, shape, .. } = closed.evolution;
     let mut guarded: FxHashSet<Value> =
-        guards(function, closed).iter().map(|guard| guard.comparison).collect();
+        guards(function, closed, secrets).iter().map(|guard| guard.comparison).collect();
     for value in closed.evolution.instructions(function) {
         let (op, arguments) = function.parts(value);
         if matches!(op, Op::And | Op::Or | Op::Xor | Op::TrapIf(_))
@@ -120,9 +126,9 @@ fn delays(function: &Function, closed: &Closed, target: &Target) -> Vec<Delay> {
     if pays { delays } else { Vec::new() }
 }
 
-fn split(function: &mut Function, closed: &Closed, target: &Target) {
+fn split(function: &mut Function, closed: &Closed, target: &Target, secrets: &FxHashSet<Value>) {
     let delays = delays(function, closed, target);
-    let (guards, header) = (guards(function, closed), closed.evolution.shape.header);
+    let (guards, header) = (guards(function, closed, secrets), closed.evolution.shape.header);
     let needed = needed_for_work(function, closed).filter(|_| closed.count.is_exact).unwrap_or_default();
     let code =
         &mut Appender { span: function[closed.latch].exit_span, function, block: closed.evolution.entrance };

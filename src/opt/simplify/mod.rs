@@ -24,6 +24,7 @@ use crate::ir::{BlockId, Builder, Edge, Exit, Function, Module, Op, Type, Unroll
 pub struct Globals {
     pub data: Vec<Arc<data::Value>>,
     pub fields: Vec<Arc<Field>>,
+    pub has_secrets: bool,
 }
 
 impl Globals {
@@ -31,6 +32,7 @@ impl Globals {
         Globals {
             data: module.data.iter().map(|data| data.value.clone()).collect(),
             fields: module.fields.clone(),
+            has_secrets: module.has_secrets(),
         }
     }
 }

@@ -26,7 +26,7 @@ fn so_does_the_portable_path() {
 
 #[test]
 fn so_does_small_code() {
-    passes("--small", "-ffreestanding");
+    passes("--small", "");
 }
 
 fn source(program: &str, entry: &str) -> String {
