@@ -59,6 +59,7 @@ OTHER_CORES = {
     "m7": cortex("m7", "-mfloat-abi=hard -mfpu=fpv5-d16"),
     "rv32i": riscv("rv32i"),
     "rv32f": riscv("rv32imafc", "ilp32f"),
+    "aarch64-crypto": Core("aarch64-linux-gnu-gcc", "aarch64-linux-gnu", "-march=armv8-a+crypto", "qemu-aarch64"),
     "haswell": Core("gcc", "x86_64-linux-gnu", "-march=haswell", "qemu-x86_64 -cpu max"),
 }
 CORES = MAIN_CORES | OTHER_CORES
@@ -73,6 +74,8 @@ OTHER = settings(OTHER_CORES, ["-O2"]) + settings(MAIN_CORES, ["-O0"])
 SECRETS = [random.Random(1).randbytes(64), bytes(64), b"\xff" * 64, random.Random(2).randbytes(64), bytes(range(64))]
 # A curve takes millions of blocks, and meets every case many times in one run.
 SECRETS_FOR_CURVES = SECRETS[:2]
+# The first call asks the processor for its features.
+WARM_UP = bytes(64)
 MARK = b"] mark\n"
 REPORT = struct.Struct("<64siI")
 
@@ -137,20 +140,20 @@ def execute(command: list[str], secrets: list[bytes]) -> tuple[list[bytes], byte
     pipe = subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as process:
         assert process.stdin and process.stdout and process.stderr
-        process.stdin.write(b"".join(secrets))
+        process.stdin.write(WARM_UP + b"".join(secrets))
         process.stdin.close()
         digests = [hashlib.sha1()]
         while lines := process.stderr.read(1 << 20) + process.stderr.readline():
             first, *rest = lines.split(MARK)
             digests[-1].update(first)
             digests += map(hashlib.sha1, rest)
-        return [digest.digest() for digest in digests[1::2]], process.stdout.read()
+        return [digest.digest() for digest in digests[3::2]], process.stdout.read()[REPORT.size :]
 
 
 def parting(command: list[str], secrets: list[bytes]) -> str:
     """The last block that two runs have in common."""
-    log = subprocess.run(command, input=b"".join(secrets), capture_output=True).stderr
-    first, second = (trace.splitlines() for trace in log.split(MARK)[1:4:2])
+    log = subprocess.run(command, input=WARM_UP + b"".join(secrets), capture_output=True).stderr
+    first, second = (trace.splitlines() for trace in log.split(MARK)[3:6:2])
     return next((first[at - 1].decode() for at, pair in enumerate(zip(first, second)) if pair[0] != pair[1]), "the end")
 
 

@@ -46,6 +46,8 @@ pub struct Options {
     pub protect: protect::Options,
     /// Whether loops stay rolled and functions shared, with no fast path.
     pub is_small: bool,
+    /// Whether there is a fast path even where it gains nothing, so that any program tests it.
+    pub keeps_fast_path: bool,
     /// Whether the code tells of its traps and of what it declassifies, through `Trapped`, `Send` and `REVEAL`.
     /// What includes it defines those.
     pub is_observed: bool,

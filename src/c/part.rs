@@ -40,7 +40,10 @@ impl Part {
             pipeline::run(&mut module, pipeline::FOR_C_IN_LANES, &target(path, options, path.lanes()), log)?;
             let is_spread = module.callees_first().into_iter().any(|id| module.function(id).is_lockstep);
             spread::write_out(&mut module, path);
-            (is_spread || path == Path::Fast).then(|| expand(module, path, options, log)).transpose()
+            let mut expanded =
+                (is_spread || path == Path::Fast).then(|| expand(module, path, options, log)).transpose()?;
+            expanded.iter_mut().flat_map(|module| &mut module.functions).for_each(prepare::join_offsets);
+            Ok::<_, Diagnostic>(expanded)
         };
         let fast = if is_plain { None } else { in_lanes(Path::Fast)? };
         let spread = if is_plain || !has_circuits { None } else { in_lanes(Path::Portable)? };
@@ -54,7 +57,11 @@ impl Part {
             }
         };
         let mut replicated = redundancy.as_ref().map(|plan| lanes::replicate(&mut portable, plan));
-        let mut fast = fast.and_then(|module| fast::features(&module).map(|features| (module, features)));
+        let mut fast = fast.and_then(|module| {
+            fast::features(&module)
+                .or(options.keeps_fast_path.then_some(0))
+                .map(|features| (module, features))
+        });
 
         let others = replicated.iter_mut().flat_map(|it| it.with_vectors.values_mut());
         let forms = portable

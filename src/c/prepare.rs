@@ -14,7 +14,7 @@ pub fn is_offset(function: &Function, value: Value) -> bool {
     const DEEPEST: u32 = 8;
     fn within(function: &Function, value: Value, depth: u32) -> bool {
         match function.parts(value) {
-            (Op::Intrinsic(Intrinsic::Index), _) => true,
+            (Op::Intrinsic(Intrinsic::Index | Intrinsic::Displacement), _) => true,
             _ if depth == 0 || function[value].ty != Type::INDEX => false,
             (Op::Add, &[a, b]) => {
                 let is_step = function.small_constant(b).is_some_and(|bytes| bytes <= i32::MAX as u32);
@@ -88,6 +88,41 @@ pub fn mark_indices(function: &mut Function) {
             function[block].body.push(value);
         }
     }
+}
+
+/// Where no indices were marked, the parts of an offset may wrap round, as a machine's addresses do and C's do not. So each
+/// pointer becomes its root plus one sum. Since objects are under 2 GiB, what precedes a small constant is exact with a sign.
+pub fn join_offsets(function: &mut Function) {
+    let old = function.clone();
+    for block in function.block_ids() {
+        for value in std::mem::take(&mut function[block].body) {
+            let (mut root, mut parts, mut constant) = (value, Vec::new(), 0u32);
+            while let (Op::Offset, &[inner, bytes]) = old.parts(root) {
+                match old.small_constant(bytes) {
+                    Some(bytes) => constant = constant.wrapping_add(bytes),
+                    None => parts.push(bytes),
+                }
+                root = inner;
+            }
+            let end = &mut Appender { span: old[value].span, function, block };
+            if root != value {
+                let (sum, fixed) =
+                    (parts.into_iter().reduce(|a, b| end.binary(Op::Add, a, b)), end.index(constant));
+                let bytes = match (sum, constant as i32) {
+                    (None, _) => fixed,
+                    (Some(sum), 0) => sum,
+                    (Some(sum), ..0) => end.binary(Op::Add, sum, fixed),
+                    (Some(sum), _) => {
+                        let moved = end.intrinsic(Intrinsic::Displacement, sum);
+                        end.binary(Op::Add, moved, fixed)
+                    }
+                };
+                function[value].arguments = smallvec![root, bytes];
+            }
+            function[block].body.push(value);
+        }
+    }
+    opt::prune(function);
 }
 
 /// Gives each entry a pointer for each scalar that C has no plain type for, and one for a scalar result.

@@ -63,7 +63,12 @@ impl Secrets {
                     matches!(function[value].ty, Type::POINTER | Type::VOID)
                         || matches!(
                             op,
-                            Op::Intrinsic(Intrinsic::Index | Intrinsic::Reveal | Intrinsic::Differ)
+                            Op::Intrinsic(
+                                Intrinsic::Index
+                                    | Intrinsic::Displacement
+                                    | Intrinsic::Reveal
+                                    | Intrinsic::Differ
+                            )
                         )
                 }
             };

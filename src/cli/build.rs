@@ -45,9 +45,7 @@ fn write(options: &Build, console: Console, sources: &mut Sources, log: &mut Log
     let (text, mut summary) = match (&target, options.emit) {
         (Target::Interpreter, Emit::Ir) => (modules[0].to_string(), json!({})),
         (_, Emit::C) => {
-            let options =
-                c::Options { protect: backend.protect, is_small: backend.is_small, is_observed: false };
-            let code = c::compile(&modules, sources, options, log)?;
+            let code = c::compile(&modules, sources, backend.for_c(), log)?;
             header_text = code.header;
             let summary = match (&header, output) {
                 (Some(path), _) => json!({ "header": path.to_string_lossy() }),

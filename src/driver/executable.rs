@@ -35,12 +35,7 @@ impl Executable {
                 protect::prepare(&mut module.clone(), options.protect)?;
                 Executable::Interpreted(module)
             }
-            Target::Native => Executable::Native(Box::new(Native::build(
-                &module,
-                sources,
-                options.protect,
-                options.is_small,
-            )?)),
+            Target::Native => Executable::Native(Box::new(Native::build(&module, sources, options.for_c())?)),
             Target::Machine(machine) => Executable::Compiled(
                 (**machine).clone(),
                 Box::new(backend::compile(&module, machine, sources, options)?),
@@ -240,4 +235,11 @@ fn with_values(mut diagnostic: Diagnostic, shown: &[Value]) -> Diagnostic {
         .notes
         .extend([" left", "right"].iter().zip(shown).map(|(side, value)| format!("{side} = {value}")));
     diagnostic
+}
+
+impl backend::Options {
+    /// Those of them that C has too.
+    pub fn for_c(&self) -> crate::c::Options {
+        crate::c::Options { protect: self.protect, is_small: self.is_small, ..Default::default() }
+    }
 }

@@ -180,7 +180,10 @@ fn compare_in_c(
             error.render(sources, Colour::Off),
         )
     };
-    let native = Native::build(module, sources, options.protect, options.is_small).map_err(failure)?;
+    // The program's size chooses among the three ways to compile it.
+    let way = module.functions.iter().map(|function| function.instructions.len()).sum::<usize>() % 4;
+    let options = crate::c::Options { is_small: way == 0, keeps_fast_path: way >= 2, ..options.for_c() };
+    let native = Native::build(module, sources, options).map_err(failure)?;
     for (arguments, expected) in runs {
         let given = match native.run(arguments, MOST_CYCLES) {
             Ok((result, outputs)) => Some(answer(outputs, result)),

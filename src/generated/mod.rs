@@ -1,7 +1,7 @@
 //! Tests of the whole compiler, above all on generated programs and generated machines.
 //!
 //! A case is a seed. `CDSL_SEEDS=1000..9000 cargo test --lib generated_programs -- --nocapture` runs others than
-//! the usual ones. `generated_nests` does so with loops over arrays, and `generated_c` in C, with `$CC` and `$CFLAGS`.
+//! the usual ones. `generated_nests` does so with loops over arrays, and `generated_c` and `nests_in_c` in C, with `$CC` and `$CFLAGS`.
 //! A failure is shrunk, and printed in the form that `tests/regressions.txt` holds.
 
 mod judge;
@@ -100,6 +100,11 @@ fn generated_nests_agree_everywhere() {
 #[test]
 fn generated_c_agrees() {
     try_seeds(USUAL_SEEDS_IN_C, Output::C, case);
+}
+
+#[test]
+fn nests_in_c_agree() {
+    try_seeds(USUAL_SEEDS_IN_C, Output::C, nests::case);
 }
 
 fn seeds(usual: Range<u64>) -> Range<u64> {

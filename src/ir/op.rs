@@ -153,6 +153,8 @@ pub struct NativeId(pub u32);
 pub enum Intrinsic {
     /// Its argument, a count of elements. So no part of an offset can wrap round, and C may compute the whole in `size_t`.
     Index,
+    /// Its argument, a count of bytes that may be below zero.
+    Displacement,
     /// Its argument, of which the C compiler then knows nothing.
     Hide,
     /// The same, and no two of them are taken for one.

@@ -18,7 +18,6 @@ use crate::data::{Signature, TrapKind, Type, Value, bits};
 use crate::diagnostics::{Code, Diagnostic, Sources, Span};
 use crate::ir::Module;
 use crate::opt::pipeline::Log;
-use crate::protect;
 use crate::transient::{Folder, Process};
 
 /// A run may take this long to start, and then a time for each cycle that it is allowed.
@@ -95,13 +94,8 @@ fn finish<T>(mut command: Command, attend: impl FnOnce(&mut Process) -> T) -> io
 }
 
 impl Native {
-    pub fn build(
-        module: &Module,
-        sources: &Sources,
-        protect: protect::Options,
-        is_small: bool,
-    ) -> Result<Native, Diagnostic> {
-        let options = c::Options { protect, is_small, is_observed: true };
+    pub fn build(module: &Module, sources: &Sources, options: c::Options) -> Result<Native, Diagnostic> {
+        let options = c::Options { is_observed: true, ..options };
         let code = c::compile(std::slice::from_ref(module), sources, options, &mut Log::default())?;
         let folder = Folder::new("cdsl-")
             .and_then(|folder| {

@@ -333,7 +333,7 @@ fn no_loop_is_split_where_a_secret_says() {
                 out[i] += select(i < n, xs[i], 0) ^ (i + n != 40) as u32;
             }
         }";
-    let folder = Folder::with(&[("k.cdsl", source)]);
+    let folder = crate::Folder::with(&[("k.cdsl", source)]);
     for target in ["crypto4", "dsp4"] {
         let run =
             |key| folder.json(&format!("run k.cdsl key={key} xs=random:64 out=random:64 --target {target}"));

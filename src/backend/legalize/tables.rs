@@ -1,5 +1,7 @@
 //! S-boxes, cut to the shapes of the machine's units.
 
+use std::sync::Arc;
+
 use super::units::OnMachine;
 use crate::backend::catalog::Opcode;
 use crate::data::bits;
@@ -25,7 +27,7 @@ const SHAPES: [SboxShape; 3] = [
 
 impl Expander<'_, '_, OnMachine<'_, '_>> {
     /// The lanes that no unit takes are looked up in memory.
-    pub fn on_table_units(&mut self, table: &Table, value: Value) -> Value {
+    pub fn on_table_units(&mut self, table: &Arc<Table>, value: Value) -> Value {
         let lanes = self.bits(value) / table.input_bits;
         // A load takes no page, and runs in any cluster.
         let is_cut_out = matches!(self.function()[value].op, Op::Gather(_));

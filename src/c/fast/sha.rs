@@ -27,6 +27,9 @@ fn small_sigma([first, second, shift]: [u32; 3]) -> impl Fn(u32) -> u32 {
 const SIGMA_OF_A: [u32; 3] = [2, 13, 22];
 const SIGMA_OF_E: [u32; 3] = [6, 11, 25];
 
+/// A first round's state is no sum, so its sums are short. Trying later rounds, each in every way, would take long.
+const FIRST_TERMS: usize = 8;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Hash {
     Sha1,
@@ -74,9 +77,12 @@ impl Hash {
         } else {
             Vec::new()
         };
+        let is_first = |choice| {
+            words.sums_with(choice).next().is_some_and(|sum| words.sum(sum).terms.len() <= FIRST_TERMS)
+        };
         for (choice, operands) in words.all_combined(CHOICE).into_iter().filter(|_| !sources.is_empty()) {
             let starts = match self {
-                _ if taken.contains(&operands[0]) => continue,
+                _ if taken.contains(&operands[0]) || !is_first(choice) => continue,
                 Hash::Sha1 => sha1_starts(words, choice, operands, &sources),
                 Hash::Sha256 => sha256_starts(words, choice, operands, &sources, &majorities),
             };

@@ -213,6 +213,7 @@ impl Printer<'_, '_> {
             Intrinsic::Routine(routine) => {
                 return self.call(format!("{routine:?}{}_{}", ty.bits().div_ceil(64), ty.bits()), arguments);
             }
+            Intrinsic::Displacement => return self.signed(arguments[0]).cast("size_t"),
             Intrinsic::Scan => return self.call("Scan", arguments),
             Intrinsic::Pack if first == Type::COMPLEX => "Pack",
             Intrinsic::Lane if ty == Type::COMPLEX => "LaneOf",

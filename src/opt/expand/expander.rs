@@ -4,6 +4,7 @@
 //! gather itself ends up unused.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use dashu_int::UBig;
 use rustc_hash::FxHashMap;
@@ -13,7 +14,7 @@ use super::circuits::Circuit;
 use crate::data::bits;
 use crate::diagnostics::Span;
 use crate::ir::{
-    BlockId, Builder, Comparison, Data, Exit, Function, FunctionId, Op, Run, Scalar, Type, Value,
+    BlockId, Builder, Comparison, Data, Exit, Function, FunctionId, Op, Run, Scalar, Table, Type, Value,
 };
 use crate::opt::rewrite::Parts;
 use crate::opt::simplify::Simplifier;
@@ -47,8 +48,7 @@ pub struct Shared<T> {
     /// They follow the module's functions. Each is known by its operation, and the types of its arguments and result.
     pub(super) subroutines: Vec<Function>,
     pub(super) known: FxHashMap<(Op, Vec<Type>, Type), FunctionId>,
-    /// By the entries of their tables.
-    pub(super) circuits: Vec<(Vec<Vec<UBig>>, Option<Rc<Circuit>>)>,
+    pub(super) circuits: FxHashMap<Arc<Table>, Option<Rc<Circuit>>>,
     /// How many subroutines are being built.
     pub(super) depth: u32,
     /// Whether the module's field arithmetic is too much to be written out wherever it is used.

@@ -46,7 +46,7 @@ pub fn expand<T: Instructions>(module: &mut Module, target: &Target, own: T) -> 
         results: module.functions.iter().map(|function| function.results.clone()).collect(),
         subroutines: Vec::new(),
         known: Default::default(),
-        circuits: Vec::new(),
+        circuits: Default::default(),
         depth: 0,
         shares_fields: reached.iter().map(|&id| fields::size(module.function(id))).sum::<u64>()
             > target.expansion / 6,

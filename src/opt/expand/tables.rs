@@ -15,7 +15,7 @@ const SCAN_OF_A_WORD: u32 = 3;
 const SCAN_BESIDES: u32 = 6;
 
 impl<T: Instructions> Expander<'_, '_, T> {
-    pub fn substitute(&mut self, table: &Table, value: Value) -> Value {
+    pub fn substitute(&mut self, table: &Arc<Table>, value: Value) -> Value {
         let lanes = 0..self.bits(value) / table.input_bits;
         if let Some(circuit) = self.circuit(table, lanes.end) {
             return self.run_circuit(&circuit, value);
@@ -25,22 +25,15 @@ impl<T: Instructions> Expander<'_, '_, T> {
     }
 
     /// One that is cheaper than reading the whole table for each of so many lanes.
-    fn circuit(&mut self, table: &Table, lanes: u32) -> Option<Rc<Circuit>> {
+    fn circuit(&mut self, table: &Arc<Table>, lanes: u32) -> Option<Rc<Circuit>> {
         let words = (table.output_bits.next_power_of_two() << table.input_bits).div_ceil(self.word_bits());
         let scans = lanes * (SCAN_OF_A_WORD * words + SCAN_BESIDES);
         if !self.shared.has_secrets || lanes < 2 {
             return None;
         }
-        let circuits = &mut self.shared.circuits;
-        let is_same = |(known, circuit): &(Vec<Vec<UBig>>, Option<Rc<Circuit>>)| {
-            *known == table.lanes
-                && circuit.as_ref().is_none_or(|circuit| circuit.output_bits() == table.output_bits)
-        };
-        let at = circuits.iter().position(is_same).unwrap_or_else(|| {
-            circuits.push((table.lanes.clone(), Circuit::of(table).map(Rc::new)));
-            circuits.len() - 1
-        });
-        circuits[at].1.clone().filter(|circuit| circuit.cost(lanes, self.word_bits()) < scans)
+        let circuit =
+            self.shared.circuits.entry(table.clone()).or_insert_with(|| Circuit::of(table).map(Rc::new));
+        circuit.clone().filter(|circuit| circuit.cost(lanes, self.word_bits()) < scans)
     }
 
     pub fn lane_from_memory(&mut self, table: &Table, value: Value, lane: u32) -> Value {

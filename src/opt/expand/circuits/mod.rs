@@ -53,7 +53,7 @@ impl Circuit {
         })
     }
 
-    pub fn output_bits(&self) -> u32 {
+    fn output_bits(&self) -> u32 {
         self.outputs.len() as u32
     }
 
