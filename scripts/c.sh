@@ -53,6 +53,7 @@ quick() {
     secrets valgrind-gcc,-O2
     secrets valgrind-clang,-O3,-DCDSL_PORTABLE
     operations valgrind-clang,-O3
+    each valgrind-gcc,-O2,-DCDSL_FORCE_FAST 'run std::x25519 --entry public_key scalar=random:32'
 }
 
 full() {
@@ -68,7 +69,8 @@ full() {
         each gcc,-O1 "test $file --protect all --lanes 3" "test $file --protect all --protect-scheme eddi"
     done
     for toolchain in valgrind-gcc,-O0 valgrind-gcc,-O2 valgrind-gcc,-O3 valgrind-clang,-O0 valgrind-clang,-O3 \
-        valgrind-gcc,-O2,-DCDSL_PORTABLE valgrind-clang,-O3,-DCDSL_PORTABLE; do
+        valgrind-gcc,-O2,-DCDSL_PORTABLE valgrind-clang,-O3,-DCDSL_PORTABLE \
+        valgrind-gcc,-O2,-DCDSL_FORCE_FAST valgrind-clang,-O3,-DCDSL_FORCE_FAST; do
         secrets $toolchain
         operations $toolchain
         each $toolchain 'run std::aes --entry gcm_decrypt128 key=random:16 iv=random:12 aad= data=random:20 tag=random:16' \
@@ -115,5 +117,11 @@ done
 
 if [ "$mode" = full ]; then
     cargo test -q --lib --manifest-path examples/from_rust/Cargo.toml --target-dir target
-    echo 'ok     examples/from_rust'
+else
+    # Cargo would build the compiler once more, so this takes its steps with the script that `cargo test` has built.
+    host=$(rustc --print host-tuple)
+    OUT_DIR=$scratch TARGET=$host HOST=$host OPT_LEVEL=2 DEBUG=false "$(dirname "$CDSL")/examples/build_script" >/dev/null
+    rustc --edition 2024 --test examples/from_rust/src/lib.rs -L "$scratch" -l static=adler -o "$scratch/from_rust"
+    "$scratch/from_rust" | grep -q 'ok. 1 passed'
 fi
+echo 'ok     examples/from_rust'

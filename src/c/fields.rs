@@ -9,6 +9,7 @@ use dashu_int::UBig;
 use dashu_int::fast_div::ConstDivisor;
 use rustc_hash::FxHashSet;
 
+use super::Path;
 use super::expand::InC;
 use crate::data::{self, Field, bits};
 use crate::ir::{Appender, Builder, Exit, FieldId, Function, Intrinsic, Module, Op, Routine, Type, Value};
@@ -105,26 +106,28 @@ impl Expander<'_, '_, InC> {
     pub(super) fn in_prime_field(&mut self, op: &Op, operands: &[Value], ty: Type) -> Option<Value> {
         let (id, word) = (ty.field()?, Type::word(ty.bits()));
         let prime = wide_prime(&self.field(id))?.clone();
-        let (name, routine, further) = match op {
-            Op::Add => ("field_add", Routine::PrimeSum, None),
-            Op::Subtract => ("field_subtract", Routine::PrimeDifference, None),
+        let (&[a, b], is_small) = (operands, self.target().is_small) else { return None };
+        let (name, routine, constants) = match op {
+            Op::Add => ("field_add", Routine::PrimeSum, vec![(word, prime)]),
+            Op::Subtract => ("field_subtract", Routine::PrimeDifference, vec![(word, prime)]),
             Op::Multiply if self.shared.own.in_montgomery_form.contains(&id) => {
-                let digits = ConstDivisor::new(UBig::ONE << 64);
-                (
-                    "field_multiply",
-                    Routine::MontgomeryProduct,
-                    Some((-digits.reduce(prime.clone()).inv()?).residue()),
-                )
+                let factor = (-ConstDivisor::new(UBig::ONE << 64).reduce(prime.clone()).inv()?).residue();
+                ("field_multiply", Routine::MontgomeryProduct, vec![(word, prime), (Type::word(64), factor)])
             }
-            Op::Multiply => ("field_multiply", Routine::FoldedProduct, Some(shortfall(&prime)?.into())),
+            Op::Multiply => {
+                ("field_multiply", Routine::FoldedProduct, vec![(Type::word(64), shortfall(&prime)?.into())])
+            }
             _ => return None,
         };
         let emit = |this: &mut Expander<InC>, a: Value, b: Value| {
-            let mut arguments = vec![a, b, this.constant(word, prime)];
-            arguments.extend(further.map(|number| this.constant(Type::word(64), number)));
+            let mut arguments = vec![a, b];
+            arguments.extend(constants.into_iter().map(|(ty, number)| this.constant(ty, number)));
+            if *op == Op::Multiply {
+                let has_adx = this.shared.own.path == Path::Fast;
+                arguments.extend([this.index(this.significant(b)), this.constant(Type::BOOL, has_adx)]);
+            }
             this.new.emit(Op::Intrinsic(Intrinsic::Routine(routine)), &arguments, word)
         };
-        let (&[a, b], is_small) = (operands, self.target().is_small) else { return None };
         Some(match (op, self.known(b).filter(|factor| bits::length(factor) <= 32)) {
             // A call would take as long as a sum.
             (Op::Add | Op::Subtract, _) if !is_small => emit(self, a, b),

@@ -1,6 +1,7 @@
 //! The small C functions that the code calls. `helpers/` has their templates, each under a heading with its name,
 //! in which `$A`, `$B` and `$C` stand for the numbers. A line that ends in `//? secrets` is only for kernels that have
-//! some, and one in `//? no secrets` only for others. Only division and repair branch on their operands.
+//! some, and one in `//? no secrets` only for others. One in `//* each` is repeated with each number below `$A` for its `#`,
+//! and one in `//* later` the same from 1 on. Only division and repair branch on their operands.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -76,10 +77,13 @@ fn instance(name: &str) -> Option<String> {
     };
     let guarded = || Some(format!("#if CDSL_FAST\n{}\n#endif", find(FAST_TEMPLATES)?.trim_end()));
     let template = find(TEMPLATES).map(str::to_owned).or_else(guarded)?;
-    Some(
-        variables
-            .iter()
-            .zip(numbers)
-            .fold(template, |text, (variable, number)| text.replace(variable, number)),
-    )
+    let count: usize = numbers.first().and_then(|number| number.parse().ok()).unwrap_or(0);
+    let lines = template.lines().flat_map(|line| match line.split_once(" //* ") {
+        Some((line, which)) => Vec::from_iter(
+            (usize::from(which == "later")..count).map(|at| line.replace('#', &at.to_string())),
+        ),
+        None => vec![line.to_owned()],
+    });
+    let text = Vec::from_iter(lines).join("\n");
+    Some(variables.iter().zip(numbers).fold(text, |text, (variable, number)| text.replace(variable, number)))
 }

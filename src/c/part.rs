@@ -1,7 +1,10 @@
 //! Takes a module as far as printing, on each path that it gains by.
 
+use std::sync::Arc;
+
 use super::expand::InC;
 use super::lanes::{self, Replicated};
+use super::spread::Lanes;
 use super::{Options, Path, arenas, barriers, fast, fields, prepare, spread};
 use crate::diagnostics::Diagnostic;
 use crate::ir::{Module, Op};
@@ -35,11 +38,14 @@ impl Part {
             has_secrets && instructions.any(|instruction| matches!(instruction.op, Op::Sbox(_)));
 
         let mut in_lanes = |path: Path| {
-            let mut module = module.clone();
+            let (mut module, lanes) = (module.clone(), Lanes { path, fields: module.fields.clone() });
             protect::prepare(&mut module, options.protect)?;
-            pipeline::run(&mut module, pipeline::FOR_C_IN_LANES, &target(path, options, path.lanes()), log)?;
+            pipeline::run(&mut module, pipeline::FOR_C_IN_LANES, &target_in(lanes.clone(), options), log)?;
             let is_spread = module.callees_first().into_iter().any(|id| module.function(id).is_lockstep);
-            spread::write_out(&mut module, path);
+            spread::write_out(&mut module, &lanes);
+            if is_spread && path == Path::Portable {
+                pipeline::run(&mut module, pipeline::AFTER_SPREADING, &target(path, options), log)?;
+            }
             let mut expanded =
                 (is_spread || path == Path::Fast).then(|| expand(module, path, options, log)).transpose()?;
             expanded.iter_mut().flat_map(|module| &mut module.functions).for_each(prepare::join_offsets);
@@ -52,7 +58,7 @@ impl Part {
             None => {
                 module.functions.iter_mut().for_each(prepare::mark_indices);
                 let redundancy = protect::prepare(&mut module, options.protect)?;
-                pipeline::run(&mut module, pipeline::FOR_C, &target(Path::Portable, options, 1), log)?;
+                pipeline::run(&mut module, pipeline::FOR_C, &target(Path::Portable, options), log)?;
                 (expand(module, Path::Portable, options, log)?, redundancy)
             }
         };
@@ -81,25 +87,36 @@ impl Part {
     }
 }
 
-fn target(path: Path, options: Options, lanes: u32) -> Target {
-    let access_bytes = if path == Path::Fast { vec![16, 8, 4] } else { vec![8, 4] };
+fn target(path: Path, options: Options) -> Target {
+    let access_bytes = if path == Path::Fast { vec![32, 16, 8, 4] } else { vec![8, 4] };
     Target {
         word_bits: 64,
         expansion: if options.is_small { SMALL_EXPANSION } else { EXPANSION },
         is_small: options.is_small,
-        // In lanes, a loop's counter costs little, and its code is copied several times.
-        crowded_loop: if lanes > 1 { usize::MAX } else { 14 },
-        clusters: lanes,
-        lane_gain: Some(path.gain()),
-        // What a C compiler keeps on the stack costs little more.
-        resources: Resources { registers: if lanes > 1 { 256 } else { 16 }, ..Resources::default() },
+        crowded_loop: 14,
+        resources: Resources { registers: 16, ..Resources::default() },
         has: Operations { access_bytes, ..Operations::default() },
         ..Target::default()
     }
 }
 
+fn target_in(lanes: Lanes, options: Options) -> Target {
+    let plain = target(lanes.path, options);
+    Target {
+        // A loop's counter costs little here, and its code is copied several times.
+        crowded_loop: usize::MAX,
+        clusters: lanes.count(),
+        // Round keys that are loaded before a loop are put into planes only once.
+        spare_registers: if lanes.path == Path::Portable { 64 } else { plain.spare_registers },
+        // What a C compiler keeps on the stack costs little more.
+        resources: Resources { registers: 256, ..Resources::default() },
+        lane_gain: Some(Arc::new(move |function, value| lanes.gain(function, value))),
+        ..plain
+    }
+}
+
 fn expand(mut module: Module, path: Path, options: Options, log: &mut Log) -> Result<Module, Diagnostic> {
-    let target = target(path, options, 1);
+    let target = target(path, options);
     if path == Path::Fast {
         log.time("select", || fast::select(&mut module));
     }
@@ -109,9 +126,9 @@ fn expand(mut module: Module, path: Path, options: Options, log: &mut Log) -> Re
     pipeline::run(&mut module, pipeline::AFTER_EXPANSION_IN_C, &target, log)?;
     for id in module.callees_first() {
         prepare::end_at_traps(&mut module.functions[id.index()], options.is_observed);
-        if options.is_small && !options.protect.cover(&module) {
-            arenas::share_arrays(&mut module.functions[id.index()]);
-        }
+    }
+    if options.is_small && !options.protect.cover(&module) {
+        arenas::share_arrays(&mut module);
     }
     Ok(module)
 }

@@ -64,9 +64,10 @@ impl Stack {
         }
     }
 
-    /// Declares so many bytes, aligned for any scalar.
+    /// Declares so many bytes, aligned for any scalar, and a long array for vectors.
     pub fn declare(&mut self, lines: &mut Lines, function: &str, name: &str, bytes: u64) {
-        let declaration = format!("_Alignas(8) uint8_t {name}[{}];", bytes.max(1));
+        let alignment = if bytes >= 1024 { 32 } else { 8 };
+        let declaration = format!("_Alignas({alignment}) uint8_t {name}[{}];", bytes.max(1));
         if bytes <= self.largest_that_stays {
             return lines.push(declaration);
         }

@@ -227,6 +227,15 @@ impl Function {
         counts
     }
 
+    /// Each value with one that it goes into: an instruction, or the parameter of a block.
+    pub fn flows(&self) -> impl Iterator<Item = (Value, Value)> {
+        let operands = self.placed().flat_map(|user| self[user].arguments.iter().map(move |&it| (it, user)));
+        let edges = self.blocks.iter().flat_map(|block| block.exit.edges());
+        operands.chain(edges.flat_map(|edge| {
+            edge.arguments.iter().copied().zip(self[edge.target].parameters.iter().copied())
+        }))
+    }
+
     /// The block that defines each value.
     pub fn homes(&self) -> Vec<Option<BlockId>> {
         let mut homes = vec![None; self.instructions.len()];

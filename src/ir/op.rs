@@ -195,6 +195,10 @@ pub enum Routine {
     FourProducts,
     FourScalings,
     FourTurns,
+    EightProducts,
+    EightPrimeSums,
+    EightPrimeDifferences,
+    EightPrimeProducts,
 
     Sha256Enter,
     Sha256Leave,

@@ -7,6 +7,9 @@ use super::resources::Work;
 use super::target::Target;
 use crate::ir::{Address, Function, Gather, Intrinsic, Op, Run, Type, Value};
 
+/// A target with an access this wide has vectors, and the least significant byte first.
+const VECTOR_BYTES: u32 = 16;
+
 pub fn merge_accesses(function: &mut Function, target: &Target) -> bool {
     let (has, resources) = (&target.has, &target.resources);
     // A byte that is computed with is better loaded by itself, unless it is also joined to others.
@@ -39,6 +42,12 @@ pub fn merge_accesses(function: &mut Function, target: &Target) -> bool {
             _ => (!is_computed_with[access.index()]).then_some(u32::MAX),
         };
         let fits = |access: Value, bytes: u32| match (company(access), has.is_little_endian) {
+            (Some(company), _)
+                if company < u32::MAX && bytes >= VECTOR_BYTES && moved(function, access).is_word() =>
+            {
+                company >= 8 * bytes
+            }
+            _ if moved(function, access).size() > 4 => false,
             // In lockstep no value changes its cluster, so the halves of a pair are always where they are wanted.
             _ if moved(function, access).size() == 4 => {
                 bytes == 8 && in_pairs && [Type::F32, Type::INDEX].contains(&moved(function, access))
@@ -78,7 +87,10 @@ fn merge(
     let offset = function.define(Op::Constant(address.constant.into()), &[], Type::INDEX, lowest.span);
     let pointer = function.define(Op::Offset, &[address.base, offset], Type::POINTER, lowest.span);
     let position = |member: &Value| positions[member];
-    if moved(function, members[0]).size() == 4 {
+    if members.len() == 2
+        && members.iter().all(|&member| moved(function, member).size() == 4)
+        && is_little_endian
+    {
         return merge_pair(
             function,
             [members[0], members[1]],

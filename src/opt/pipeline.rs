@@ -47,6 +47,8 @@ pub const FOR_C: &[Step] = &[INLINE_AND_UNROLL, CHECKS, Where(|_, target| target
 /// But no C compiler runs the trips of a cipher's loop side by side.
 pub const FOR_C_IN_LANES: &[Step] =
     &[INLINE_AND_UNROLL, All(&[PREPARE, CHECKS, SPLIT]), Repeat(&If(&Do(ClusterLanes), &[SIMPLIFY, CHECKS]))];
+/// Takes out of the loops what changes only the form of their constants.
+pub const AFTER_SPREADING: &[Step] = &[All(&[Do(Tidy), Do(Hoist)])];
 
 /// Around [`expand`]. A machine merges accesses before it, and C after.
 pub const MERGE: &[Step] = &[If(&Do(Merge), &[Do(Tidy), Do(Gathers), Do(ByteMoves)])];

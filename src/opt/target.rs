@@ -6,7 +6,7 @@ use super::resources::Resources;
 use crate::data::bits;
 use crate::ir::{Formula, Function, Op, Type, Value};
 
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Target {
     pub word_bits: u32,
     /// How many words one Boolean operation combines.
@@ -32,7 +32,7 @@ pub struct Target {
     /// How many clusters can share the trips of a loop.
     pub clusters: u32,
     /// If they are only the lanes of a vector: what an instruction saves in them, or below zero costs.
-    pub lane_gain: Option<fn(&Function, Value) -> f64>,
+    pub lane_gain: Option<Gain>,
     pub resources: Resources,
     /// The most trips that a loop may make at a time, to fill the slots of its bundles.
     pub most_jammed: u32,
@@ -45,6 +45,8 @@ pub struct Target {
     /// How many words a loop in lockstep may keep in registers, counting those that it carries.
     pub lockstep_registers: u32,
 }
+
+pub type Gain = Arc<dyn Fn(&Function, Value) -> f64 + Send + Sync>;
 
 /// What the expansions may leave as it is. The default is what C has, with its helpers.
 #[derive(Clone, Debug)]

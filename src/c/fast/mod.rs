@@ -13,9 +13,13 @@ use crate::opt::{Globals, tidy};
 /// The bits that `HasFeatures` takes.
 const AES: u32 = 1;
 pub const SHA: u32 = 2;
+const ADX: u32 = 16;
 
 /// What the instructions work on.
 const BLOCK: Type = Type::word(128);
+
+/// As in `HAS_CHAINS`: the rows of a longer product do not fit the registers.
+const LONGEST_CHAIN: u32 = 384;
 
 /// Each saves a move with BMI2, and so many are worth a second path.
 const LEAST_ROTATIONS: usize = 24;
@@ -49,6 +53,11 @@ pub fn features(module: &Module) -> Option<u32> {
                         0
                     }
                 }
+                Op::Intrinsic(Intrinsic::Routine(Routine::FoldedProduct | Routine::MontgomeryProduct))
+                    if instruction.ty.bits() <= LONGEST_CHAIN =>
+                {
+                    *needs.get_or_insert(0) |= ADX
+                }
                 Op::AddLanes(_) | Op::SubtractLanes(_) => _ = needs.get_or_insert(0),
                 Op::Gather(gather) => {
                     rotations += usize::from(gather.rotation().is_some() && matches!(gather.bits(), 32 | 64))
@@ -70,7 +79,8 @@ impl Expander<'_, '_, InC> {
                 let terms = Some(bits::truncate(polynomial.clone(), 128))
                     .filter(|terms| ty.bits() == 128 && bits::length(terms) <= 64)?;
                 let terms = self.constant(BLOCK, terms);
-                Some(routine(self.new, Routine::BinaryProduct, &[a, b, terms]))
+                // The older factor is the likelier to stay the same in a loop.
+                Some(routine(self.new, Routine::BinaryProduct, &[a.max(b), a.min(b), terms]))
             }
             _ if ty.field().is_some() => None,
             (Op::CarrylessMultiply, &[a, b]) if ty == self.ty(a) => {
@@ -90,6 +100,11 @@ impl Expander<'_, '_, InC> {
             }
             (Op::And | Op::Or | Op::Xor | Op::AddLanes(32) | Op::SubtractLanes(32), _) if fills_vector => {
                 Some(self.new.emit(op.clone(), arguments, ty))
+            }
+            (Op::And | Op::Or | Op::Xor, &[a, b]) if ty.bits().is_multiple_of(256) => {
+                let pairs = self.split(a, 256).into_iter().zip(self.split(b, 256));
+                let vectors = Vec::from_iter(pairs.map(|(a, b)| self.binary(op.clone(), a, b)));
+                Some(self.join(&vectors))
             }
             _ => None,
         }

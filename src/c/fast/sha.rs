@@ -228,8 +228,21 @@ fn emit(function: &mut Function, block: BlockId, words: &Words, chains: Vec<Chai
         place(function, &names, value);
         for (chain, _) in chains.iter().zip(&ends).filter(|(_, end)| **end == Some(at)) {
             let code = &mut Appender { span: function[value].span, function, block };
-            let state = chain.emit(code, words, &names);
-            names.extend(chain.rounds[chain.rounds.len() - 1].after.iter().copied().zip(state));
+            let (state, after) =
+                (chain.emit(code, words, &names), &chain.rounds[chain.rounds.len() - 1].after);
+            // The state that it started with is mostly added, and that can be done in the vectors too.
+            for ((own, start), after) in
+                state.chunks_exact(4).zip(chain.start.chunks_exact(4)).zip(after.chunks(4))
+            {
+                let renamed = Vec::from_iter(start.iter().map(|word| *names.get(word).unwrap_or(word)));
+                let sides = [code.join(own), code.join(&renamed)];
+                let sums = code.emit(Op::AddLanes(32), &sides, BLOCK);
+                for (lane, (&first, &last)) in (0..).zip(start.iter().zip(after)) {
+                    let sum = words.equal_to(&words.total(&[first, last], &[]));
+                    names.extend(sum.map(|sum| (sum, code.extract(sums, 32 * lane, 32))));
+                }
+            }
+            names.extend(after.iter().copied().zip(state));
         }
     }
     let body = std::mem::take(&mut function[block].body);

@@ -1,5 +1,6 @@
 //: HasFeatures
-/* Whether the processor has the vectors, and of these what is `wanted`: 1 for AES and carry-less products, 2 for SHA. */
+/* Whether the processor has the vectors, and of these what is `wanted`: 1 for AES and carry-less products, 2 for SHA,
+ * and 16 for ADX. */
 HELPER bool HasFeatures(unsigned wanted) {
 #if defined(CDSL_FORCE_FAST)
     unsigned found = wanted;
@@ -12,16 +13,16 @@ HELPER bool HasFeatures(unsigned wanted) {
         if (basic >> 27 & 1) __asm__ volatile("xgetbv" : "=a"(saved), "=d"(d) : "c"(0));
         __asm__ volatile("cpuid" : "=a"(a), "=b"(b), "=c"(c), "=d"(d) : "0"(7), "2"(0));
         bool has_vectors = (saved & 6) == 6 && (b & 0x128) == 0x128;
-        found = has_vectors ? 4 | (basic >> 25 & basic >> 1 & 1) | (b >> 28 & 2) : 8;
+        found = has_vectors ? 4 | (basic >> 25 & basic >> 1 & 1) | (b >> 28 & 2) | (b >> 15 & 16) : 8;
         __atomic_store_n(&known, found, __ATOMIC_RELAXED);
     }
     wanted |= 4;
 #elif defined(__ARM_FEATURE_CRYPTO) || (defined(__ARM_FEATURE_AES) && defined(__ARM_FEATURE_SHA2))
-    unsigned found = 3;
+    unsigned found = 19;
 #elif defined(__linux__) && __STDC_HOSTED__
     extern unsigned long getauxval(unsigned long);
     unsigned long capabilities = getauxval(16);
-    unsigned found = ((capabilities & 0x18) == 0x18 ? 1 : 0) | ((capabilities & 0x60) == 0x60 ? 2 : 0);
+    unsigned found = 16 | ((capabilities & 0x18) == 0x18 ? 1 : 0) | ((capabilities & 0x60) == 0x60 ? 2 : 0);
 #else
     unsigned found = 0;
 #endif
@@ -93,6 +94,39 @@ TINY FAST Vector256 Both(Vector128 low, Vector128 high) {
 #else
     Vector128 halves[2] = {low, high};
     return LoadVector256(halves);
+#endif
+}
+
+//: PICK
+/* Words of two vectors, those of `b` being numbered after those of `a`. */
+#ifdef __clang__
+#define PICK(type, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define PICK(type, a, b, ...) __builtin_shuffle(a, b, (type){__VA_ARGS__})
+#endif
+
+//: Halves$A
+/* That half of each. */
+TINY FAST Vector256 Halves$A(Vector256 a, Vector256 b) {
+#ifdef __x86_64__
+    enum { At = 4 * $A };
+    return PICK(Vector256, a, b, At, At + 1, At + 2, At + 3, At + 8, At + 9, At + 10, At + 11);
+#else
+    return Both(Half$A(a), Half$A(b));
+#endif
+}
+
+//: Interleave$A_$B
+/* Within each half: words of $A bits from each in turn, the lower or the upper ones. */
+TINY FAST Vector256 Interleave$A_$B(Vector256 a, Vector256 b) {
+    enum { At = 2 * $B, Long = $A / 64 };
+#ifdef __x86_64__
+    enum { Second = Long ? At + 1 : At + 8, Third = Long ? At + 8 : At + 1 };
+    return PICK(Vector256, a, b, At, Second, Third, At + 9, At + 4, Second + 4, Third + 4, At + 13);
+#else
+    enum { Second = Long ? At + 1 : At + 4, Third = Long ? At + 4 : At + 1 };
+    return Both(PICK(Vector128, Half0(a), Half0(b), At, Second, Third, At + 5),
+                PICK(Vector128, Half1(a), Half1(b), At, Second, Third, At + 5));
 #endif
 }
 
@@ -181,27 +215,33 @@ TINY NARROW Vector128 CarrylessProduct(Vector128 a, Vector128 b) {
 }
 
 //: BinaryProduct
-/* In a field of 128 bits whose polynomial is x^128 plus the low half of `terms`. */
+/* In a field of 128 bits whose polynomial is x^128 plus the low half of `terms`. The high half of `a` meets `b` times x^64,
+ * which a loop over one `b` computes only once. */
 TINY NARROW Vector128 BinaryProduct(Vector128 a, Vector128 b, Vector128 terms) {
     const Vector128 upward = {0x80808080, 0x80808080, 0x03020100, 0x07060504};
-    Vector128 high = CarrylessHalves1_1(a, b);
-    Vector128 middle = CarrylessHalves0_1(a, b) ^ CarrylessHalves1_0(a, b) ^ Shuffle128(high, upward);
-    middle ^= CarrylessHalves1_0(high, terms);
-    return CarrylessHalves0_0(a, b) ^ Shuffle128(middle, upward) ^ CarrylessHalves1_0(middle, terms);
+    Vector128 raised = Shuffle128(b, upward) ^ CarrylessHalves1_0(b, terms);
+    Vector128 high = CarrylessHalves0_1(a, b) ^ CarrylessHalves1_1(a, raised);
+    Vector128 low = CarrylessHalves0_0(a, b) ^ CarrylessHalves1_0(a, raised);
+    return low ^ Shuffle128(high, upward) ^ CarrylessHalves1_0(high, terms);
+}
+
+//: Barrier256
+TINY FAST Vector256 Barrier256(Vector256 x) {
+#ifdef __x86_64__
+    __asm__("" : "+x"(x));
+    return x;
+#else
+    Vector128 low = Half0(x), high = Half1(x);
+    __asm__("" : "+w"(low), "+w"(high));
+    return Both(low, high);
+#endif
 }
 
 //: Four
 /* Four complex numbers. The barriers keep each step from being fused or regrouped with another. */
 typedef float Four __attribute__((vector_size(32)));
 TINY FAST Vector256 Rounded(Four x) {
-#ifdef __x86_64__
-    __asm__("" : "+x"(x));
-    return (Vector256)x;
-#else
-    Vector128 low = Half0((Vector256)x), high = Half1((Vector256)x);
-    __asm__("" : "+w"(low), "+w"(high));
-    return Both(low, high);
-#endif
+    return Barrier256((Vector256)x);
 }
 
 //: FourSums
@@ -235,6 +275,49 @@ TINY FAST Vector256 FourTurns(Vector256 z) {
 //: FourProducts
 TINY FAST Vector256 FourProducts(Vector256 a, Vector256 b) {
     return FourSums(FourScalings(a, PARTS(b, 0, 0)), FourScalings(FourTurns(a), PARTS(b, 1, 1)));
+}
+
+//: EightProducts
+TINY FAST Vector256 EightProducts(Vector256 a, Vector256 b) {
+    return a * b;
+}
+
+//: Restored
+/* Adds the prime to the words that are below zero. */
+TINY FAST Vector256 Restored(Vector256 x, uint32_t prime) {
+    typedef int32_t Signed __attribute__((vector_size(32)));
+    return x + (Barrier256((Vector256)((Signed)x >> 31)) & prime);
+}
+
+//: EightPrimeSums
+TINY FAST Vector256 EightPrimeSums(Vector256 a, Vector256 b, uint32_t prime) {
+    return Restored(a + b - prime, prime);
+}
+
+//: EightPrimeDifferences
+TINY FAST Vector256 EightPrimeDifferences(Vector256 a, Vector256 b, uint32_t prime) {
+    return Restored(a - b, prime);
+}
+
+//: EightPrimeProducts
+/* Barrett's estimate of the quotient is at most 2 short. */
+TINY FAST Vector256 EightPrimeProducts(Vector256 a, Vector256 b, uint32_t prime, uint32_t bits) {
+    Vector256 product = a * b, quotient = (product >> (bits - 1)) * ((1u << 2 * bits) / prime) >> (bits + 1);
+    return Restored(Restored(product - quotient * prime - prime, prime) - prime, prime);
+}
+
+//: Widened
+/* From eight words of 16 bits. */
+TINY FAST Vector256 Widened(Vector128 x) {
+    const Vector128 low = {0x80800100, 0x80800302, 0x80800504, 0x80800706};
+    return Both(Shuffle128(x, low), Shuffle128(x, low + 0x0808));
+}
+
+//: Narrowed
+TINY FAST Vector128 Narrowed(Vector256 x) {
+    const Vector128 low = {0x05040100, 0x0d0c0908, 0x80808080, 0x80808080};
+    const Vector128 high = {0x80808080, 0x80808080, 0x05040100, 0x0d0c0908};
+    return Shuffle128(Half0(x), low) | Shuffle128(Half1(x), high);
 }
 
 //: Sha256Enter

@@ -18,20 +18,28 @@ typedef uint32_t Digit;
 
 #if defined(__GNUC__) && CDSL_MULTIPLIER >= 32
 #define EACH_DIGIT(i, count) FLATTEN(18) for (int i = 0; i < (count); i++)
-#define IS_KNOWN __builtin_constant_p
 #else
 #define EACH_DIGIT(i, count) for (int i = 0; i < (count); i++)
-#define IS_KNOWN(digit) 0
+#endif
+
+/* A C compiler keeps no carry in a flag for long, so on x86-64 each chain of carries is one statement. */
+#if CDSL_MULTIPLIER == 64 && defined(__GNUC__) && defined(__x86_64__) && defined(__OPTIMIZE__)
+#define HAS_CHAINS(limbs) ((limbs) <= 6)
+#else
+#define HAS_CHAINS(limbs) 0
+#endif
+
+/* Offered memory for an operand, clang always takes it. */
+#ifdef __clang__
+#define OPERAND "r"
+#else
+#define OPERAND "rm"
 #endif
 
 //: DigitProduct
 /* The low half of a * b + c + *carry. The high half is the new carry. */
 #if CDSL_MULTIPLIER == 64
-TINY Digit DigitProduct(Digit a, Digit b, Digit c, Digit *carry) {
-    __extension__ unsigned __int128 sum = (unsigned __int128)a * b + c + *carry;
-    *carry = (Digit)(sum >> 64);
-    return (Digit)sum;
-}
+#define DigitProduct MultiplyAdd
 #elif CDSL_MULTIPLIER == 32 && defined(__GNUC__) && defined(__ARM_FEATURE_DSP) && __ARM_ARCH >= 7
 TINY Digit DigitProduct(Digit a, Digit b, Digit c, Digit *carry) {
     __asm__("umaal %0, %1, %2, %3" : "+r"(c), "+r"(*carry) : "r"(a), "r"(b));
@@ -48,11 +56,7 @@ HELPER Digit DigitProduct(Digit a, Digit b, Digit c, Digit *carry) {
 //: DigitSum
 /* The same for a + b + *carry, which is 0 or 1. */
 TINY Digit DigitSum(Digit a, Digit b, Digit *carry) {
-#if CDSL_MULTIPLIER == 64 && defined(__GNUC__) && defined(__x86_64__)
-    unsigned long long sum;
-    *carry = __builtin_ia32_addcarryx_u64((unsigned char)*carry, a, b, &sum);
-    return sum;
-#elif CDSL_MULTIPLIER == 64
+#if CDSL_MULTIPLIER == 64
     return AddCarry(a, b, carry);
 #elif CDSL_MULTIPLIER == 32 && defined(__ARM_FEATURE_DSP)
     return DigitProduct(a, 1, b, carry);
@@ -68,13 +72,14 @@ TINY Digit DigitMask(Digit bit) {
     return DIGIT_BITS == 64 ? (Digit)Mask64((uint32_t)bit) : Mask32((uint32_t)bit);
 }
 
-//: DigitOf
-TINY Digit DigitOf(const uint64_t *limbs, int i) {
-    return DIGIT_BITS == 64 ? (Digit)limbs[i] : i % 2 ? High(limbs[i / 2]) : Low(limbs[i / 2]);
+//: ToDigits$A
+TINY void ToDigits$A(Digit *digits, Limbs$A x) {
+    EACH_DIGIT(i, DIGITS(64 * $A)) {
+        digits[i] = DIGIT_BITS == 64 ? (Digit)x.limb[i] : i % 2 ? High(x.limb[i / 2]) : Low(x.limb[i / 2]);
+    }
 }
 
 //: FromDigits$A
-/* It takes all the digits of the limbs. */
 TINY Limbs$A FromDigits$A(const Digit *digits) {
     Limbs$A x;
     EACH_DIGIT(i, $A) {
@@ -83,44 +88,109 @@ TINY Limbs$A FromDigits$A(const Digit *digits) {
     return x;
 }
 
-//: ReduceOnce$A
-/* For a number below twice the prime, of which `top` is the bit past the limbs. */
-TINY Limbs$A ReduceOnce$A(Digit *x, Digit top, const uint64_t *prime) {
-    Digit less[DIGITS(64 * $A)], carry = 1;
-    EACH_DIGIT(i, DIGITS(64 * $A)) less[i] = DigitSum(x[i], ~DigitOf(prime, i), &carry);
-    Digit fits = DigitMask(carry | top);
-    EACH_DIGIT(i, DIGITS(64 * $A)) x[i] ^= (x[i] ^ less[i]) & fits;
+//: AddDigits$A
+/* Gives the carry as a mask. */
+TINY Digit AddDigits$A(Digit *x, const Digit *y) {
+    Digit carry = 0;
+#if HAS_CHAINS($A)
+    __asm__("addq %[y0], %[x0]\n"
+            "adcq %[y#], %[x#]\n" //* later
+            "sbb %[carry], %[carry]" : [carry] "+r"(carry)
+            , [x#] "+&r"(x[#]) //* each
+            : [y0] OPERAND "e"(y[0])
+            , [y#] OPERAND "e"(y[#]) //* later
+            : "cc");
+    return carry;
+#else
+    EACH_DIGIT(i, DIGITS(64 * $A)) x[i] = DigitSum(x[i], y[i], &carry);
+    return DigitMask(carry);
+#endif
+}
+
+//: SubtractDigits$A
+/* Gives the borrow as a mask. */
+TINY Digit SubtractDigits$A(Digit *x, const Digit *y) {
+#if HAS_CHAINS($A)
+    Digit borrow = 0;
+    __asm__("subq %[y0], %[x0]\n"
+            "sbbq %[y#], %[x#]\n" //* later
+            "sbb %[borrow], %[borrow]" : [borrow] "+r"(borrow)
+            , [x#] "+&r"(x[#]) //* each
+            : [y0] OPERAND "e"(y[0])
+            , [y#] OPERAND "e"(y[#]) //* later
+            : "cc");
+    return borrow;
+#else
+    Digit carry = 1;
+    EACH_DIGIT(i, DIGITS(64 * $A)) x[i] = DigitSum(x[i], ~y[i], &carry);
+    return DigitMask(carry ^ 1);
+#endif
+}
+
+//: AddRow$A
+/* Adds y times the factor to x, and gives the digit above. With ADX, the low and the high halves have a flag each. */
+TINY Digit AddRow$A(Digit *x, const Digit *y, Digit factor, bool has_adx) {
+    Digit high = 0;
+#if HAS_CHAINS($A)
+    if (has_adx) {
+        Digit low;
+        __asm__("xor %k[high], %k[high]\n"
+                "adox %[high], %[x#]\n mulx %[y#], %[low], %[high]\n adcx %[low], %[x#]\n" //* each
+                "mov $0, %k[low]\n adox %[low], %[high]\n adcx %[low], %[high]" : [high] "=&r"(high), [low] "=&r"(low)
+                , [x#] "+&r"(x[#]) //* each
+                : "d"(factor)
+#if $A <= 4
+                , [y#] OPERAND(y[#]) //* each
+#else
+                , [y#] "m"(y[#]) //* each
+#endif
+                : "cc");
+        return high;
+    }
+#endif
+    (void)has_adx;
+    EACH_DIGIT(i, DIGITS(64 * $A)) x[i] = DigitProduct(factor, y[i], x[i], &high);
+    return high;
+}
+
+//: Restore$A
+/* Adds the prime to a difference, if that is negative. */
+TINY Limbs$A Restore$A(Digit *x, Digit is_negative, const Digit *prime) {
+    Digit added[DIGITS(64 * $A)];
+    EACH_DIGIT(i, DIGITS(64 * $A)) added[i] = prime[i] & is_negative;
+    AddDigits$A(x, added);
     return FromDigits$A(x);
+}
+
+//: ReduceOnce$A
+/* For a number below twice the prime, of which `top` is the bit past the limbs, as a mask. */
+TINY Limbs$A ReduceOnce$A(Digit *x, Digit top, const Digit *prime) {
+    return Restore$A(x, SubtractDigits$A(x, prime) & ~top, prime);
 }
 
 //: PrimeSum$A_$B
 SUM Limbs$A PrimeSum$A_$B(Limbs$A a, Limbs$A b, Limbs$A prime) {
-    Digit sum[DIGITS(64 * $A)], carry = 0;
-    EACH_DIGIT(i, DIGITS(64 * $A)) sum[i] = DigitSum(DigitOf(a.limb, i), DigitOf(b.limb, i), &carry);
-    return ReduceOnce$A(sum, $B < 64 * $A ? 0 : carry, prime.limb);
+    Digit x[DIGITS(64 * $A)], y[DIGITS(64 * $A)], p[DIGITS(64 * $A)];
+    ToDigits$A(x, a), ToDigits$A(y, b), ToDigits$A(p, prime);
+    Digit top = AddDigits$A(x, y);
+    return ReduceOnce$A(x, $B < 64 * $A ? 0 : top, p);
 }
 
 //: PrimeDifference$A_$B
 SUM Limbs$A PrimeDifference$A_$B(Limbs$A a, Limbs$A b, Limbs$A prime) {
-    Digit x[DIGITS(64 * $A)], added[DIGITS(64 * $A)], carry = 1;
-    EACH_DIGIT(i, DIGITS(64 * $A)) x[i] = DigitSum(DigitOf(a.limb, i), ~DigitOf(b.limb, i), &carry);
-    Digit is_negative = DigitMask(carry ^ 1);
-    EACH_DIGIT(i, DIGITS(64 * $A)) added[i] = DigitOf(prime.limb, i) & is_negative;
-    carry = 0;
-    EACH_DIGIT(i, DIGITS(64 * $A)) x[i] = DigitSum(x[i], added[i], &carry);
-    return FromDigits$A(x);
+    Digit x[DIGITS(64 * $A)], y[DIGITS(64 * $A)], p[DIGITS(64 * $A)];
+    ToDigits$A(x, a), ToDigits$A(y, b), ToDigits$A(p, prime);
+    return Restore$A(x, SubtractDigits$A(x, y), p);
 }
 
 //: WholeProduct$A
-/* Of numbers of $A bits. It fills twice their digits. */
-TINY void WholeProduct$A(Digit *product, const uint64_t *a, const uint64_t *b) {
-    EACH_DIGIT(i, DIGITS($A)) product[i] = 0;
-    EACH_DIGIT(i, DIGITS($A)) {
-        Digit carry = 0, factor = DigitOf(b, i);
-        if (!IS_KNOWN(factor) || factor != 0) {
-            EACH_DIGIT(k, DIGITS($A)) product[i + k] = DigitProduct(factor, DigitOf(a, k), product[i + k], &carry);
-        }
-        product[i + DIGITS($A)] = carry;
+/* `b` has at most so many bits. */
+TINY void WholeProduct$A(Digit *product, Limbs$A a, Limbs$A b, uint32_t bits, bool has_adx) {
+    Digit x[DIGITS(64 * $A)], y[DIGITS(64 * $A)];
+    ToDigits$A(x, a), ToDigits$A(y, b);
+    EACH_DIGIT(i, 2 * DIGITS(64 * $A)) product[i] = 0;
+    EACH_DIGIT(i, DIGITS(64 * $A)) {
+        if (i < (int)DIGITS(bits)) product[i + DIGITS(64 * $A)] = AddRow$A(product + i, x, y[i], has_adx);
     }
 }
 
@@ -131,33 +201,48 @@ TINY Digit DigitAt(const Digit *x, int bit) {
     return shift == 0 ? x[i] : x[i] >> shift | x[i + 1] << (DIGIT_BITS - shift) % DIGIT_BITS;
 }
 
+//: Cut$A
+/* Clears what lies above so many bits. */
+TINY void Cut$A(Digit *x, int bits) {
+    EACH_DIGIT(i, DIGITS(64 * $A)) {
+        if (DIGIT_BITS * (i + 1) > bits) x[i] &= i < DIGITS(bits) ? ((Digit)1 << bits % DIGIT_BITS) - 1 : 0;
+    }
+}
+
 //: FoldedProduct$A_$B
 /* The prime is 2^$B - shortfall, so what lies above $B bits comes down times the shortfall. Twice is enough. */
-TINY Limbs$A FoldedProduct$A_$B(Limbs$A a, Limbs$A b, Limbs$A prime, uint64_t shortfall) {
-    const Digit last = (Digit)-1 >> (DIGITS($B) * DIGIT_BITS - $B);
-    Digit product[2 * DIGITS($B)], x[DIGITS(64 * $A) + 1], carry = 0, high = 0;
-    WholeProduct$B(product, a.limb, b.limb);
-    EACH_DIGIT(i, DIGITS($B)) {
-        Digit low = i + 1 < DIGITS($B) ? product[i] : product[i] & last;
-        x[i] = DigitProduct(DigitAt(product, $B + DIGIT_BITS * i), (Digit)shortfall, low, &carry);
-    }
-    x[DIGITS($B)] = carry;
-    Digit low = DigitProduct(DigitAt(x, $B), (Digit)shortfall, 0, &high);
-    x[DIGITS($B) - 1] &= last, x[DIGITS($B)] = 0, carry = 0;
-    EACH_DIGIT(i, DIGITS(64 * $A)) x[i] = DigitSum(x[i], i == 0 ? low : i == 1 ? high : 0, &carry);
-    return ReduceOnce$A(x, $B < 64 * $A ? 0 : carry, prime.limb);
+TINY Limbs$A FoldedProduct$A_$B(Limbs$A a, Limbs$A b, uint64_t shortfall, uint32_t bits, bool has_adx) {
+    enum { Count = DIGITS(64 * $A), Spare = 64 * $A - $B };
+    /* The first fold needs no shifts if it is at the end of the limbs. */
+    const int spare = Spare < 15 && shortfall < 1u << 15 ? Spare : 0, first = $B + spare;
+    Digit x[2 * Count], y[Count], high = 0;
+    WholeProduct$A(x, a, b, bits, has_adx);
+    EACH_DIGIT(i, Count) y[i] = DigitAt(x, first + DIGIT_BITS * i);
+    Cut$A(x, first);
+    x[Count] = AddRow$A(x, y, (Digit)shortfall << spare, has_adx);
+    /* With one shortfall more, the next bit tells whether the prime fits once more. */
+    Digit low = DigitProduct(DigitAt(x, $B), (Digit)shortfall, (Digit)shortfall, &high);
+    Cut$A(x, $B);
+    EACH_DIGIT(i, Count) y[i] = i == 0 ? low : i == 1 && DIGIT_BITS < 64 ? high : 0;
+    Digit fits = AddDigits$A(x, y);
+    if (Spare > 0) fits = DigitMask(x[$B / DIGIT_BITS] >> $B % DIGIT_BITS);
+    Cut$A(x, $B);
+    EACH_DIGIT(i, Count) y[i] = i == 0 ? (Digit)shortfall & ~fits : 0;
+    SubtractDigits$A(x, y);
+    return FromDigits$A(x);
 }
 
 //: MontgomeryProduct$A_$B
 /* a * b / 2^(64 * $A). Each step adds the multiple of the prime that clears a digit; `factor` is -1 / prime. */
-TINY Limbs$A MontgomeryProduct$A_$B(Limbs$A a, Limbs$A b, Limbs$A prime, uint64_t factor) {
-    Digit x[2 * DIGITS(64 * $A)], top = 0;
-    EACH_DIGIT(i, 2 * DIGITS(64 * $A) - 2 * DIGITS($B)) x[2 * DIGITS($B) + i] = 0;
-    WholeProduct$B(x, a.limb, b.limb);
-    EACH_DIGIT(i, DIGITS(64 * $A)) {
-        Digit carry = 0, multiple = DIGIT_BITS == 64 ? x[i] * (Digit)factor : Multiply32((uint32_t)x[i], Low(factor));
-        EACH_DIGIT(k, DIGITS(64 * $A)) x[i + k] = DigitProduct(multiple, DigitOf(prime.limb, k), x[i + k], &carry);
-        x[i + DIGITS(64 * $A)] = DigitSum(x[i + DIGITS(64 * $A)], carry, &top);
+TINY Limbs$A MontgomeryProduct$A_$B(Limbs$A a, Limbs$A b, Limbs$A prime, uint64_t factor, uint32_t bits, bool has_adx) {
+    enum { Count = DIGITS(64 * $A) };
+    Digit x[2 * Count], p[Count];
+    WholeProduct$A(x, a, b, bits, has_adx), ToDigits$A(p, prime);
+    EACH_DIGIT(i, Count) {
+        Digit multiple = DIGIT_BITS == 64 ? x[0] * (Digit)factor : Multiply32((uint32_t)x[0], Low(factor));
+        Digit high = AddRow$A(x, p, multiple, has_adx);
+        EACH_DIGIT(k, Count) x[k] = k + 1 < Count ? x[k + 1] : high;
     }
-    return ReduceOnce$A(x + DIGITS(64 * $A), top, prime.limb);
+    Digit top = AddDigits$A(x, x + Count);
+    return ReduceOnce$A(x, $B < 64 * $A ? 0 : top, p);
 }

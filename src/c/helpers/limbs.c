@@ -119,12 +119,14 @@ TINY Limbs$A SelectLimbs$A(uint32_t condition, Limbs$A a, Limbs$A b) {
 
 //: ShiftLeftLimbs$A
 HELPER Limbs$A ShiftLeftLimbs$A(Limbs$A x, uint32_t count) {
-    for (int step = 1; step < $A; step *= 2) {
+    UNROLL(4) for (int level = 0; level < 4; level++) {
+        int step = 1 << level;
+        if (step >= $A) break;
         uint64_t mask = ~Mask64(IsZero32(count / 64 & (uint32_t)step));
-        for (int i = $A; i-- > 0;) x.limb[i] ^= (x.limb[i] ^ (i < step ? 0 : x.limb[i - step])) & mask;
+        UNROLL(5) for (int i = $A; i-- > 0;) x.limb[i] ^= (x.limb[i] ^ (i < step ? 0 : x.limb[i - step])) & mask;
     }
     uint64_t below = 0;
-    for (int i = 0; i < $A; i++) {
+    UNROLL(5) for (int i = 0; i < $A; i++) {
         uint64_t own = x.limb[i];
         x.limb[i] = ShiftLeft64(own, count % 64) | ShiftRight64(below >> 1, 63 - count % 64);
         below = own;
@@ -134,12 +136,14 @@ HELPER Limbs$A ShiftLeftLimbs$A(Limbs$A x, uint32_t count) {
 
 //: ShiftRightLimbs$A
 HELPER Limbs$A ShiftRightLimbs$A(Limbs$A x, uint32_t count) {
-    for (int step = 1; step < $A; step *= 2) {
+    UNROLL(4) for (int level = 0; level < 4; level++) {
+        int step = 1 << level;
+        if (step >= $A) break;
         uint64_t mask = ~Mask64(IsZero32(count / 64 & (uint32_t)step));
-        for (int i = 0; i < $A; i++) x.limb[i] ^= (x.limb[i] ^ (i + step < $A ? x.limb[i + step] : 0)) & mask;
+        UNROLL(5) for (int i = 0; i < $A; i++) x.limb[i] ^= (x.limb[i] ^ (i + step < $A ? x.limb[i + step] : 0)) & mask;
     }
     uint64_t above = 0;
-    for (int i = $A; i-- > 0;) {
+    UNROLL(5) for (int i = $A; i-- > 0;) {
         uint64_t own = x.limb[i];
         x.limb[i] = ShiftRight64(own, count % 64) | ShiftLeft64(above << 1, 63 - count % 64);
         above = own;
@@ -176,8 +180,8 @@ HELPER Limbs$A CarrylessLimbs$A_$B_$C(Limbs$A a, Limbs$A b) {
     return a;
 }
 
-//: LittleLimbs2
+//: LittleLimbs$A
 /* Only the fast path, whose processors have the least significant byte first, moves so many bytes at once. */
-TINY Limbs2 LittleLimbs2(Limbs2 x) {
+TINY Limbs$A LittleLimbs$A(Limbs$A x) {
     return x;
 }

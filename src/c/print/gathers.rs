@@ -102,7 +102,19 @@ impl Printer<'_, '_> {
 
     fn joined(&mut self, runs: &[Run<Value>], width: u32, is_secret: bool) -> Text {
         let terms = terms(runs.iter().copied());
-        let texts = terms.iter().map(|term| match self.term(term, holder(width)) {
+        let is_whole = |term: &Term| width == 64 && self.function[term.source].ty == Type::word(64);
+        let wrapped = |term: &Term| {
+            let is_rest =
+                |other: &&Term| other.source == term.source && other.shift.abs_diff(term.shift) == 64;
+            terms.iter().find(is_rest).filter(|_| is_whole(term) && terms.len() > 2)
+        };
+        let pairs = Vec::from_iter(terms.iter().map(|term| (term, wrapped(term))));
+        let pairs = pairs.into_iter().filter(|(term, rest)| rest.is_none() || term.shift < 0);
+        let texts = pairs.map(|(term, rest)| match self.term(term, holder(width)) {
+            _ if let Some(rest) = rest => {
+                let turned = self.call(format!("RotateRight64_{}", -term.shift), &[term.source]);
+                turned.infix("&", &word(term.mask | rest.mask, 64))
+            }
             text if is_secret && terms.len() > 1 && term.shift > 0 => {
                 self.helpers.call(format!("Raised{}", holder(width)), &[text])
             }

@@ -30,7 +30,7 @@ use super::types::Types;
 use super::{Path, Trap, fast};
 use crate::data::Value as Constant;
 use crate::diagnostics::Sources;
-use crate::ir::{Data, Exit, Function, FunctionId, Module, Op, Value};
+use crate::ir::{Data, Exit, Function, FunctionId, Module, Op, Type, Value};
 use crate::protect::Scheme;
 
 /// What all the functions of a file share, and those of the module that is being printed.
@@ -217,8 +217,14 @@ impl<'a> Unit<'a> {
                 }
             }
         }
-        Convention { name, can_trap, returns_result: !can_trap && function.results.len() == 1, written, read }
+        let returns_result = !can_trap && matches!(function.results[..], [only] if !goes_by_pointer(only));
+        Convention { name, can_trap, returns_result, written, read }
     }
+}
+
+/// A compiler copies such a word in vectors, and those loads wait long for limbs that have just been stored.
+fn goes_by_pointer(ty: Type) -> bool {
+    ty.bits() > 128
 }
 
 /// The root of a pointer, past any barrier.

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::control::Nesting;
 use super::text::{Lines, Text};
-use super::{Convention, Unit, data, origin, vectors};
+use super::{Convention, Unit, data, goes_by_pointer, origin, vectors};
 use crate::c::helpers::Helpers;
 use crate::c::interface::status;
 use crate::c::names::Scope;
@@ -93,7 +93,12 @@ impl<'p, 'a> Printer<'p, 'a> {
         for &parameter in self.function.parameters() {
             let (ty, name) = (self.type_of(parameter), self.name(parameter));
             let is_alone = self.function[parameter].ty == Type::POINTER && !self.unit.shares_memory;
-            parameters.push(format!("{ty}{}{name}", if is_alone { "restrict " } else { "" }));
+            if goes_by_pointer(self.function[parameter].ty) {
+                parameters.push(format!("const {ty}*{name}"));
+                self.names.insert(parameter, format!("(*{name})"));
+            } else {
+                parameters.push(format!("{ty}{}{name}", if is_alone { "restrict " } else { "" }));
+            }
             if self.uses[parameter.index()] == 0 {
                 self.lines.push(format!("(void){name};"));
             }
@@ -325,8 +330,19 @@ impl<'p, 'a> Printer<'p, 'a> {
         self.lines.push(format!("for (size_t At = 0; At < {count}; At++) {store}"));
     }
 
+    fn argument(&mut self, value: Value) -> Text {
+        match self.function[value].ty {
+            ty if !goes_by_pointer(ty) => self.text(value),
+            ty if self.vectors.contains(&value) => {
+                Text::new(format!("({}[]){{{}}}", self.helpers.type_name(ty), self.text(value)))
+            }
+            _ => Text::new(format!("&{}", self.hold(value))),
+        }
+    }
+
     fn call_function(&mut self, callee: FunctionId, arguments: &[Value], after: &[Value]) {
-        let (function, mut arguments) = (self.function, self.texts(arguments));
+        let (function, mut arguments) =
+            (self.function, Vec::from_iter(arguments.iter().map(|&it| self.argument(it))));
         let results = after.iter().map_while(|&value| match function[value].op {
             Op::Result(position) => Some((position, value)),
             _ => None,

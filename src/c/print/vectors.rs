@@ -7,6 +7,7 @@ use super::statements::Printer;
 use super::text::{Text, word};
 use crate::data::bits;
 use crate::ir::{Function, Gather, Intrinsic, Op, Run, Type, Value};
+use crate::opt::exposure::reached;
 
 /// A byte of a shuffle that gives zero.
 const NO_BYTE: u8 = 0x80;
@@ -21,38 +22,20 @@ pub fn choose(function: &Function) -> FxHashSet<Value> {
         Op::Intrinsic(Intrinsic::Routine(routine)) => routine.is_on_vectors(),
         ref op => matches!(op, Op::AddLanes(_) | Op::SubtractLanes(_)),
     };
-    let mut chosen: FxHashSet<Value> = function.placed().filter(is_only).collect();
-    let operands =
-        function.placed().flat_map(|value| function[value].arguments.iter().map(move |&it| (it, value)));
-    let edges = function.blocks.iter().flat_map(|block| block.exit.edges());
-    let passed =
-        edges.flat_map(|edge| edge.arguments.iter().copied().zip(function[edge.target].parameters.clone()));
-    let uses = operands
-        .chain(passed)
-        .filter(|&(used, user)| fills_vector(function[used].ty) && fills_vector(function[user].ty));
-    let uses: Vec<(Value, Value)> = uses.collect();
-    let is_plain = |value: Value| {
+    let is_simple = |value: Value| {
         matches!(
             function[value].op,
-            Op::And | Op::Or | Op::Xor | Op::Load | Op::Intrinsic(Intrinsic::LittleEndian)
+            Op::And | Op::Or | Op::Xor | Op::Load | Op::Gather(_) | Op::Intrinsic(Intrinsic::LittleEndian)
         )
     };
-    let is_gather = |value: Value| matches!(function[value].op, Op::Gather(_));
-    loop {
-        let before = chosen.len();
-        for &(used, user) in uses.iter().chain(uses.iter().rev()) {
-            if chosen.contains(&used)
-                && (is_plain(user) || is_gather(user) || function[user].op == Op::Parameter)
-            {
-                chosen.insert(user);
-            } else if chosen.contains(&user) && (is_plain(used) || is_gather(used)) {
-                chosen.insert(used);
-            }
-        }
-        if chosen.len() == before {
-            return chosen;
-        }
-    }
+    let flows = function
+        .flows()
+        .filter(|&(used, user)| fills_vector(function[used].ty) && fills_vector(function[user].ty));
+    let steps = flows.flat_map(|(used, user)| {
+        let onward = is_simple(user) || function[user].op == Op::Parameter;
+        onward.then_some((used, user)).into_iter().chain(is_simple(used).then_some((user, used)))
+    });
+    reached(function.placed().filter(is_only), steps, |_| true)
 }
 
 impl Printer<'_, '_> {
@@ -135,8 +118,16 @@ impl Printer<'_, '_> {
             }));
             return if width == 128 { halves[0].clone() } else { self.helpers.call("Both", &halves) };
         }
+        if let Some(resized) = self.resized(&pieces(width / 8), width) {
+            return resized;
+        }
         let found = are_alike
-            .then(|| self.shuffled(&pieces(8), arguments).or_else(|| self.shifted(&pieces(32))))
+            .then(|| {
+                let parts = pieces(width / arguments.len() as u32);
+                self.column(&parts)
+                    .or_else(|| self.shuffled(&pieces(8), arguments))
+                    .or_else(|| self.shifted(&pieces(32)))
+            })
             .flatten();
         found.unwrap_or_else(|| {
             if arguments.iter().all(|&source| function.bits(source) >= 64) {
@@ -146,6 +137,38 @@ impl Printer<'_, '_> {
             let lanes = Vec::from_iter(pieces(32).iter().map(|runs| self.limb(runs, 32, true)));
             self.vector_of(&lanes)
         })
+    }
+
+    /// If its eight words are the low bits of those of one vector, which are half or twice as long.
+    fn resized(&mut self, words: &[Vec<Run<Value>>], width: u32) -> Option<Text> {
+        let Run { source, length, .. } = words[0][0];
+        let source = source.filter(|it| self.vectors.contains(it) && self.function.bits(*it) != width)?;
+        let stride = self.function.bits(source) / 8;
+        let is_like_first = |(at, runs): (u32, &Vec<Run<Value>>)| {
+            runs[0] == Run::of(source, at * stride, length)
+                && runs[1..].iter().all(|run| run.source.is_none())
+        };
+        (length <= 16 && (0..).zip(words).all(is_like_first)).then_some(())?;
+        let (name, mask) = (if width == 256 { "Widened" } else { "Narrowed" }, (1 << length) - 1);
+        let masks = if stride == 16 { mask << 16 | mask } else { mask };
+        Some(self.helpers.call(name, &[self.vector(source).infix("&", &word(masks, 32))]))
+    }
+
+    /// If it is the same word of each of four or eight vectors. The other columns share the steps, which transpose them all.
+    fn column(&mut self, words: &[Vec<Run<Value>>]) -> Option<Text> {
+        let Run { from, length, .. } = *words[0].first()?;
+        let row = |runs: &Vec<Run<Value>>| match runs[..] {
+            [run] if (run.from, run.length) == (from, length) => run.source,
+            _ => None,
+        };
+        let rows = words.iter().map(row).collect::<Option<Vec<Value>>>()?;
+        (matches!((length, rows.len()), (32, 8) | (64, 4)) && from % length == 0).then_some(())?;
+        let mut rows = Vec::from_iter(rows.into_iter().map(|row| self.vector(row)));
+        for (stage, size) in [32, 64].into_iter().filter(|&size| size >= length).enumerate() {
+            let name = format!("Interleave{size}_{}", from >> (6 - stage) & 1);
+            rows = rows.chunks(2).map(|pair| self.helpers.call(&name, pair)).collect();
+        }
+        Some(self.helpers.call(format!("Halves{}", from / 128), &rows))
     }
 
     /// If each byte is zero or comes from one byte of its own half, and all have their bits moved alike.

@@ -25,7 +25,7 @@ mod tables;
 
 use smallvec::{SmallVec, smallvec};
 
-pub use self::circuits::{Inversion, byte_entries};
+pub use self::circuits::{Circuit, Inversion, byte_entries, transpose};
 pub use self::conversions::Format;
 use self::expander::Shared;
 pub use self::expander::{Expander, Instructions, pieces};

@@ -39,7 +39,7 @@ fn groups(function: &Function, block: BlockId, is_wanted: impl Fn(Value) -> bool
             let root = function.root(pointer);
             let is_apart = |(base, waiting): &(Value, Neighbours)| {
                 access.is_some_and(|(address, size)| {
-                    let near = address.constant.saturating_sub(3)..address.constant.saturating_add(size);
+                    let near = address.constant.saturating_sub(7)..address.constant.saturating_add(size);
                     let overlaps = |(&at, &store): (&u32, &Value)| {
                         at >= address.constant
                             || function[function[store].arguments[1]].ty.size() > address.constant - at
@@ -53,7 +53,7 @@ fn groups(function: &Function, block: BlockId, is_wanted: impl Fn(Value) -> bool
                 finished.extend(stores.remove(&root).map(|(_, waiting)| waiting));
             }
         }
-        let Some((address @ Address { root, base, .. }, ..=4)) = access else { continue };
+        let Some((address @ Address { root, base, .. }, ..=8)) = access else { continue };
         if !is_wanted(value) {
             continue;
         }

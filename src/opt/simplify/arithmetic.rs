@@ -264,6 +264,15 @@ impl Simplifier<'_> {
                 Some(self.binary_constant(Op::Multiply, variable, factor)),
                 constant.wrapping_mul(factor),
             );
+        } else if let (Op::Gather(gather), sources) = self.parts(value)
+            && let Some(fixed) = sources.iter().copied().find(|&it| self.function.constant(it).is_some())
+        {
+            let zero = UBig::ZERO;
+            let known = Vec::from_iter(sources.iter().map(|&it| self.function.constant(it).unwrap_or(&zero)));
+            let constant = bits::low_u64(&gather.apply(&known)) as u32;
+            let runs = gather.runs_of(sources);
+            let rest = runs.map(|run| if run.source == Some(fixed) { Run::zeros(run.length) } else { run });
+            return (Some(self.gather(Vec::from_iter(rest))), constant);
         }
         (Some(value), 0)
     }

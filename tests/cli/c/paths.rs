@@ -46,8 +46,9 @@ fn instructions_are_found_in_programs_that_are_not_the_library() {
         (sha256, "hash", &["Sha256Rounds(", "Sha256Schedule("]),
         ("std::aes", "gcm_decrypt128", &["BinaryProduct("]),
         ("std::sm4", "ecb_encrypt", &["MapBytes(", "Vector256"]),
-        ("std::chacha20", "encrypt", &["Vector256"]),
-        ("std::fft", "fft256", &["FourProducts("]),
+        ("std::chacha20", "encrypt", &["Interleave32_0("]),
+        ("std::fft", "fft256", &["FourProducts(", "Interleave64_0(", "StoreVector256("]),
+        (include_str!("../../../benches/kernels/ntt_kyber.cdsl"), "", &["EightPrimeProducts(", "Widened("]),
     ] {
         let source = source(program, entry);
         assert!(routines.iter().all(|routine| source.contains(routine)), "{entry} lacks one of {routines:?}");

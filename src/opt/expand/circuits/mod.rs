@@ -53,6 +53,31 @@ impl Circuit {
         })
     }
 
+    /// The inputs, and then what each gate gives.
+    fn signals(&self, code: &mut impl Builder, mut signals: Vec<Value>) -> Vec<Value> {
+        for (op, a, b) in &self.gates {
+            signals.push(code.binary(op.clone(), signals[*a], signals[*b]));
+        }
+        signals
+    }
+
+    /// On words that each hold one bit of all the lanes.
+    pub fn on_planes(&self, code: &mut impl Builder, planes: &[Value]) -> Vec<Value> {
+        let (ty, [before, after]) = (code.ty(planes[0]), self.flips);
+        let flip = |bit: usize, by: u8| bits::ones(ty.bits()) * (by >> bit & 1);
+        let inputs = planes
+            .iter()
+            .enumerate()
+            .map(|(bit, &plane)| code.binary_constant(Op::Xor, plane, flip(bit, before)));
+        let (inputs, zero) = (inputs.collect(), code.constant(ty, 0u8));
+        let signals = self.signals(code, inputs);
+        let outputs = self.outputs.iter().map(|output| output.map_or(zero, |signal| signals[signal]));
+        outputs
+            .enumerate()
+            .map(|(bit, plane)| code.binary_constant(Op::Xor, plane, flip(bit, after)))
+            .collect()
+    }
+
     fn output_bits(&self) -> u32 {
         self.outputs.len() as u32
     }
@@ -97,14 +122,12 @@ impl<T: Instructions> Expander<'_, '_, T> {
         };
         let mut words = flip(self, given, circuit.flips[0]);
         words.resize(count, self.zero(width));
-        self.transpose(&mut words);
+        transpose(self, &mut words);
         let place = |bit: usize| (bit / count * count) as i64;
         let planes =
             (0..circuit.input_bits as usize).map(|bit| self.shifted(words[bit % count], -place(bit), width));
-        let mut signals: Vec<Value> = planes.collect();
-        for (op, a, b) in &circuit.gates {
-            signals.push(self.binary(op.clone(), signals[*a], signals[*b]));
-        }
+        let planes = planes.collect();
+        let signals = circuit.signals(self, planes);
         words.fill(self.zero(width));
         for (bit, signal) in
             circuit.outputs.iter().enumerate().filter_map(|(bit, signal)| Some((bit, (*signal)?)))
@@ -113,23 +136,24 @@ impl<T: Instructions> Expander<'_, '_, T> {
             let plane = self.shifted(plane, place(bit), width);
             words[bit % count] = self.binary(Op::Or, words[bit % count], plane);
         }
-        self.transpose(&mut words);
+        transpose(self, &mut words);
         flip(self, &words[..given.len()], circuit.flips[1])
     }
+}
 
-    /// Exchanges each word's number with the low bits of each bit's position, by the swaps of May, Penna and Clark.
-    fn transpose(&mut self, words: &mut [Value]) {
-        let width = self.bits(words[0]);
-        for step in (0..words.len().ilog2()).map(|stage| 1usize << stage) {
-            let mask = bits::ones(width) / bits::ones(2 * step as u32) * bits::ones(step as u32);
-            for low in (0..words.len()).filter(|low| low & step == 0) {
-                let lowered = self.shifted(words[low], -(step as i64), width);
-                let difference = self.binary(Op::Xor, lowered, words[low + step]);
-                let difference = self.binary_constant(Op::And, difference, mask.clone());
-                let raised = self.shifted(difference, step as i64, width);
-                words[low + step] = self.binary(Op::Xor, words[low + step], difference);
-                words[low] = self.binary(Op::Xor, words[low], raised);
-            }
+/// Exchanges each word's number with the low bits of each bit's position, by the swaps of May, Penna and Clark.
+pub fn transpose(code: &mut impl Builder, words: &mut [Value]) {
+    let width = code.bits(words[0]);
+    for step in (0..words.len().ilog2()).map(|stage| 1u32 << stage) {
+        let mask = bits::ones(width) / bits::ones(2 * step) * bits::ones(step);
+        for low in (0..words.len()).filter(|&low| low as u32 & step == 0) {
+            let high = low + step as usize;
+            let lowered = code.gather([Run::of(words[low], step, width - step), Run::zeros(step)]);
+            let difference = code.binary(Op::Xor, lowered, words[high]);
+            let difference = code.binary_constant(Op::And, difference, mask.clone());
+            let raised = code.gather([Run::zeros(step), Run::of(difference, 0, width - step)]);
+            words[high] = code.binary(Op::Xor, words[high], difference);
+            words[low] = code.binary(Op::Xor, words[low], raised);
         }
     }
 }

@@ -144,7 +144,7 @@ impl Nest<'_> {
         if passed > u64::from(target.resources.registers * 3 / 4) {
             return Err(Obstacle::Registers);
         }
-        if let Some(gain) = target.lane_gain {
+        if let Some(gain) = &target.lane_gain {
             let blocks = evolution
                 .shape
                 .blocks

@@ -1,4 +1,4 @@
-//! A twin for clusters is a function that all of them run in lockstep, each on its own run of trips. A call of it lists
+//! A twin for clusters is a function that all of them run in lockstep, each on its own trips. A call of it lists
 //! the arguments of each cluster in turn. Each leaves its parts of the reductions in memory.
 
 use rustc_hash::FxHashSet;
@@ -103,7 +103,9 @@ pub fn outline(
     let (mut first, mut arguments) = (round.fresh(code, &starts), Vec::new());
     for cluster in 0..round.width {
         arguments.extend([&[rounds, code.index(cluster)], &first[..], &given].concat());
-        first = round.closed.advanced(code, &first, rounds);
+        if round.is_in_runs() {
+            first = round.closed.advanced(code, &first, rounds);
+        }
     }
     code.call(id, &arguments, &[]);
     let (mut carried, mut part) = (starts.clone(), starts.clone());
@@ -161,8 +163,11 @@ fn define(
         .filter(|&next| caller[next].ty.is_word());
     let users = round.instructions.keys().filter(is_index).copied().chain(steps);
     let indices: FxHashSet<Value> = users.flat_map(|user| caller[user].arguments.iter().copied()).collect();
-    let data = remade.iter().filter(|&value| !indices.contains(value) && caller[*value].ty != Type::POINTER);
-    let carried = round.repeat(inner, &mut names, &starts, rounds, |code, names| {
+    let data = remade.iter().filter(|&value| {
+        !round.is_in_vector && !indices.contains(value) && caller[*value].ty != Type::POINTER
+    });
+    let number = Some(cluster).filter(|_| !round.is_in_runs());
+    let carried = round.repeat(inner, &mut names, &starts, (rounds, number), |code, names| {
         data.for_each(|&value| remake(code, names, value))
     });
     for &(at, array) in parts {

@@ -34,7 +34,7 @@ pub enum LaneKind {
     Bytes,
     /// The slots of a bundle. For a loop that holds others, this is unroll-and-jam.
     Slots,
-    /// The clusters of a SIMD machine, each of which takes a run of trips.
+    /// The clusters of a SIMD machine, each of which takes a run of trips; or the lanes of a vector, which take them in turn.
     Clusters,
 }
 
@@ -80,7 +80,7 @@ pub fn run_trips_together(
         let most = closed.evolution.most_trips(function).unwrap_or(u32::MAX);
         let gaps = if is_side_by_side { gaps(function, &closed.evolution, most) } else { Ok(Vec::new()) };
         let Ok(gaps) = gaps else { continue };
-        let round = Round::new(
+        let mut round = Round::new(
             function,
             &closed,
             lanes,
@@ -89,6 +89,7 @@ pub fn run_trips_together(
             gaps,
             with_pointers.contains(&shape.header),
         );
+        round.is_in_vector = target.lane_gain.is_some();
         let callee = FunctionId::from(others.len() + outlined.len());
         outlined.extend(add_twin(function, &round, (callee, &written)));
         function[shape.header].usual_trips = Some(width / 2);
@@ -136,7 +137,7 @@ fn add_twin(
     let (advanced, mut names) = (round.closed.advanced(code, &starts, done), Names::default());
     let (carried, outlined) = match round.lanes {
         LaneKind::Clusters => lockstep::outline(code, round, rounds, callee),
-        _ => (round.repeat(code, &mut names, &starts, rounds, |_, _| {}), None),
+        _ => (round.repeat(code, &mut names, &starts, (rounds, None), |_, _| {}), None),
     };
     let reached = round.closed.reached(&advanced, &carried);
     if round.keeps_last {

@@ -6,7 +6,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::LaneKind;
 use crate::ir::{
-    Appender, BlockId, Builder, Comparison, Edge, Exit, Function, Instruction, Op, Unrolling, Value,
+    Appender, BlockId, Builder, Comparison, Edge, Exit, Function, Instruction, Op, Run, Type, Unrolling,
+    Value,
 };
 use crate::opt::loops::closed::Closed;
 use crate::opt::loops::gap::Gap;
@@ -18,6 +19,8 @@ pub type Names = FxHashMap<Value, Value>;
 pub struct Round<'r> {
     pub closed: &'r Closed<'r>,
     pub lanes: LaneKind,
+    /// Whether the clusters are the lanes of a vector, whose accesses are best side by side.
+    pub is_in_vector: bool,
     /// The trips of a round.
     pub width: u32,
     /// If the trips are independent but for these, each has its own part of them, and they advance side by side.
@@ -67,6 +70,7 @@ impl<'r> Round<'r> {
         Round {
             closed,
             lanes,
+            is_in_vector: false,
             width,
             reductions,
             gaps,
@@ -90,8 +94,9 @@ impl<'r> Round<'r> {
     }
 
     /// Whether each lane takes a run of trips, rather than every so many.
-    fn is_in_runs(&self) -> bool {
-        self.lanes == LaneKind::Clusters || self.reductions().iter().any(Reduction::is_ordered)
+    pub fn is_in_runs(&self) -> bool {
+        self.lanes == LaneKind::Clusters && !self.is_in_vector
+            || self.reductions().iter().any(Reduction::is_ordered)
     }
 
     /// What a lane starts with, if another has the loop's own `starts`.
@@ -119,13 +124,14 @@ impl<'r> Round<'r> {
     }
 
     /// Emits a loop of so many rounds, and gives what it carries then. `names` has what stands for the values from outside,
-    /// and gets those of the last trip. `open` may add to them at the start of each round.
+    /// and gets those of the last trip. `open` may add to them at the start of each round. A cluster that takes no
+    /// run of trips knows them by its `number`.
     pub fn repeat(
         &self,
         code: &mut Appender,
         names: &mut Names,
         starts: &[Value],
-        rounds: Value,
+        (rounds, number): (Value, Option<Value>),
         open: impl FnOnce(&mut Appender, &mut Names),
     ) -> Vec<Value> {
         let closed = self.closed.inductions(|value| named(names, value));
@@ -166,11 +172,23 @@ impl<'r> Round<'r> {
                 .flat_map(|(at, parameter)| (0..count(parameter)).map(move |lane| of_lane(lane, at)))
                 .collect()
         };
-        code.jump(header, passed(parameters, &|lane, at| if lane == 0 { starts[at] } else { fresh[at] }));
+        let mut entering = passed(parameters, &|lane, at| if lane == 0 { starts[at] } else { fresh[at] });
+        entering.extend(number.map(|_| code.index(0)));
+        code.jump(header, entering);
         code.block = header;
         let first: Vec<Value> = parameters.iter().map(|parameter| lanes[0][parameter]).collect();
         open(code, &mut lanes[0]);
         let mut inductions = first.clone();
+        // Joined so, the bits show which trips are neighbours in memory.
+        let round = number.map(|number| {
+            let (round, low) = (code.function.add_parameter(header, Type::INDEX, span), self.width.ilog2());
+            let trip = code.gather([Run::of(number, 0, low), Run::of(round, 0, 32 - low)]);
+            let own = closed.advanced(code, starts, trip);
+            lanes[0].extend(parameters.iter().copied().zip(self.closed.reached(&own, &first)));
+            let others = code.index(self.width - 1);
+            inductions = closed.advanced(code, &first, others);
+            round
+        });
         for lane in &mut lanes[1..] {
             inductions = closed.advanced(code, &inductions, spacing);
             let own = Vec::from_iter(parameters.iter().map(|it| lane[it]));
@@ -218,9 +236,12 @@ impl<'r> Round<'r> {
             self.closed.reached(&advanced, &Vec::from_iter(self.back.iter().map(|&it| named(lane, it))))
         };
         let nexts: Vec<Vec<Value>> = lanes.iter().map(next).collect();
-        let arguments =
+        let mut arguments =
             passed(parameters, &|lane, at| nexts[if is_chained(at) { nexts.len() - 1 } else { lane }][at]);
-        let again = code.compare(Comparison::NotEqual, advanced[self.closed.count.counter], end);
+        let made = round.map(|round| code.binary(Op::Add, round, one));
+        arguments.extend(made);
+        let (counter, end) = made.map_or((advanced[self.closed.count.counter], end), |made| (made, rounds));
+        let again = code.compare(Comparison::NotEqual, counter, end);
         code.exit(match self.known_total.map(|total| total / self.width) {
             Some(1) => Exit::Jump(Edge::to(after)),
             _ => Exit::Branch(again, [Edge { target: header, arguments }, Edge::to(after)]),
