@@ -5,7 +5,8 @@ use std::{env, fs};
 
 fn main() {
     println!("cargo::rerun-if-changed=src/adler.cdsl");
-    let code = cdsl::build_c(include_str!("src/adler.cdsl"), "adler32").unwrap_or_else(|error| panic!("{error}"));
+    let code =
+        cdsl::build_c(include_str!("src/adler.cdsl"), "adler32").unwrap_or_else(|error| panic!("{error}"));
     for warning in &code.warnings {
         warning.to_string().lines().for_each(|line| println!("cargo::warning={line}"));
     }

@@ -196,6 +196,7 @@ pub enum Routine {
     FourScalings,
     FourTurns,
     EightProducts,
+    EightSignedShifts,
     EightPrimeSums,
     EightPrimeDifferences,
     EightPrimeProducts,

@@ -282,11 +282,16 @@ TINY FAST Vector256 EightProducts(Vector256 a, Vector256 b) {
     return a * b;
 }
 
+//: EightSignedShifts
+TINY FAST Vector256 EightSignedShifts(Vector256 x, uint32_t count) {
+    typedef int32_t Signed __attribute__((vector_size(32)));
+    return Barrier256((Vector256)((Signed)x >> (int)count));
+}
+
 //: Restored
 /* Adds the prime to the words that are below zero. */
 TINY FAST Vector256 Restored(Vector256 x, uint32_t prime) {
-    typedef int32_t Signed __attribute__((vector_size(32)));
-    return x + (Barrier256((Vector256)((Signed)x >> 31)) & prime);
+    return x + (EightSignedShifts(x, 31) & prime);
 }
 
 //: EightPrimeSums

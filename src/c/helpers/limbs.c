@@ -54,7 +54,10 @@ HELPER uint64_t MultiplyAdd(uint64_t a, uint64_t b, uint64_t c, uint64_t *carry)
 
 //: AddCarry
 HELPER uint64_t AddCarry(uint64_t a, uint64_t b, uint64_t *carry) {
-#if CDSL_MULTIPLIER == 64
+#if CDSL_MULTIPLIER == 64 && defined(__GNUC__) && defined(__x86_64__)
+    unsigned long long sum;
+    *carry = __builtin_ia32_addcarryx_u64((unsigned char)*carry, a, b, &sum);
+#elif CDSL_MULTIPLIER == 64
     uint64_t sum = MultiplyAdd(a, 1, b, carry);
     *carry = Hide64(*carry);
 #else

@@ -89,6 +89,11 @@ impl Lanes {
         if self.path == Path::Fast { 8 } else { planes::TRIPS }
     }
 
+    /// Those that each trip has in a joined word.
+    pub fn bits(&self, ty: Type) -> u32 {
+        if self.path == Path::Fast { ty.bits().max(32) } else { ty.bits() }
+    }
+
     /// The modulus, if lanes compute in this type as a field.
     pub fn prime(&self, ty: Type) -> Option<u32> {
         match &*self.fields[ty.field()?.index()] {
@@ -100,14 +105,19 @@ impl Lanes {
     /// Whether one operation does it for all the trips.
     fn joins(&self, function: &Function, value: Value) -> bool {
         let ((op, arguments), ty) = (function.parts(value), function[value].ty);
-        let is_on_words = ty == Type::INDEX && arguments.iter().all(|&argument| function[argument].ty == ty);
+        // Bytes are better packed within each trip.
+        let fits = |value: &Value| function[*value].ty.is_word() && (9..=32).contains(&function.bits(*value));
+        let is_on_words = arguments.iter().chain([&value]).all(fits);
         match op {
             Op::Sbox(table) if self.path == Path::Portable => table.lanes.len() == 1 && ty.bits() <= 256,
             _ if self.path == Path::Portable => false,
             _ if ty == Type::COMPLEX => on_four(op).is_some() || matches!(op, Op::Load | Op::Parameter),
-            Op::Sbox(table) => table.lanes.len() == 1 && is_on_words,
+            Op::Sbox(table) => {
+                table.lanes.len() == 1 && is_on_words && ty == Type::INDEX && function[arguments[0]].ty == ty
+            }
+            Op::ShiftRightSigned => fits(&value) && function.small_constant(arguments[1]).is_some(),
             Op::Add | Op::Subtract | Op::Multiply => is_on_words || self.prime(ty).is_some(),
-            Op::And | Op::Or | Op::Xor | Op::Gather(_) | Op::Parameter => is_on_words,
+            Op::And | Op::Or | Op::Xor | Op::Gather(_) | Op::SignExtend | Op::Parameter => is_on_words,
             _ => false,
         }
     }
@@ -123,10 +133,16 @@ impl Lanes {
             // The instruction for a whole block takes long, and those of the other trips fill the wait.
             (Path::Fast, Op::Sbox(_)) if joins || *ty == planes::BLOCK => 16.0,
             (Path::Fast, _) if *ty == planes::BLOCK => 0.0,
+            (Path::Fast, Op::Multiply) if joins => {
+                if ty.is_word() {
+                    2.0
+                } else {
+                    8.0
+                }
+            }
             (Path::Fast, _) if joins && ty.is_word() => 1.0,
-            (Path::Fast, Op::Multiply) if joins => 8.0,
             (Path::Fast, _) if joins => 2.0,
-            (Path::Fast, _) if bytes == Some(8) => -1.0,
+            (Path::Fast, _) if matches!(bytes, Some(2 | 8)) => -1.0,
             // Each takes its word out of a vector, or puts it in, and has its address computed.
             (Path::Fast, _) => -f64::from(bytes.unwrap_or(4)),
         }

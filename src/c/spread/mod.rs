@@ -63,10 +63,6 @@ pub fn write_out(module: &mut Module, lanes: &Lanes) {
     }
 }
 
-fn lane_bits(ty: Type) -> u32 {
-    if ty.field().is_some() { 32 } else { ty.bits() }
-}
-
 struct Spreader<'s> {
     old: &'s Function,
     lanes: &'s Lanes,
@@ -132,7 +128,7 @@ impl Spreader<'_> {
     }
 
     fn widened(&self, ty: Type) -> Type {
-        Type::word(lane_bits(ty) * self.lanes.count())
+        Type::word(self.lanes.bits(ty) * self.lanes.count())
     }
 
     fn instruction(&mut self, function: &mut Function, block: BlockId, value: Value) {
@@ -156,30 +152,44 @@ impl Spreader<'_> {
         self.held.insert(value, held);
     }
 
-    fn on_words(&self, code: &mut Appender, op: &Op, arguments: &[Value], ty: Type) -> Value {
-        let mut arguments = Vec::from_iter(arguments.iter().map(|&argument| self.whole(code, argument)));
-        let (prime, bits, ty) = (self.lanes.prime(ty), ty.bits(), self.widened(ty));
+    /// Each lane has zeros above the bits of its type.
+    fn on_words(&self, code: &mut Appender, op: &Op, given: &[Value], ty: Type) -> Value {
+        let mut arguments = Vec::from_iter(given.iter().map(|&argument| self.whole(code, argument)));
+        let (prime, bits, whole) = (self.lanes.prime(ty), ty.bits(), self.widened(ty));
         let routine = |routine| Op::Intrinsic(Intrinsic::Routine(routine));
         arguments.extend(prime.map(|prime| code.index(prime)));
-        match op {
-            Op::Add if prime.is_some() => code.emit(routine(Routine::EightPrimeSums), &arguments, ty),
-            Op::Subtract if prime.is_some() => {
-                code.emit(routine(Routine::EightPrimeDifferences), &arguments, ty)
-            }
+        let op = match op {
+            Op::Gather(gather) => return self.in_each_lane(code, Vec::from_iter(gather.runs_of(&arguments))),
+            Op::Add if prime.is_some() => routine(Routine::EightPrimeSums),
+            Op::Subtract if prime.is_some() => routine(Routine::EightPrimeDifferences),
             Op::Multiply if prime.is_some() => {
                 arguments.push(code.index(bits));
-                code.emit(routine(Routine::EightPrimeProducts), &arguments, ty)
+                routine(Routine::EightPrimeProducts)
             }
-            Op::Multiply => code.emit(routine(Routine::EightProducts), &arguments, ty),
-            Op::Gather(gather) => code.gather((0..self.lanes.count()).flat_map(|lane| {
-                gather
-                    .runs_of(&arguments)
-                    .map(move |run| Run { from: run.source.map_or(0, |_| run.from + 32 * lane), ..run })
-            })),
-            Op::Add => code.emit(Op::AddLanes(32), &arguments, ty),
-            Op::Subtract => code.emit(Op::SubtractLanes(32), &arguments, ty),
-            _ => code.emit(op.clone(), &arguments, ty),
-        }
+            Op::Add => Op::AddLanes(32),
+            Op::Subtract => Op::SubtractLanes(32),
+            Op::Multiply => routine(Routine::EightProducts),
+            Op::SignExtend | Op::ShiftRightSigned => {
+                let own = self.old.bits(given[0]);
+                let count =
+                    given.get(1).and_then(|&it| self.old.small_constant(it)).unwrap_or(0).min(own - 1);
+                let raised =
+                    self.in_each_lane(code, vec![Run::zeros(32 - own), Run::of(arguments[0], 0, own)]);
+                arguments = vec![raised, code.index(32 - own + count)];
+                routine(Routine::EightSignedShifts)
+            }
+            _ => return code.emit(op.clone(), &arguments, whole),
+        };
+        let result = code.emit(op, &arguments, whole);
+        if prime.is_some() { result } else { self.in_each_lane(code, vec![Run::of(result, 0, bits)]) }
+    }
+
+    /// The `runs` are those of the first lane.
+    fn in_each_lane(&self, code: &mut Appender, mut runs: Vec<Run<Value>>) -> Value {
+        runs.push(Run::zeros(32 - runs.iter().map(|run| run.length).sum::<u32>()));
+        code.gather((0..self.lanes.count()).flat_map(|lane| {
+            runs.iter().map(move |&run| Run { from: run.source.map_or(0, |_| run.from + 32 * lane), ..run })
+        }))
     }
 
     fn on_planes(&self, code: &mut Appender, op: &Op, arguments: &[Value]) -> Vec<Value> {
@@ -235,7 +245,7 @@ impl Spreader<'_> {
     /// Its bits, if it is joined.
     fn joined_lane(&self, code: &mut Appender, value: Value, lane: u32) -> Option<Value> {
         let whole = self.held.get(&value).filter(|_| self.forms.at(value) == Form::Joined)?[0];
-        Some(code.extract(whole, lane * lane_bits(self.old[value].ty), self.old.bits(value)))
+        Some(code.extract(whole, lane * self.lanes.bits(self.old[value].ty), self.old.bits(value)))
     }
 
     fn lane(&self, code: &mut Appender, value: Value, lane: u32) -> Value {
@@ -273,9 +283,9 @@ impl Spreader<'_> {
                 Type::F32 => [own; 2],
                 ty if ty.field().is_some() => {
                     let word = code.emit(Op::FromField, &[own], Type::word(ty.bits()));
-                    return vec![code.resize(word, lane_bits(ty))];
+                    return vec![code.resize(word, self.lanes.bits(ty))];
                 }
-                _ => return vec![own],
+                ty => return vec![code.resize(own, self.lanes.bits(ty))],
             };
             reals.map(|real| code.emit(Op::Reinterpret, &[real], Type::INDEX)).to_vec()
         });

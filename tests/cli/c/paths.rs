@@ -48,7 +48,8 @@ fn instructions_are_found_in_programs_that_are_not_the_library() {
         ("std::sm4", "ecb_encrypt", &["MapBytes(", "Vector256"]),
         ("std::chacha20", "encrypt", &["Interleave32_0("]),
         ("std::fft", "fft256", &["FourProducts(", "Interleave64_0(", "StoreVector256("]),
-        (include_str!("../../../benches/kernels/ntt_kyber.cdsl"), "", &["EightPrimeProducts(", "Widened("]),
+        (include_str!("../../../benches/kernels/ntt_kyber.cdsl"), "", &["EightProducts(", "Widened("]),
+        ("std::mlkem", "", &["EightPrimeProducts(", "Narrowed("]),
     ] {
         let source = source(program, entry);
         assert!(routines.iter().all(|routine| source.contains(routine)), "{entry} lacks one of {routines:?}");
