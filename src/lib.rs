@@ -29,6 +29,7 @@ mod front;
 pub mod fuzzing;
 #[cfg(test)]
 mod generated;
+mod image;
 mod inject;
 mod ir;
 mod lower;
@@ -37,6 +38,7 @@ mod native;
 mod opt;
 mod protect;
 mod report;
+mod rtl;
 mod sema;
 mod sim;
 mod syntax;

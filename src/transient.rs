@@ -3,14 +3,20 @@
 //! Only the command calls [`sweep_on_signals`]. A program that uses the library keeps its signals, and our
 //! children stay in its process group, where an interrupt from the terminal reaches them.
 
+use std::io::{Read, Seek};
 use std::ops::{Deref, DerefMut};
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
+use std::process::{Child, Command, ExitStatus};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use std::{fs, io, thread};
 
 use tempfile::TempDir;
+
+use crate::diagnostics::Diagnostic;
+
+/// The most lines of another program's complaint that an error repeats.
+const MOST_LINES: usize = 30;
 
 /// A process that is being killed may still add a file to its folder.
 const REMOVAL_TRIES: usize = 50;
@@ -96,6 +102,32 @@ impl Drop for Process {
         }
         live().leaders.retain(|&leader| leader != self.id());
     }
+}
+
+/// How a process ended.
+pub struct Exit {
+    pub status: ExitStatus,
+    complaint: Vec<u8>,
+}
+
+impl Exit {
+    pub fn quoted_in(&self, mut error: Diagnostic) -> Diagnostic {
+        error
+            .notes
+            .extend(String::from_utf8_lossy(&self.complaint).lines().take(MOST_LINES).map(str::to_owned));
+        error
+    }
+}
+
+/// Starts a command, lets `attend` deal with it, and waits for its end.
+pub fn finish<T>(mut command: Command, attend: impl FnOnce(&mut Process) -> T) -> io::Result<(T, Exit)> {
+    let (mut errors, mut complaint) = (tempfile::tempfile()?, Vec::new());
+    let mut process = Process::spawn(command.stderr(errors.try_clone()?))?;
+    let answer = attend(&mut process);
+    let status = process.wait()?;
+    errors.rewind()?;
+    errors.read_to_end(&mut complaint)?;
+    Ok((answer, Exit { status, complaint }))
 }
 
 /// From now on, an interrupt or a request to terminate first removes all that is transient.

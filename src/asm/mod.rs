@@ -20,12 +20,12 @@ pub mod tests;
 pub use check::check;
 pub use lanes::Lanes;
 pub use origins::Origins;
-pub use parse::parse_record;
+pub use parse::{parse, parse_record};
 pub use place::{Place, Places};
 pub use print::page_text;
 pub use program::{
-    Address, Bundle, ComparedValues, Condition, Constant, Control, Instruction, PageSlot, Program, Register,
-    Registers, Source, SourcePosition, TrapSite,
+    Address, Bundle, ComparedValues, Condition, Constant, Control, Guard, Instruction, PageSlot, Program,
+    Register, Registers, Source, SourcePosition, TrapSite,
 };
 pub use record::MachineRecord;
 
@@ -43,7 +43,7 @@ pub fn assemble(
     machine: &Machine,
 ) -> Result<(Program, Places), Vec<Diagnostic>> {
     let (program, places) =
-        parse::parse(sources, file, machine).map_err(|error| vec![error.with_ascii_offered(sources)])?;
+        parse(sources, file, machine).map_err(|error| vec![error.with_ascii_offered(sources)])?;
     let violations = check(&program, machine);
     if violations.is_empty() {
         return Ok((program, places));

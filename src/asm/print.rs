@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashSet;
 
 use super::{
-    Address, Bundle, Condition, Control, Instruction, Lanes, PageSlot, Program, Register, Source, TrapSite,
+    Address, Bundle, Condition, Control, Guard, Instruction, Lanes, PageSlot, Program, Register, Source,
+    TrapSite,
 };
 use crate::data::{Mode, Type};
 use crate::machine::{LiteralKind, Machine, Page, is_identifier};
@@ -191,6 +192,9 @@ fn instruction_text(instruction: &Instruction, machine: &Machine, naming: Naming
     if !instruction.pages.is_empty() {
         text += &format!(" page {}", tuple(instruction.pages.iter().map(u8::to_string).collect()));
     }
+    if let Some(Guard { register, if_zero }) = instruction.guard {
+        text += &format!(" {} {}", if if_zero { "unless" } else { "if" }, naming(register));
+    }
     text
 }
 
@@ -198,6 +202,9 @@ fn control_text(control: &Control, labels: &BTreeMap<usize, String>, naming: Nam
     let mut words = vec![control.keyword().to_owned()];
     words.extend(control.target().map(|target| name(&labels[&target])));
     words.extend(control.site().map(|site| site.to_string()));
+    if let Control::Loop { count } = control {
+        words.push(source_text(count, naming));
+    }
     words.extend(control.condition().map(|Condition { comparison, left, right }| {
         format!("if {} {} {}", source_text(left, naming), comparison.name(), source_text(right, naming))
     }));

@@ -81,9 +81,10 @@ impl Bundle {
     /// The bundle that it jumps to, branches to or calls.
     pub fn target_mut(&mut self) -> Option<&mut usize> {
         match self.control.as_mut()? {
-            Control::Jump { target } | Control::Branch { target, .. } | Control::Call { target } => {
-                Some(target)
-            }
+            Control::Jump { target }
+            | Control::Branch { target, .. }
+            | Control::Call { target }
+            | Control::EndLoop { target } => Some(target),
             _ => None,
         }
     }
@@ -103,6 +104,14 @@ pub struct Instruction {
     /// For a configured operation, the page in each of its clusters; otherwise empty.
     pub pages: SmallVec<[u8; 4]>,
     pub address: Option<Address>,
+    pub guard: Option<Guard>,
+}
+
+/// An instruction with a guard has an effect only if this register is zero, or only if it is not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Guard {
+    pub register: Register,
+    pub if_zero: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -165,6 +174,14 @@ pub enum Control {
         site: usize,
     },
     Halt,
+    /// Sets the hardware loop's counter.
+    Loop {
+        count: Source,
+    },
+    /// Takes 1 from that counter, and goes to the target unless that leaves 0. It has no stall and no delay slots.
+    EndLoop {
+        target: usize,
+    },
 }
 
 /// Compares whole registers. Each side is one word, and at most one is an immediate.
@@ -182,6 +199,13 @@ impl Program {
             .iter()
             .map(|bundle| bundle.issues(machine).len() + usize::from(bundle.control.is_some()))
             .sum()
+    }
+
+    /// The control transfer, if any, that decides what follows a bundle: its own, or the one whose last delay slot it is.
+    pub fn transfer_after(&self, bundle: usize, machine: &Machine) -> Option<&Control> {
+        let control = |bundle: usize| self.bundles[bundle].control.as_ref().filter(|it| !it.is_in_line());
+        let delayed = bundle.checked_sub(machine.control.delay_slots as usize).and_then(control);
+        delayed.filter(|it| it.is_delayed()).or(control(bundle).filter(|it| !it.is_delayed()))
     }
 
     pub fn constant_bytes(&self) -> usize {
@@ -210,15 +234,22 @@ impl Instruction {
         Group { first: self.cluster, words: machine[self.operation].words }
     }
 
-    /// The registers of its sources, then those of its address.
+    /// The registers of its sources, then those of its address, then its guard.
     pub fn reads(&self) -> impl Iterator<Item = Register> {
         let sources = self.sources.iter().flat_map(Source::registers).copied();
-        sources.chain(self.address.into_iter().flat_map(Address::registers))
+        sources
+            .chain(self.address.into_iter().flat_map(Address::registers))
+            .chain(self.guard.map(|guard| guard.register))
     }
 
     /// Its results, then the address register that it increments.
     pub fn writes(&self) -> impl Iterator<Item = Register> {
         self.results.iter().copied().chain(self.increment().map(|(base, _)| base))
+    }
+
+    /// Whether the guards let at most one of the two have an effect.
+    pub fn excludes(&self, other: &Instruction) -> bool {
+        self.guard.zip(other.guard).is_some_and(|(a, b)| a.register == b.register && a.if_zero != b.if_zero)
     }
 
     /// The register and the step of a post-increment.
@@ -296,9 +327,10 @@ impl Control {
 
     pub fn target(&self) -> Option<usize> {
         match *self {
-            Control::Jump { target } | Control::Branch { target, .. } | Control::Call { target } => {
-                Some(target)
-            }
+            Control::Jump { target }
+            | Control::Branch { target, .. }
+            | Control::Call { target }
+            | Control::EndLoop { target } => Some(target),
             _ => None,
         }
     }
@@ -310,9 +342,24 @@ impl Control {
         }
     }
 
+    /// The sides of its condition, or its count.
+    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+        let count = if let Control::Loop { count } = self { Some(count) } else { None };
+        self.condition().into_iter().flat_map(|condition| [&condition.left, &condition.right]).chain(count)
+    }
+
     pub fn reads(&self) -> impl Iterator<Item = Register> {
-        let sides = self.condition().into_iter().flat_map(|condition| [&condition.left, &condition.right]);
-        sides.flat_map(Source::registers).copied()
+        self.sources().flat_map(Source::registers).copied()
+    }
+
+    /// Whether it takes effect only after the machine's delay slots, and stalls it if it is taken.
+    pub fn is_delayed(&self) -> bool {
+        matches!(self, Control::Jump { .. } | Control::Branch { .. } | Control::Call { .. } | Control::Return)
+    }
+
+    /// Whether a run that goes on always does so with the next bundle.
+    pub fn is_in_line(&self) -> bool {
+        matches!(self, Control::TrapIf { .. } | Control::Loop { .. })
     }
 
     /// The word that starts it in assembly.
@@ -324,6 +371,8 @@ impl Control {
             Control::Return => "return",
             Control::TrapIf { .. } | Control::Trap { .. } => "trap",
             Control::Halt => "halt",
+            Control::Loop { .. } => "loop",
+            Control::EndLoop { .. } => "endloop",
         }
     }
 }

@@ -29,9 +29,9 @@ impl MachineRecord {
             return Ok(());
         }
         let given = machine::describe(&machine.name, &machine.overrides);
-        let mut message = format!("this assembly is not for {given}");
+        let mut message = format!("this program is not for {given}");
         if differences.is_empty() {
-            message = format!("this assembly is for another version of {given}");
+            message = format!("this program is for another version of {given}");
             differences
                 .push("the machine file's contents differ from those that it was built with".to_owned());
         }
@@ -55,7 +55,7 @@ impl MachineRecord {
         differing
             .map(|(key, sides)| {
                 let [recorded, given] = sides.map(|value| value.unwrap_or("not overridden"));
-                format!("`{key}` is {recorded} in the assembly, and {given} in the machine given")
+                format!("`{key}` is {recorded} in the file, and {given} in the machine given")
             })
             .collect()
     }

@@ -1,6 +1,6 @@
 //! The parts of data memory that a program declares.
 
-use super::{Place, Program};
+use super::{Constant, Place, Program};
 
 pub struct Region {
     pub place: Place,
@@ -15,6 +15,23 @@ impl Region {
 }
 
 impl Program {
+    /// What is in memory before the arguments: each constant in every bank, and then the address of each bank.
+    pub fn initial_memory(&self) -> Vec<Constant> {
+        let mut all = Vec::new();
+        for Constant { address, bytes } in self.constants.iter().filter(|constant| !constant.bytes.is_empty())
+        {
+            all.extend(self.lanes.copies(*address).map(|address| Constant { address, bytes: bytes.clone() }));
+        }
+        if let Some(address) = self.lanes.offset_at {
+            all.extend(
+                self.lanes
+                    .copies(0)
+                    .map(|start| Constant { address: address + start, bytes: start.to_le_bytes().into() }),
+            );
+        }
+        all
+    }
+
     /// Every declared region that is not empty.
     pub fn regions(&self) -> Vec<Region> {
         let mut regions = Vec::new();

@@ -60,6 +60,7 @@ impl Instruction {
         sources
             .chain(address)
             .chain(&mut moved.results)
+            .chain(moved.guard.as_mut().map(|guard| &mut guard.register))
             .for_each(|register| register.cluster = replace(register.cluster));
         moved
     }

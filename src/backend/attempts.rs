@@ -30,6 +30,8 @@ pub struct Attempt {
     pub lockstep_eighths: u32,
     /// Whether no trips run together or overlap.
     pub plain_loops: bool,
+    /// As in [`super::memory::Memory`].
+    pub window: u32,
 }
 
 pub enum Setback {
@@ -39,6 +41,11 @@ pub enum Setback {
     },
     /// Mirrored, a bundle is too wide. The mirror has narrowed those of its half.
     TooWide,
+    /// Spills take more than their window, which may grow to `most`.
+    OutOfReach {
+        bytes: u32,
+        most: u32,
+    },
     TooLong {
         bundles: usize,
         room: usize,
@@ -152,8 +159,23 @@ fn fit(mut attempt: Attempt, make: &mut Make) -> Result<(Attempt, Built), Diagno
                 attempt = Attempt { spreads: false, most_jammed: MOST_JAMMED, ..attempt }
             }
             Err(Setback::TooWide) => {}
-            Err(Setback::TooLong { .. }) if attempt.expansion > 0 => attempt.expansion /= 8,
-            Err(Setback::TooLong { .. }) if !attempt.plain_loops => attempt.plain_loops = true,
+            Err(Setback::OutOfReach { bytes, most }) if bytes <= most => {
+                attempt.window = (bytes + bytes / 4).next_multiple_of(32).min(most)
+            }
+            Err(Setback::TooLong { .. } | Setback::OutOfReach { .. }) if attempt.expansion > 0 => {
+                attempt.expansion /= 8
+            }
+            Err(Setback::TooLong { .. } | Setback::OutOfReach { .. }) if !attempt.plain_loops => {
+                attempt.plain_loops = true
+            }
+            Err(Setback::OutOfReach { bytes, most }) => {
+                let message = format!(
+                    "the kernel's spills take {bytes} bytes, and an address with no register reaches {most}"
+                );
+                return Err(
+                    Diagnostic::new(Code::DoesNotFit, message).with_help("raise `memory.address_bits`")
+                );
+            }
             Err(Setback::TooLong { bundles, room }) => {
                 let message = format!("the kernel takes {bundles} bundles, and program memory holds {room}");
                 let help = "remove `#[unroll]` and `#[inline]` from large loops and functions, or raise `memory.program_bundles`";
@@ -164,7 +186,7 @@ fn fit(mut attempt: Attempt, make: &mut Make) -> Result<(Attempt, Built), Diagno
 }
 
 impl Attempt {
-    pub fn first(options: &Options, spreads: bool) -> Attempt {
+    pub fn first(options: &Options, spreads: bool, window: u32) -> Attempt {
         Attempt {
             expansion: Target::default().expansion,
             most_jammed: MOST_JAMMED,
@@ -172,6 +194,7 @@ impl Attempt {
             short_formulas: true,
             lockstep_eighths: 6,
             plain_loops: options.plain_loops,
+            window,
         }
     }
 

@@ -33,6 +33,9 @@ pub enum Cause {
     Control,
     ReadPorts,
     WritePorts,
+    /// These two are the stalls of a run.
+    TakenBranches,
+    Misses,
 }
 
 impl Cause {
@@ -46,6 +49,8 @@ impl Cause {
             Cause::Control => "control transfers".to_owned(),
             Cause::ReadPorts => "read ports".to_owned(),
             Cause::WritePorts => "write ports".to_owned(),
+            Cause::TakenBranches => "taken branches".to_owned(),
+            Cause::Misses => "cache misses".to_owned(),
         }
     }
 }
@@ -98,7 +103,9 @@ pub fn of_block(dfg: &Dfg, is_own_loop: bool, machine: &Machine) -> Bound {
         let path = Bound { cycles: tails.iter().copied().max().unwrap_or(0), cause: Cause::CriticalPath };
         (path, of_resources(dfg, &demands, |node| Some((heads[node.index()]?, tails[node.index()]))))
     };
-    greatest([path, load].into_iter().chain(of_ports(dfg, &cycles, machine)))
+    let branch = dfg.graph.node_indices().find(|&node| matches!(dfg.graph[node].action, Action::Branch(_)));
+    let delay = Bound { cycles: branch.map_or(0, |node| cycles[node.index()]), cause: Cause::Control };
+    greatest([path, load, delay].into_iter().chain(of_ports(dfg, &cycles, machine)))
 }
 
 /// The first of the greatest.
@@ -114,6 +121,7 @@ fn cycles(dfg: &Dfg, node: NodeIndex, machine: &Machine) -> u32 {
         && node.temps().next().is_some();
     match node.action {
         Action::Deliver(_) => 0,
+        Action::Branch(_) => 1 + machine.control.delay_slots,
         _ if is_copy => 0,
         _ => node.latency(machine),
     }

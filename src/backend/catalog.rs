@@ -8,7 +8,7 @@ use std::ops::Index;
 use rustc_hash::FxHashMap;
 
 use crate::ir::{NativeId, Op, handle};
-use crate::machine::{FileId, Machine, Meaning, OperationId, Page};
+use crate::machine::{FileId, Machine, Meaning, Operation, OperationId, Page};
 
 handle!(ConfigurationId);
 
@@ -52,6 +52,8 @@ pub struct Catalog<'m> {
     /// Whether a `complex` stays one value, in a pair of registers.
     pub has_pairs: bool,
     plain: FxHashMap<Meaning, OperationId>,
+    /// For an operation, those with narrower immediates that it stands for, the narrowest first.
+    narrower: FxHashMap<OperationId, Vec<OperationId>>,
 }
 
 impl<'m> Catalog<'m> {
@@ -65,6 +67,7 @@ impl<'m> Catalog<'m> {
                 operation.groups.len(),
                 files,
                 Reverse(machine.latency(id)),
+                operation.immediates.bits,
                 Reverse(id),
             )
         };
@@ -72,7 +75,18 @@ impl<'m> Catalog<'m> {
         let plain = meanings
             .filter_map(|meaning| Some((meaning, machine.operations_for(meaning).max_by_key(freedom)?)))
             .collect();
+        let narrower = machine.operation_ids().map(|id| {
+            let bits = |id: &OperationId| machine[*id].immediates.bits;
+            let mut forms = Vec::from_iter(
+                machine
+                    .operation_ids()
+                    .filter(|form| bits(form) < bits(&id) && machine.stands_for(id, *form)),
+            );
+            forms.sort_by_key(bits);
+            (id, forms)
+        });
         let mut catalog = Catalog {
+            narrower: narrower.filter(|(_, forms)| !forms.is_empty()).collect(),
             machine,
             configurations: Interned::default(),
             natives: Interned::default(),
@@ -88,7 +102,7 @@ impl<'m> Catalog<'m> {
         let (machine, data) = (self.machine, &self.machine[FileId::DATA]);
         let everywhere = |meaning| self.find(meaning).is_some_and(|id| machine.runs_everywhere(id));
         let readers = machine.slots * if data.is_local { 1 } else { machine.clusters.len() as u32 };
-        let moves = &machine[self.required(Meaning::Move)];
+        let moves = &machine[self.copy()];
         let copies = (machine[moves.unit].count / moves.takes)
             .min(machine.slots)
             .min(machine.bundle_instructions.unwrap_or(2));
@@ -101,7 +115,7 @@ impl<'m> Catalog<'m> {
             && data.read_ports >= 4 * readers + 2
             && data.write_ports
                 >= 2 * machine.slots
-                    * machine.units.iter().map(|unit| unit.latency).collect::<BTreeSet<_>>().len() as u32
+                    * machine.operations.iter().map(|it| it.latency).collect::<BTreeSet<_>>().len() as u32
                     + 2 * machine.receives
     }
 
@@ -121,6 +135,32 @@ impl<'m> Catalog<'m> {
     /// One of the operations without which no machine loads.
     pub fn required(&self, meaning: Meaning) -> OperationId {
         self.plain[&meaning]
+    }
+
+    /// The form of an operation that the most units offer, if it must hold this immediate.
+    pub fn form_for(&self, operation: OperationId, immediate: u32) -> OperationId {
+        let mut forms = self.narrower.get(&operation).into_iter().flatten().copied();
+        forms.find(|&form| self.machine[form].immediates.holds(immediate)).unwrap_or(operation)
+    }
+
+    /// The move of a register.
+    pub fn copy(&self) -> OperationId {
+        self.form_for(self.required(Meaning::Move), 0)
+    }
+
+    /// A move that can put this immediate in any register.
+    pub fn move_of(&self, value: u32) -> Option<OperationId> {
+        let (machine, usual) = (self.machine, self.required(Meaning::Move));
+        let found = [usual].into_iter().chain(machine.operation_ids()).find(|&id| {
+            let Operation { meaning, immediates, sources, result, .. } = &machine[id];
+            immediates.holds(value)
+                && (id == usual
+                    || *meaning == Meaning::Move
+                        && matches!(sources[..], [only] if only.takes_immediate())
+                        && machine.all_files().is_subset(result.files)
+                        && machine.runs_everywhere(id))
+        });
+        found.map(|id| self.form_for(id, value))
     }
 
     /// The load of a whole register, or of a pair.

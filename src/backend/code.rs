@@ -56,6 +56,8 @@ pub enum Action {
     Check(Comparison, u32, Guards),
     /// Ends a block. Only a data-flow graph has it as a node.
     Branch(Comparison),
+    /// Sets the counter of the hardware loop.
+    Loop,
     /// Leaves its source in a variable's home. Only a data-flow graph has it.
     Deliver(super::variables::Variable),
 }
@@ -75,6 +77,8 @@ pub struct Access {
     pub place: Option<(ir::Address, u32)>,
     /// In a loop of one block, what each trip adds to the address, if that is known.
     pub stride: Option<u32>,
+    /// If the last source is a guard, whether the access is made when that is zero.
+    pub guard: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -137,7 +141,10 @@ pub struct Block {
     pub exit_span: Span,
     /// Whether it fills or drains a pipelined loop, and so holds parts of that loop's trips.
     pub is_ramp: bool,
-    /// These three are for a block that heads a loop.
+    /// Whether the hardware loop decides its branch, and takes the first edge to repeat it.
+    pub is_repeated: bool,
+    /// These four are for a block that heads a loop. A counted one is sure to end by its test.
+    pub is_counted: bool,
     pub usual_trips: Option<u32>,
     pub loop_span: Span,
     pub hindrance: Option<Hindrance>,
@@ -237,6 +244,13 @@ impl Routine {
     /// How often each block is expected to run in one call.
     pub fn frequencies(&self, flow: &Flow) -> Vec<f64> {
         flow.frequencies(|header| self.blocks[header.index()].usual_trips)
+    }
+
+    /// Where the constants of a block are best made: before the loops around it. A call would only force them into memory.
+    pub fn before_loops(&self, flow: &Flow, block: BlockId) -> BlockId {
+        let calls = |block: &BlockId| matches!(self.blocks[block.index()].exit, Exit::Call(..));
+        let outermost = flow.around(block).take_while(|shape| !shape.blocks.iter().any(calls)).last();
+        outermost.and_then(|shape| flow.dominator(shape.header)).unwrap_or(block)
     }
 
     pub fn use_counts(&self) -> Vec<u32> {

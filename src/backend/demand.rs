@@ -59,7 +59,7 @@ impl Demands {
         let kinds = dfg.graph.node_indices().map(|index| {
             distinct.add(match (operation(index), dfg.graph[index].action) {
                 (Some((operation, clusters)), _) => Kind::Operation(operation, clusters),
-                (None, Action::Check(..) | Action::Branch(_)) => Kind::Control,
+                (None, Action::Check(..) | Action::Branch(_) | Action::Loop) => Kind::Control,
                 (None, _) => Kind::Free,
             })
         });

@@ -25,10 +25,16 @@ pub struct Code {
     pub starts: FxHashMap<(FunctionId, BlockId), usize>,
 }
 
-/// The kernel, which is the last routine, comes first.
-pub fn lay_out(routines: &[Scheduled], sources: &Sources) -> Code {
-    let mut emitter =
-        Emitter { code: Code::default(), sources, positions: FxHashMap::default(), targets: Vec::new() };
+/// The kernel, which is the last routine, comes first. If it `is_linked` to other code, its halts become jumps there; so
+/// with delay slots it has only one, at its end.
+pub fn lay_out(routines: &[Scheduled], delay_slots: usize, is_linked: bool, sources: &Sources) -> Code {
+    let mut emitter = Emitter {
+        code: Code::default(),
+        sources,
+        delay_slots,
+        positions: FxHashMap::default(),
+        targets: Vec::new(),
+    };
     let mut names = FxHashSet::default();
     for scheduled in routines.iter().rev() {
         let stem = label_stem(&scheduled.routine.name);
@@ -36,7 +42,7 @@ pub fn lay_out(routines: &[Scheduled], sources: &Sources) -> Code {
             .map(|copy| if copy == 1 { stem.clone() } else { format!("{stem}_{copy}") })
             .find(|name| names.insert(name.clone()));
         emitter.code.labels.entry(emitter.code.bundles.len()).or_insert(name.unwrap_or_default());
-        emitter.routine(scheduled);
+        emitter.routine(scheduled, is_linked && delay_slots > 0 && emitter.code.bundles.is_empty());
     }
     for (bundle, place) in emitter.targets {
         if let Some(target) = emitter.code.bundles[bundle].target_mut() {
@@ -67,14 +73,16 @@ pub fn label_stem(name: &str) -> String {
 struct Emitter<'e> {
     code: Code,
     sources: &'e Sources,
+    delay_slots: usize,
     positions: FxHashMap<(FunctionId, BlockId), usize>,
     /// The bundles whose control transfers go to blocks.
     targets: Vec<(usize, (FunctionId, BlockId))>,
 }
 
 impl Emitter<'_> {
-    fn routine(&mut self, scheduled: &Scheduled) {
+    fn routine(&mut self, scheduled: &Scheduled, has_one_halt: bool) {
         let blocks = &scheduled.routine.blocks;
+        let end = BlockId::from(blocks.len());
         let onward = |block: &BlockId| match &blocks[block.index()].exit {
             Exit::Jump(edge) if scheduled.schedules[block.index()].bundles.is_empty() => Some(edge.target),
             _ => None,
@@ -98,7 +106,7 @@ impl Emitter<'_> {
             let (place, start) = ((scheduled.id, block), self.code.bundles.len());
             self.positions.insert(place, start);
             self.block(scheduled, block);
-            let next = order.get(position + 1).copied();
+            let next = order.get(position + 1).copied().or(Some(end));
             let jump = |emitter: &mut Self, target: BlockId| {
                 if Some(target) != next {
                     emitter.end_with(Control::Jump { target: 0 }, Some((scheduled.id, target)), start);
@@ -106,9 +114,17 @@ impl Emitter<'_> {
             };
             match &blocks[block.index()].exit {
                 Exit::Jump(edge) => jump(self, resolve(edge.target)),
+                Exit::Branch(_, _, [again, out]) if blocks[block.index()].is_repeated => {
+                    self.end_with(
+                        Control::EndLoop { target: 0 },
+                        Some((scheduled.id, resolve(again.target))),
+                        start,
+                    );
+                    jump(self, resolve(out.target));
+                }
                 Exit::Branch(_, _, edges) => {
                     let [mut taken, mut other] = edges.each_ref().map(|edge| resolve(edge.target));
-                    let last = self.code.bundles.len() - 1;
+                    let last = self.code.bundles.len() - 1 - self.delay_slots;
                     if let (true, Some(Control::Branch { condition, .. })) =
                         (Some(taken) == next, &mut self.code.bundles[last].control)
                     {
@@ -122,9 +138,15 @@ impl Emitter<'_> {
                 }
                 Exit::Return(_) => self.end_with(Control::Return, None, start),
                 Exit::Trap(site) => self.end_with(Control::Trap { site: *site as usize }, None, start),
+                Exit::Halt if has_one_halt => jump(self, end),
                 Exit::Halt => self.end_with(Control::Halt, None, start),
             }
             self.code.exits.resize(self.code.bundles.len(), blocks[block.index()].exit_span);
+        }
+        if has_one_halt {
+            self.positions.insert((scheduled.id, end), self.code.bundles.len());
+            self.end_with(Control::Halt, None, self.code.bundles.len());
+            self.code.exits.push(blocks[0].exit_span);
         }
     }
 
@@ -147,16 +169,21 @@ impl Emitter<'_> {
         }
     }
 
-    /// Uses the last bundle of the block that starts at `start` if it can.
+    /// Uses the last bundles of the block that starts at `start` if it can, for the transfer and for its delay slots.
     fn end_with(&mut self, control: Control, target: Option<(FunctionId, BlockId)>, start: usize) {
+        let slots = |control: &Control| if control.is_delayed() { self.delay_slots } else { 0 };
         let bundles = &mut self.code.bundles;
-        if bundles[start..].last().is_none_or(|last| last.control.is_some()) {
-            bundles.push(Bundle::default());
-            self.code.spans.push(Vec::new());
-        }
-        let last = bundles.len() - 1;
-        bundles[last].control = Some(control);
-        self.targets.extend(target.map(|target| (last, target)));
+        let has_ended = bundles[start..].iter().flat_map(|it| &it.control).any(|it| !it.is_in_line());
+        let earliest = if has_ended {
+            bundles.len()
+        } else {
+            start.max(bundles.len().saturating_sub(slots(&control) + 1))
+        };
+        let at = (earliest..bundles.len()).find(|&at| bundles[at].control.is_none()).unwrap_or(bundles.len());
+        bundles.resize(at + slots(&control) + 1, Bundle::default());
+        self.code.spans.resize(bundles.len(), Vec::new());
+        bundles[at].control = Some(control);
+        self.targets.extend(target.map(|target| (at, target)));
     }
 }
 

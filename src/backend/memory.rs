@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::asm::Constant;
 use crate::data::{Parameter, Signature, bits};
+use crate::machine::Machine;
 
 #[derive(Clone, Default)]
 pub struct Memory {
@@ -14,14 +15,36 @@ pub struct Memory {
     /// The variables and constants that have names.
     pub objects: Vec<(Range<u32>, String)>,
     end: u64,
+    /// On a machine whose addresses do not reach all memory, so many bytes at the start are for spills.
+    window: u32,
+    /// What they have taken of it, or would have.
+    pub spilled: u32,
     pooled: FxHashMap<Vec<u8>, u32>,
 }
 
+/// The most that spills could have on a machine.
+pub fn widest_window(machine: &Machine) -> u32 {
+    machine.addressing.reach().min(machine.memory_bytes.into()) as u32
+}
+
+/// What they are given at first, or 0 if addresses reach everything. The rest is then near too, unless it has lanes.
+pub fn first_window(machine: &Machine, is_protected: bool) -> u32 {
+    match widest_window(machine) {
+        all if all == machine.memory_bytes => 0,
+        widest if is_protected => widest.min(USUAL_SPILLS * 8),
+        widest => (widest / 4).min(USUAL_SPILLS),
+    }
+}
+
+const USUAL_SPILLS: u32 = 4096;
+
 impl Memory {
     /// What a kernel starts from, with the address of each parameter, and last that of the result.
-    pub fn with_interface(signature: &Signature) -> (Memory, Vec<u32>) {
-        let (mut memory, sizes) =
-            (Memory::default(), signature.parameters.iter().map(Parameter::passed_bytes));
+    pub fn with_interface(signature: &Signature, window: u32) -> (Memory, Vec<u32>) {
+        let (mut memory, sizes) = (
+            Memory { window, end: window.into(), ..Memory::default() },
+            signature.parameters.iter().map(Parameter::passed_bytes),
+        );
         let interface = sizes.chain([signature.result.size()]).map(|size| memory.reserve(size)).collect();
         (memory, interface)
     }
@@ -41,6 +64,22 @@ impl Memory {
     pub fn name(&mut self, address: u32, bytes: u64, name: &str) -> u32 {
         self.objects.push((address..address.saturating_add(bytes as u32), name.to_owned()));
         address
+    }
+
+    /// Where the next spill or home in memory goes.
+    pub fn next_spill(&self) -> u32 {
+        if self.window > 0 { self.spilled } else { self.end as u32 }
+    }
+
+    pub fn take_spills(&mut self, bytes: u32) {
+        match self.window {
+            0 => self.skip(bytes),
+            _ => self.spilled = self.spilled.saturating_add(bytes),
+        }
+    }
+
+    pub fn align(&mut self, bytes: u32) {
+        self.end = self.end.next_multiple_of(bytes.into());
     }
 
     /// Takes the next bytes, wherever they start.

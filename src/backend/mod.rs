@@ -17,9 +17,11 @@ mod lanes;
 mod legalize;
 mod loops;
 mod memory;
+mod narrow;
 mod options;
 mod pages;
 mod pipeline;
+mod repeat;
 mod schedule;
 mod select;
 mod target;
@@ -47,6 +49,7 @@ use crate::machine::Machine;
 use crate::opt::pipeline::{FOR_MACHINES, LANES, Log};
 use crate::opt::{self, Obstacle, Target, Units};
 use crate::protect::{self, Reach, Redundancy, Scheme};
+use crate::sim::Outcome;
 
 /// The most that unrolling may add to a stage of the handover.
 const STAGE_EXPANSION: u64 = 1500;
@@ -86,9 +89,15 @@ enum Role<'r> {
 
 impl Built {
     /// The cycles below which no schedule of the same operations can run, given how often each bundle ran.
-    pub fn schedule_bound(&self, bundle_counts: &[u64]) -> ScheduleBound {
+    pub fn schedule_bound(&self, Outcome { bundle_counts, stalls, .. }: &Outcome) -> ScheduleBound {
         let blocks = self.bounds.iter().map(|&(bundle, bound)| (bound, bundle_counts[bundle]));
-        ScheduleBound::sum(blocks, &self.graphs.machine)
+        // Another schedule could avoid a conflict in a bank.
+        let stalls = [(Cause::TakenBranches, stalls.branches), (Cause::Misses, stalls.misses)];
+        let stalls = stalls
+            .into_iter()
+            .filter(|it| it.1 > 0)
+            .map(|(cause, cycles)| (Bound { cycles: 1, cause }, cycles));
+        ScheduleBound::sum(blocks.chain(stalls), &self.graphs.machine)
     }
 }
 
@@ -118,7 +127,7 @@ pub fn compile_logged(
         return Err(error.with_help("add `--emit c` to `build`, or choose `--target native`"));
     }
     let general = whole.without_dedicated_operands();
-    let (mut module, machine) = (module.clone(), &general.clone().pooled());
+    let (mut module, machine) = (module.clone(), &general.clone().pooled().with_guarded_moves());
     let redundancy = protect::prepare(&mut module, options.protect)?;
     opt::replace_copies(&mut module, &Vec::from_iter(machine.formulas().map(|(_, formula)| formula.clone())));
     let mut mirror = redundancy.as_ref().and_then(|redundancy| Mirror::of(machine, redundancy));
@@ -127,28 +136,36 @@ pub fn compile_logged(
         .map_or(Role::Plain, |redundancy| Role::Protected { redundancy, is_mirrored: mirror.is_some() });
     // Clusters in lockstep cannot trap on their own.
     let may_spread = redundancy.as_ref().is_none_or(Redundancy::checks_only_control);
-    let mut built = attempts::search(Attempt::first(options, may_spread), &mut |attempt| {
-        let (used, options) =
-            (mirror.as_ref().map_or(machine, |mirror| &mirror.half), &attempt.options(options));
-        // Lanes that are written out share the machine.
-        let copies =
-            redundancy.as_ref().filter(|it| it.is_whole && mirror.is_none()).map_or(1, |it| it.lanes.into());
-        let take_turns = redundancy.as_ref().is_some_and(|it| it.scheme == Scheme::Lanes)
-            && !used.clusters.len().is_multiple_of(copies as usize);
-        let target = attempt.target(used, options).shared_by(copies, take_turns);
-        let Some(mut built) = build(&module, used, sources, options, role, &target, log)? else {
-            return Ok(Err(Setback::SpreadLoopSpills { jammed: log.outcomes.most_jammed }));
-        };
-        if mirror.as_mut().is_some_and(|mirror| !mirror.reflect(&mut built)) {
-            return Ok(Err(Setback::TooWide));
-        }
-        built.no_spreading = attempt.obstacle(may_spread).filter(|_| target::lockstep_clusters(machine) > 1);
-        if built.program.lanes.count > 1 {
-            built = hand_over(built, machine, sources, options, attempt, log)?;
-        }
-        let (bundles, room) = (built.program.bundles.len(), machine.program_bundles as usize);
-        Ok(if bundles <= room { Ok(built) } else { Err(Setback::TooLong { bundles, room }) })
-    })?;
+    let mut built = attempts::search(
+        Attempt::first(options, may_spread, memory::first_window(machine, redundancy.is_some())),
+        &mut |attempt| {
+            let (used, options) =
+                (mirror.as_ref().map_or(machine, |mirror| &mirror.half), &attempt.options(options));
+            // Lanes that are written out share the machine.
+            let copies = redundancy
+                .as_ref()
+                .filter(|it| it.is_whole && mirror.is_none())
+                .map_or(1, |it| it.lanes.into());
+            let take_turns = redundancy.as_ref().is_some_and(|it| it.scheme == Scheme::Lanes)
+                && !used.clusters.len().is_multiple_of(copies as usize);
+            let target = attempt.target(used, options).shared_by(copies, take_turns);
+            let mut built =
+                match build(&module, used, sources, options, (role, attempt.window), &target, log)? {
+                    Ok(built) => built,
+                    setback => return Ok(setback),
+                };
+            if mirror.as_mut().is_some_and(|mirror| !mirror.reflect(&mut built)) {
+                return Ok(Err(Setback::TooWide));
+            }
+            built.no_spreading =
+                attempt.obstacle(may_spread).filter(|_| target::lockstep_clusters(machine) > 1);
+            if built.program.lanes.count > 1 {
+                built = hand_over(built, machine, sources, options, attempt, log)?;
+            }
+            let (bundles, room) = (built.program.bundles.len(), machine.program_bundles as usize);
+            Ok(if bundles <= room { Ok(built) } else { Err(Setback::TooLong { bundles, room }) })
+        },
+    )?;
     built.program.built_for = MachineRecord::of(whole);
     if machine.units.len() > whole.units.len() {
         built.program.bundles.iter_mut().for_each(|bundle| emit::choose_units(bundle, &general));
@@ -173,8 +190,10 @@ fn hand_over(
     machine.units.iter_mut().for_each(|unit| unit.pages = 0);
     let (catalog, span) =
         (Catalog::new(&machine, options.no_complex), kernel.ir.function(kernel.ir.entry).span);
-    let first =
-        Attempt { expansion: attempt.expansion.min(STAGE_EXPANSION), ..Attempt::first(options, true) };
+    let first = Attempt {
+        expansion: attempt.expansion.min(STAGE_EXPANSION),
+        ..Attempt::first(options, true, attempt.window)
+    };
     // A trip is long enough to fill the machine, and pipelining would triple its code.
     let options = &Options { plain_loops: true, ..*options };
     let (lanes, mut taken) = (kernel.program.lanes, kernel.program.static_bytes);
@@ -189,8 +208,7 @@ fn hand_over(
         let built = attempts::search(first, &mut |attempt| {
             let target =
                 Target { units: Units::default(), formulas: Vec::new(), ..attempt.target(&machine, options) };
-            Ok(build(&module, &machine, sources, options, role, &target, log)?
-                .ok_or(Setback::SpreadLoopSpills { jammed: log.outcomes.most_jammed }))
+            build(&module, &machine, sources, options, (role, attempt.window), &target, log)
         })?;
         taken = built.program.static_bytes;
         if stage == Stage::Compare { &mut after } else { &mut before }.push(built);
@@ -198,37 +216,38 @@ fn hand_over(
     Ok(handover::link(before, kernel, after))
 }
 
-/// `None` if a loop that was spread spills more than its bundles have room for.
+/// The `window` is that of [`Memory`].
 fn build(
     module: &Module,
     machine: &Machine,
     sources: &Sources,
     options: &Options,
-    role: Role,
+    (role, window): (Role, u32),
     target: &Target,
     log: &mut Log,
-) -> Result<Option<Built>, Diagnostic> {
+) -> Result<Result<Built, Setback>, Diagnostic> {
     let mut ir = module.clone();
     log.outcomes = Default::default();
     opt::pipeline::run(&mut ir, FOR_MACHINES, target, log)?;
     let mut catalog = Catalog::new(machine, options.no_complex);
     let mut shared = ir.clone();
     opt::pipeline::run(&mut shared, LANES, target, log)?;
-    let (mut legal, pages) = legalize::legalize(shared, &mut catalog, target, log)?;
     let (mut memory, mut lanes, mut protection) =
-        (Memory::with_interface(&module.signature), Lanes::ONE, None);
-    match role {
-        Role::Plain => {}
-        Role::Protected { redundancy, is_mirrored } => {
-            protection = Some((redundancy, is_mirrored, Reach::of(&mut legal, redundancy)))
-        }
-        Role::Stage { lanes: banks, taken, addresses } => {
-            memory.0.skip(taken);
-            (memory.1, lanes) = (addresses.to_vec(), banks);
-        }
+        (Memory::with_interface(&module.signature, window), Lanes::ONE, None);
+    if let Role::Stage { lanes: banks, taken, addresses } = role {
+        memory.0.skip(taken);
+        (memory.1, lanes) = (addresses.to_vec(), banks);
     }
-    let (mut selected, mut handover) =
-        (log.time("select", || select::select(&legal, catalog, pages, memory, target)), Handover::default());
+    let (mut legal, pages) = legalize::legalize(shared, &memory.1, &mut catalog, target, log)?;
+    if let Role::Protected { redundancy, is_mirrored } = role {
+        protection = Some((redundancy, is_mirrored, Reach::of(&mut legal, redundancy)))
+    }
+    let (mut selected, mut handover) = (
+        log.time("select", || {
+            select::select(&legal, catalog, pages, memory, target, !matches!(role, Role::Plain))
+        }),
+        Handover::default(),
+    );
     if let Some((redundancy, is_mirrored, reach)) = &protection {
         lanes = lanes::replicate(&mut selected, &legal, reach, redundancy, *is_mirrored);
         let typed = Reach::of(&mut ir, redundancy);
@@ -238,9 +257,14 @@ fn build(
     let Some(routines) =
         log.time("schedule", || schedule::schedule(&mut selected, options)).map_err(fault)?
     else {
-        return Ok(None);
+        return Ok(Err(Setback::SpreadLoopSpills { jammed: log.outcomes.most_jammed }));
     };
-    let mut code = emit::lay_out(&routines, sources);
+    if selected.memory.spilled > window {
+        // A stage has only the kernel's window.
+        let most = if let Role::Stage { .. } = role { window } else { memory::widest_window(machine) };
+        return Ok(Err(Setback::OutOfReach { bytes: selected.memory.spilled, most }));
+    }
+    let mut code = emit::lay_out(&routines, machine.control.delay_slots as usize, lanes.count > 1, sources);
 
     let [spills, spread_spills] = [false, true].map(|only_spread| {
         let counted = routines.iter().filter(|scheduled| scheduled.routine.is_spread || !only_spread);
@@ -264,7 +288,9 @@ fn build(
             let is_own_loop = block.is_ramp || block.exit.successors().any(|next| next == id);
             let (bound, runs) = (bound::of_block(&dfg, is_own_loop, machine), called * runs[id.index()]);
             bounds.extend(code.starts.get(&(scheduled.id, id)).map(|&start| (start, bound)));
-            forecast.add(runs, scheduled.schedules[id.index()].bundles.len(), bound.cycles, dfg.order.len());
+            let stall = if is_own_loop && !block.is_repeated { machine.control.branch_cycles } else { 0 };
+            let cycles = scheduled.schedules[id.index()].bundles.len() + stall as usize;
+            forecast.add(runs, cycles, bound.cycles + stall, dfg.order.len());
             if let code::Exit::Call(callee, ..) = block.exit {
                 *calls.entry(callee).or_default() += runs;
             }
@@ -281,7 +307,7 @@ fn build(
         assignments: module.assignments.clone(),
     };
     let program = program(module, selected, code, spills, lanes, sources)?;
-    Ok(Some(Built {
+    Ok(Ok(Built {
         program,
         ir,
         is_protected: protection.is_some(),

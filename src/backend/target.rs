@@ -36,7 +36,8 @@ pub fn of(catalog: &Catalog) -> Target {
         reorders: true,
         lockstep_registers: resources.registers * 5 / 8,
         // A branch takes a cycle in which nothing else of its block can start, and stops trips from running together.
-        speculation: Target::default().speculation.max(4 * u64::from(resources.slots)),
+        speculation: Target::default().speculation.max(4 * u64::from(resources.slots))
+            + u64::from(resources.transfer_cycles * resources.slots),
         ..Target::default()
     }
 }
@@ -62,13 +63,19 @@ fn resources(catalog: &Catalog) -> Resources {
         Timing {
             unit: operation.unit.index(),
             rate,
-            latency: if work == Work::Store { 1 } else { unit.latency },
+            latency: if work == Work::Store { 1 } else { operation.latency },
         }
     };
     Resources {
         registers: machine[FileId::DATA].registers * clusters,
         slots: (machine.slots * clusters).min(machine.bundle_instructions.unwrap_or(u32::MAX)),
         timings: Work::ALL.map(timing),
+        transfer_cycles: machine.control.branch_cycles + machine.control.delay_slots,
+        loop_cycles: if machine.control.has_hardware_loop {
+            [0; 2]
+        } else {
+            [machine.control.branch_cycles, machine.control.delay_slots]
+        },
     }
 }
 

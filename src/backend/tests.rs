@@ -33,9 +33,9 @@ fn assignment_check_catches(damage: impl Fn(&mut Vec<Annotated>, usize, &Machine
     let (mut catalog, log) = (Catalog::new(&machine, false), &mut Log::default());
     let target = target::of(&catalog);
     pipeline::run(&mut module, FOR_MACHINES, &target, log).unwrap();
-    let (legal, pages) = legalize::legalize(module, &mut catalog, &target, log).unwrap();
+    let (legal, pages) = legalize::legalize(module, &[], &mut catalog, &target, log).unwrap();
     let mut selected =
-        select::select(&legal, catalog, pages, Memory::with_interface(&legal.signature), &target);
+        select::select(&legal, catalog, pages, Memory::with_interface(&legal.signature, 0), &target, false);
     let routines = schedule::schedule(&mut selected, &Options::default()).unwrap().unwrap();
     let sound: Routine = routines[0].claims(&FxHashMap::default());
     assert_eq!(assignment::check(std::slice::from_ref(&sound), &machine), Ok(()));

@@ -1,6 +1,7 @@
 //! Standard output and standard error, as text or as JSON.
 
 use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -53,6 +54,13 @@ impl Console {
         bar.with_style(style.expect("the template is valid"))
     }
 
+    /// It turns until it is dropped, and only on a terminal.
+    pub fn spinner(self, message: &'static str) -> ProgressBar {
+        let spinner = if self.json { ProgressBar::hidden() } else { ProgressBar::new_spinner() };
+        spinner.enable_steady_tick(Duration::from_millis(200));
+        spinner.with_message(message).with_finish(ProgressFinish::AndClear)
+    }
+
     /// A trace can be all but endless, so it ends the process once nobody reads it.
     pub fn trace(self, line: &str) {
         let written = match self.json {
@@ -87,9 +95,9 @@ impl Console {
 }
 
 /// A reader that has gone away is no error, and leaves the exit status to the command.
-pub fn print(text: &str) -> Result<(), Diagnostic> {
+pub fn print(text: &(impl AsRef<[u8]> + ?Sized)) -> Result<(), Diagnostic> {
     let mut output = io::stdout().lock();
-    match output.write_all(text.as_bytes()).and_then(|()| output.flush()) {
+    match output.write_all(text.as_ref()).and_then(|()| output.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
             Err(Diagnostic::new(Code::UnwritableFile, format!("cannot write to standard output: {error}")))
         }

@@ -106,7 +106,7 @@ fn prepare<'e>(
             .with_help("a campaign takes no longer run than that; give the kernel less data"),
         _ => error,
     })?;
-    let cycles = report.figures.map_or(0, |figures| figures.cycles as u32);
+    let cycles = report.figures.map_or(0, |figures| (figures.cycles - figures.stalls.total()) as u32);
     Campaign::new((&built.program, &built.origins), machine, arguments, cycles, site)
 }
 

@@ -1,5 +1,6 @@
 //! The `cdsl` command: the only place that touches files, the terminal or the process.
 
+mod assembly;
 mod build;
 mod check;
 mod compare;
@@ -14,6 +15,7 @@ mod lsp;
 mod options;
 mod outputs;
 mod report;
+mod rtl;
 mod run;
 mod source;
 mod tally;
@@ -76,8 +78,9 @@ fn execute(command: &Command, console: Console, sources: &mut Sources) -> Result
         Command::Report(options) => report::report(options, console, sources)?,
         Command::Explore(options) => explore::explore(options, console, sources)?,
         Command::Build(options) => build::build(options, console, sources)?,
-        Command::Targets { name: Some(name) } => targets::show(name, console)?,
-        Command::Targets { name: None } => targets::list(console, sources)?,
+        Command::Disasm(options) => assembly::disasm(options, console, sources)?,
+        Command::Rtl(options) => rtl::rtl(options, console, sources)?,
+        Command::Targets(options) => targets::targets(options, console, sources)?,
         Command::Lsp { libraries, .. } => lsp::serve(&libraries.folders)?,
         Command::Explain(options) => explain::explain(options, console)?,
         Command::Completions { shell } => completions(*shell, console)?,

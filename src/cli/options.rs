@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::builder::{PathBufValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use super::rtl::OnCore;
 use crate::backend::{self, Effort, Scheduler, SpillPolicy};
 use crate::driver::DEFAULT_MAX_CYCLES;
 use crate::machine::Override;
@@ -69,9 +70,15 @@ pub enum Command {
         after_help = "Examples:\n  cdsl build std::aes --entry encrypt128 -o aes.s\n  cdsl build cipher.cdsl --emit dfg | dot -Tsvg -O"
     )]
     Build(Build),
-    /// Check and run an assembly file
+    /// Check and run an assembly file or an image
     #[command(after_help = format!("{VALUES}\n\nExample:\n  cdsl sim aes.s key=random:16 block=random:16 --trace"))]
     Sim(Sim),
+    /// Turn an image back into assembly
+    #[command(after_help = super::assembly::EXAMPLES)]
+    Disasm(super::assembly::Disassemble),
+    /// Write a machine's core in Verilog, with a test bench
+    #[command(after_help = super::rtl::EXAMPLES)]
+    Rtl(super::rtl::Rtl),
     /// Run a kernel under every scheduler, and print their figures beside the bounds
     #[command(after_help = format!("{VALUES}\n\nExample:\n  cdsl compare std::sha1 --entry hash msg=616263"))]
     Compare(Compare),
@@ -93,12 +100,11 @@ pub enum Command {
     /// Print the value of a constant expression
     #[command(after_help = "Example:\n  cdsl eval std::aes 'SBOX[0..16]'")]
     Eval(Eval),
-    /// List the built-in machines, or print the file of one
-    #[command(after_help = "Example:\n  cdsl targets crypto4 > mine.toml")]
-    Targets {
-        /// The machine whose file to print
-        name: Option<String>,
-    },
+    /// List the built-in machines, or print the file or the encoding of one
+    #[command(
+        after_help = "Examples:\n  cdsl targets crypto4 > mine.toml\n  cdsl targets mine.toml --encoding"
+    )]
+    Targets(Targets),
     /// Lay out source files in the standard style
     #[command(after_help = super::fmt::EXAMPLES)]
     Fmt(super::fmt::Format),
@@ -141,11 +147,13 @@ pub struct Run {
     /// Also say why each hot loop is not spread or overlapped, and what to change
     #[arg(long)]
     pub explain: bool,
+    #[command(flatten)]
+    pub core: OnCore,
 }
 
 #[derive(Args)]
 pub struct Build {
-    /// A source file, or a library module such as std::aes
+    /// A source file, or a library module such as std::aes; or assembly, to make an image of
     pub file: PathBuf,
     /// The kernel, if the file has more than one; for C it may be repeated, and the default is all
     #[arg(long, value_name = "NAME")]
@@ -170,8 +178,7 @@ pub struct Build {
 
 #[derive(Args)]
 pub struct Sim {
-    /// The assembly; it names its own machine unless --target is given
-    #[arg(value_name = "FILE.s")]
+    /// The assembly or the image; it names its own machine unless --target is given
     pub file: PathBuf,
     #[command(flatten)]
     pub inputs: Inputs,
@@ -180,6 +187,20 @@ pub struct Sim {
     pub trace: bool,
     #[command(flatten)]
     pub target: TargetChoice,
+    #[command(flatten)]
+    pub core: OnCore,
+}
+
+#[derive(Args)]
+pub struct Targets {
+    /// The machine whose file to print; for --encoding it may be a machine file
+    pub name: Option<String>,
+    /// Print the fields of its bundles, and its opcodes
+    #[arg(long, requires = "name")]
+    pub encoding: bool,
+    /// For --encoding, override a key of the machine file
+    #[arg(long = "set", value_name = "KEY=VALUE", requires = "encoding")]
+    pub overrides: Vec<Override>,
 }
 
 #[derive(Args)]
@@ -208,6 +229,8 @@ pub struct Test {
     #[arg(long, value_name = "TEXT")]
     pub filter: Option<String>,
     #[command(flatten)]
+    pub core: OnCore,
+    #[command(flatten)]
     pub limit: CycleLimit,
     #[command(flatten)]
     pub compiler: Compiler,
@@ -228,6 +251,8 @@ pub struct Vectors {
     /// Run only the records whose field has this value, or with != any other; it may be repeated
     #[arg(long = "where", value_name = "FIELD=VALUE", value_parser = named)]
     pub conditions: Vec<(String, String)>,
+    #[command(flatten)]
+    pub core: OnCore,
     #[command(flatten)]
     pub limit: CycleLimit,
     #[command(flatten)]
@@ -370,6 +395,10 @@ impl Tuning {
 pub enum Emit {
     /// Assembly, which `cdsl sim` runs
     Asm,
+    /// A binary image, which `cdsl sim` and the machine's core run
+    Bin,
+    /// The same bytes as text, for $readmemh
+    Hex,
     /// The intermediate representation: optimised, unless the target is interp
     Ir,
     /// The data-flow graphs, for Graphviz

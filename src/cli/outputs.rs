@@ -113,7 +113,7 @@ fn stage(path: &Path, contents: &[u8]) -> io::Result<Option<(NamedTempFile, Path
     Ok(Some((temporary, destination)))
 }
 
-fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
+pub fn unwritable(path: &Path, error: &io::Error) -> Diagnostic {
     // The error's own text would name the temporary file.
     let reason = match error.kind() {
         ErrorKind::NotFound => "its folder does not exist".to_owned(),

@@ -3,12 +3,11 @@
 use std::io::IsTerminal;
 use std::path::Path;
 
+use super::assembly;
 use super::console::Console;
-use super::files;
-use super::options::{Inputs, Run, Sim, TargetChoice, borrowed};
+use super::options::{Inputs, Run, Sim, borrowed};
 use super::outputs::Outputs;
 use super::source::surroundings;
-use crate::asm;
 use crate::data::{Signature, Type, Value};
 use crate::diagnostics::{Code, Diagnostic, Sources, suggestion};
 use crate::driver::samples::{self, Location, Timing};
@@ -22,27 +21,25 @@ pub fn run(options: &Run, console: Console, sources: &mut Sources) -> Result<(),
     let (entry, max_cycles) =
         (program.entry(options.kernel.entry.as_deref())?, options.inputs.limit.max_cycles);
     program.probe(entry, &plan.arguments, max_cycles, sources, &mut |line| console.log("dbg", line));
-    let report = executable.measure(&plan.arguments, max_cycles, sources)?;
+    let bench = options.core.bench(&target, console)?;
+    executable.check_on(bench.as_ref(), &plan.arguments, max_cycles)?;
+    let report =
+        Report { ran_on_core: bench.is_some(), ..executable.measure(&plan.arguments, max_cycles, sources)? };
     options.inputs.deliver(&report, options.explain, plan, console)
 }
 
 pub fn sim(options: &Sim, console: Console, sources: &mut Sources) -> Result<(), Errors> {
-    let file = files::read_source(&options.file, sources)?;
-    let (record, _) = asm::parse_record(sources, file)?;
-    let recorded = if options.target.target.is_none() { &record.overrides[..] } else { &[] };
-    let choice = TargetChoice {
-        target: options.target.target.clone(),
-        overrides: [recorded, &options.target.overrides].concat(),
-    };
-    let target = choice.load(&record.name, sources)?;
+    let (file, target) = assembly::open(&options.file, &options.target, sources)?;
     let executable = Executable::assemble(file, target.machine("`sim`")?, sources)?;
 
     let mut scope = Program::for_signature(executable.signature(), sources);
     let plan = options.inputs.plan(executable.signature(), &mut scope, sources)?;
+    let bench = options.core.bench(&target, console)?;
+    executable.check_on(bench.as_ref(), &plan.arguments, options.inputs.limit.max_cycles)?;
     let mut write_line = |line: &str| console.trace(line);
     let trace = options.trace.then_some(&mut write_line as &mut dyn FnMut(&str));
     let report = executable.run(&plan.arguments, options.inputs.limit.max_cycles, trace, sources)?;
-    options.inputs.deliver(&report, false, plan, console)
+    options.inputs.deliver(&Report { ran_on_core: bench.is_some(), ..report }, false, plan, console)
 }
 
 /// What is known of a run before it starts.

@@ -24,7 +24,14 @@ pub fn check(
             Code::WrongUsage,
             format!("`{}` is named like assembly, and this command reads Crypto-DSL", path.display()),
         );
-        return (None, vec![error.with_help("run assembly with `cdsl sim`")]);
+        return (
+            None,
+            vec![
+                error.with_help(
+                    "run assembly with `cdsl sim`, or make its image with `cdsl build --emit bin`",
+                ),
+            ],
+        );
     }
     let library = library_module(&path.to_string_lossy(), sources);
     match library.unwrap_or_else(|| files::read_source(path, sources)) {

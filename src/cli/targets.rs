@@ -6,10 +6,11 @@ use serde_json::json;
 
 use super::console::Console;
 use super::files;
-use super::options::TargetChoice;
+use super::options::{TargetChoice, Targets};
 use crate::diagnostics::{Code, Diagnostic, Sources};
 use crate::driver::{Target, shipped_machine, unknown_target};
 use crate::front::Program;
+use crate::image::Encoding;
 use crate::machine::{self, Machine};
 
 impl TargetChoice {
@@ -44,12 +45,19 @@ fn is_bare_name(path: &Path) -> bool {
     !path.exists() && path.extension().is_none() && path.components().count() <= 1
 }
 
-pub fn show(name: &str, console: Console) -> Result<(), Diagnostic> {
+pub fn targets(options: &Targets, console: Console, sources: &mut Sources) -> Result<(), Diagnostic> {
+    let Some(name) = &options.name else { return list(console, sources) };
+    if options.encoding {
+        let target = TargetChoice { target: Some(name.into()), overrides: options.overrides.clone() }
+            .load(name, sources)?;
+        let encoding = Encoding::of(target.machine("`--encoding`")?);
+        return console.answer(|| encoding.to_string(), || encoding.to_json());
+    }
     let text = machine::shipped(name).ok_or_else(|| unknown_target(name))?;
     console.answer(|| text.to_owned(), || json!({ "name": name, "file": text }))
 }
 
-pub fn list(console: Console, sources: &mut Sources) -> Result<(), Diagnostic> {
+fn list(console: Console, sources: &mut Sources) -> Result<(), Diagnostic> {
     let mut rows = Vec::new();
     for (name, _) in machine::SHIPPED {
         rows.push((*name, shipped_machine(name, &[], sources)?.description));

@@ -39,6 +39,7 @@ fn test_file(
 ) -> Result<(), Errors> {
     let program = source::open(path, &options.libraries, console, sources)?;
     let target = options.compiler.target.load_for(&program, sources)?;
+    let bench = options.core.bench(&target, console)?;
     for test in program.tests() {
         if options.filter.as_ref().is_some_and(|filter| !test.name.contains(filter)) {
             tally.skipped += 1;
@@ -49,6 +50,7 @@ fn test_file(
         backend.protect = backend.protect.for_one_of_many(&module);
         let outcome = Executable::compile(module, &target, &backend, sources).and_then(|executable| {
             program.probe(test, &[], options.limit.max_cycles, sources, &mut |line| console.log("dbg", line));
+            executable.check_on(bench.as_ref(), &[], options.limit.max_cycles)?;
             executable.run(&[], options.limit.max_cycles, None, sources)
         });
         let outcome = match (outcome, test.should_trap) {

@@ -30,15 +30,18 @@ pub fn vectors(options: &Vectors, console: Console, sources: &mut Sources) -> Re
     )?;
     let tests = mapping.tests(&records)?;
     let executable = Executable::compile(module, &target, &options.compiler.backend(), sources)?;
+    let bench = options.core.bench(&target, console)?;
+    let run = |arguments: &[_]| {
+        executable.check_on(bench.as_ref(), arguments, options.limit.max_cycles)?;
+        executable.run(arguments, options.limit.max_cycles, None, sources)
+    };
 
     let mut tally = Tally { unused: mapping.unused(&records), ..Tally::default() };
     let mut skipped = BTreeMap::new();
     let bar = console.progress_bar(tests.len(), "records");
     let mut proven = BTreeSet::new();
     for test in &tests {
-        match mapping
-            .judge(test, |arguments| executable.run(arguments, options.limit.max_cycles, None, sources))?
-        {
+        match mapping.judge(test, run)? {
             Outcome::Passed => {
                 tally.passed += 1;
                 proven.insert(test.verdict);

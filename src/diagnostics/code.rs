@@ -98,7 +98,7 @@ codes! {
     E0701 AssemblySyntax "a syntax error in assembly",
     E0702 UnknownAssemblyName "a name that neither the assembly nor its machine defines",
     E0703 DuplicateAssemblyName "a label, page or directive that is given twice",
-    E0704 WrongMachine "assembly for another machine",
+    E0704 WrongMachine "assembly or an image for another machine",
     E0705 WrongClusters "an operation on clusters that cannot run it",
     E0706 BadOperands "operands that the operation does not take",
     E0707 WrongFile "a register in a file that the operand does not allow",
@@ -115,10 +115,13 @@ codes! {
     E0718 UnwrittenRegister "a read of a register that was never written",
     E0719 ForeignRead "a read of a file that serves only another cluster",
     E0720 BadPair "two registers that are not an aligned pair",
+    E0721 InvalidImage "a binary image that is cut, damaged or of another version",
 
     // E08xx: building and running.
     E0801 NoFloatingPoint "floating point on a machine that has none",
     E0802 NoCCompiler "a C compiler that is missing or fails",
+    E0803 NoVerilog "a custom instruction that has no Verilog",
+    E0804 NoVerilator "a Verilator that is missing or fails",
     E0851 Trapped "a kernel that trapped",
     E0852 Crashed "a kernel that crashed the machine",
     E0853 OutOfCycles "a kernel that did not stop",

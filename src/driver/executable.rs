@@ -10,6 +10,7 @@ use crate::ir::Module;
 use crate::ir::interpret::{self, Stopped};
 use crate::machine::{Machine, OperationId};
 use crate::native::{self, Native};
+use crate::rtl::Bench;
 use crate::sim::{self, Cause, Failure, Fault};
 use crate::{backend, floor, protect};
 
@@ -116,7 +117,7 @@ impl Executable {
                 Failure::Fault(fault) => self.explain_fault(&fault, sources),
             })?;
         let schedule_bound = match self {
-            Executable::Compiled(_, built) => Some(built.schedule_bound(&outcome.bundle_counts)),
+            Executable::Compiled(_, built) => Some(built.schedule_bound(&outcome)),
             _ => None,
         };
         let is_used = |id: OperationId| {
@@ -126,12 +127,14 @@ impl Executable {
                 .flat_map(|bundle| &bundle.instructions)
                 .any(|it| machine[it.operation].meaning == machine[id].meaning)
         };
-        let custom = machine
-            .operation_ids()
-            .filter(|&id| schedule_bound.is_some() && machine.function(machine[id].meaning).is_some());
+        let custom = machine.operation_ids().filter(|&id| {
+            schedule_bound.is_some()
+                && machine.function(machine[id].meaning).is_some_and(|it| it.is_users_own())
+        });
         let figures = Figures {
             unused: custom.filter(|&id| !is_used(id)).map(|id| machine[id].name.clone()).collect(),
             cycles: outcome.cycles,
+            stalls: outcome.stalls,
             schedule_bound,
             lower_bound: None,
             slow_loops: Vec::new(),
@@ -139,6 +142,17 @@ impl Executable {
             bundle_counts: outcome.bundle_counts,
         };
         Ok(self.report(outcome.result, outcome.outputs, Some(figures)))
+    }
+
+    /// If there is a `bench` for its machine, the core must do what the simulator does.
+    pub fn check_on(
+        &self,
+        bench: Option<&Bench>,
+        arguments: &[Value],
+        max_cycles: u64,
+    ) -> Result<(), Diagnostic> {
+        let Some((bench, (machine, program))) = bench.zip(self.program()) else { return Ok(()) };
+        bench.check(program, machine, arguments, max_cycles)
     }
 
     /// Runs it, and also finds out how fast it could be, and why it is not.
@@ -166,6 +180,7 @@ impl Executable {
             result: result.canonical(),
             outputs: mutable.map(|parameter| parameter.name.clone()).zip(outputs).collect(),
             figures,
+            ran_on_core: false,
         }
     }
 

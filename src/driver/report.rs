@@ -10,7 +10,9 @@ use crate::backend::ScheduleBound;
 use crate::data::{Type, Value};
 use crate::diagnostics::counted;
 use crate::floor::Floor;
+use crate::image::Encoding;
 use crate::machine::Machine;
+use crate::sim::Stalls;
 
 #[derive(Clone, Debug)]
 pub struct Report {
@@ -19,11 +21,15 @@ pub struct Report {
     pub outputs: Vec<(String, Value)>,
     /// The interpreter has none.
     pub figures: Option<Figures>,
+    /// Whether the machine's Verilog gave the same.
+    pub ran_on_core: bool,
 }
 
 #[derive(Clone, Debug)]
 pub struct Figures {
     pub cycles: u64,
+    /// Those of them in which the machine stood still.
+    pub stalls: Stalls,
     /// Known only for a kernel that was compiled, not for one read from assembly.
     pub schedule_bound: Option<ScheduleBound>,
     /// These two are known only after [`super::Executable::measure`].
@@ -41,6 +47,7 @@ pub struct Figures {
 pub struct Size {
     pub bundles: usize,
     instructions: usize,
+    code_bytes: usize,
     pub spills: u32,
     constant_bytes: usize,
     pages: usize,
@@ -67,6 +74,7 @@ impl Size {
         Size {
             bundles: program.bundles.len(),
             instructions: program.instruction_count(machine),
+            code_bytes: program.bundles.len() * Encoding::of(machine).bundle_bytes(),
             spills: program.spills,
             constant_bytes: program.constant_bytes(),
             pages: program.pages.len(),
@@ -99,6 +107,7 @@ impl Report {
         fields.insert("outputs".to_owned(), outputs.into());
         if let Some(figures) = &self.figures {
             fields.insert("cycles".to_owned(), figures.cycles.into());
+            fields.extend((figures.stalls.total() > 0).then(|| ("stalls".to_owned(), json!(figures.stalls))));
             fields.extend(figures.bounds());
             fields.extend(
                 (!figures.unused.is_empty())
@@ -106,6 +115,7 @@ impl Report {
             );
             fields.extend(json!(figures.size).as_object().cloned().unwrap_or_default());
         }
+        fields.extend(self.ran_on_core.then(|| ("rtl".to_owned(), true.into())));
         fields.into()
     }
 }
@@ -127,7 +137,10 @@ impl Report {
             }
             None => format!("{title} = {value}\n"),
         });
-        lines.chain(self.figures.iter().map(Figures::to_string)).collect()
+        let core = self
+            .ran_on_core
+            .then(|| "the core in Verilog gave the same results in the same cycles\n".to_owned());
+        lines.chain(self.figures.iter().map(Figures::to_string)).chain(core).collect()
     }
 }
 
@@ -136,6 +149,14 @@ impl fmt::Display for Figures {
         let Figures { cycles, lower_bound, schedule_bound, size, unused, .. } = self;
         let bound = lower_bound.as_ref().map(|bound| format!(" ({bound})")).unwrap_or_default();
         writeln!(formatter, "\n{}{bound}", counted(*cycles as usize, "cycle"))?;
+        let Stalls { branches, banks, misses } = self.stalls;
+        let causes = [(branches, "taken branches"), (banks, "memory banks"), (misses, "cache misses")];
+        let causes = Vec::from_iter(
+            causes.iter().filter(|it| it.0 > 0).map(|(cycles, cause)| format!("{cycles} for {cause}")),
+        );
+        if !causes.is_empty() {
+            writeln!(formatter, "stalls: {}", causes.join(", "))?;
+        }
         schedule_bound.iter().try_for_each(|bound| writeln!(formatter, "{bound}"))?;
         writeln!(
             formatter,
@@ -146,7 +167,8 @@ impl fmt::Display for Figures {
         )?;
         writeln!(
             formatter,
-            "{} of constants, {} in {}",
+            "{} of code, {} of constants, {} in {}",
+            counted(size.code_bytes, "byte"),
             counted(size.constant_bytes, "byte"),
             counted(size.page_bytes, "byte"),
             counted(size.pages, "configuration page")

@@ -1,23 +1,38 @@
-//! An exploration as SVG: a row for each variant, and a panel of bars for each kernel.
+//! An exploration as SVG: its front, and then a row for each variant, with a panel of bars for each kernel.
 
 use maud::{Markup, PreEscaped, html};
 
 use super::tables::{MEANING_OF_PARETO, width};
-use super::{Exploration, Row};
+use super::{Exploration, Row, front};
 use crate::diagnostics::grouped;
 use crate::driver::Figures;
 
+/// Image viewers know neither variables nor `light-dark()`, and pass over the second half.
 const STYLE: &str = "
-svg { max-width: 100%; height: auto; color-scheme: light dark; font: 12px ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace }
-text { fill: light-dark(#1b2029, #e4e7ee); dominant-baseline: central; white-space: pre }
-.page { fill: light-dark(#ffffff, #1a1d24) }
-.stripe { fill: light-dark(#f5f6f8, #21252e) }
+svg { max-width: 100%; height: auto; font: 12px Menlo, Consolas, 'DejaVu Sans Mono', monospace }
+text { fill: #1b2029; dominant-baseline: central; white-space: pre }
+.page { fill: #ffffff }
+.stripe { fill: #f5f6f8 }
 .head { font-weight: bold }
-.quiet { fill: light-dark(#5d6675, #99a2b3) }
-.failed { fill: light-dark(#c92a2a, #ff8f85) }
-.pareto { fill: light-dark(#2f6fe0, #5b96f5) }
-.beaten { fill: light-dark(#c3c9d4, #4a5262) }
-.bound { fill: light-dark(#1b2029, #e4e7ee) }
+.quiet { fill: #5d6675 }
+.failed { fill: #c92a2a }
+.pareto { fill: #2f6fe0 }
+.beaten { fill: #aab2c0 }
+.bound { fill: #1b2029 }
+.grid { stroke: #e2e5eb }
+.front { fill: none; stroke: #2f6fe0 }
+@media (prefers-color-scheme: dark) {
+text { fill: #e4e7ee }
+.page { fill: #1a1d24 }
+.stripe { fill: #21252e }
+.quiet { fill: #99a2b3 }
+.failed { fill: #ff8f85 }
+.pareto { fill: #5b96f5 }
+.beaten { fill: #5a6375 }
+.bound { fill: #e4e7ee }
+.grid { stroke: #30353f }
+.front { stroke: #5b96f5 }
+}
 ";
 
 /// In pixels; the font is fixed in width.
@@ -42,7 +57,7 @@ impl Exploration {
         });
         let ends: Vec<f64> = ends.collect();
         let panel = |kernel: usize| ends[ends.len() - 1] + MARGIN + PANEL * kernel as f64;
-        let middle = |line: usize| MARGIN + ROW * (line as f64 + 0.5);
+        let middle = |line: usize| front::HEIGHT + MARGIN + ROW * (line as f64 + 0.5);
         let reasons = self.rows.iter().filter(|row| row.resources.is_none()).filter_map(Row::error);
         let longest_reason = reasons.map(|error| error.message.chars().count()).max().unwrap_or(0);
         let key = [
@@ -51,15 +66,17 @@ impl Exploration {
         ];
         let wide = panel(self.kernels.len())
             .max(panel(0) + LETTER * longest_reason as f64 + MARGIN)
+            .max(front::WIDTH)
             .max(LETTER * width(&key) as f64 + 2.0 * MARGIN)
             .round();
         let high = middle(self.rows.len() + 3) + MARGIN;
 
         let chart = html! {
             svg xmlns="http://www.w3.org/2000/svg" width=(wide) height=(high) viewBox={ "0 0 " (wide) " " (high) } {
-                title { "Cycles of " (self.kernels.join(", ")) " on each variant" }
+                title { "Cycles of " (self.kernels.join(", ")) " against area, for each variant" }
                 style { (PreEscaped(STYLE)) }
                 rect.page width="100%" height="100%" {}
+                (self.front())
                 @for line in (1..=self.rows.len()).step_by(2) {
                     rect.stripe y=(middle(line) - ROW / 2.0) width="100%" height=(ROW) {}
                 }

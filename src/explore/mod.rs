@@ -2,6 +2,7 @@
 
 mod axis;
 mod chart;
+mod front;
 mod resources;
 mod tables;
 
@@ -70,9 +71,11 @@ impl Sweep<'_> {
             run
         });
         let mut runs = runs.collect::<Vec<_>>().into_iter();
-        let rows = self.variants.into_iter().map(|Variant { values, machine }| Row {
+        let costs: Vec<_> =
+            self.variants.par_iter().map(|it| it.machine.as_ref().ok().map(Resources::of)).collect();
+        let rows = self.variants.into_iter().zip(costs).map(|(Variant { values, .. }, resources)| Row {
             values,
-            resources: machine.as_ref().ok().map(Resources::of),
+            resources,
             runs: runs.by_ref().take(self.kernels.len()).collect(),
             beaten_by: None,
         });
@@ -131,11 +134,20 @@ impl Row {
         self.runs.iter().find_map(|run| run.as_ref().err())
     }
 
+    /// Of all kernels together, if they all work.
+    fn cycles(&self) -> Option<u64> {
+        self.runs.iter().map(|run| Some(run.as_ref().ok()?.cycles)).sum()
+    }
+
+    fn area(&self) -> Option<u64> {
+        self.resources.as_ref().map(|resources| resources.area)
+    }
+
     fn is_pareto(&self) -> bool {
         self.error().is_none() && self.beaten_by.is_none()
     }
 
-    /// Whether both work, and this one is better in something and worse in nothing.
+    /// Whether both work, and this one is better in its area or some cycles, and worse in none.
     fn beats(&self, other: &Row) -> bool {
         let (Some(own), Some(others)) = (&self.resources, &other.resources) else { return false };
         let mut cycles = self.runs.iter().zip(&other.runs).map(|runs| match runs {
@@ -143,7 +155,7 @@ impl Row {
             _ => None,
         });
         cycles.clone().all(|order| order.is_some_and(|order| order.is_le()))
-            && own.fits_within(others)
-            && (cycles.any(|order| order.is_some_and(|order| order.is_lt())) || !others.fits_within(own))
+            && own.area <= others.area
+            && (cycles.any(|order| order.is_some_and(|order| order.is_lt())) || own.area < others.area)
     }
 }

@@ -13,8 +13,7 @@ use crate::driver::Figures;
 const FIGURES: [&str; 7] =
     ["cycles", "lower_bound", "bound_by", "schedule_bound", "schedule_bound_by", "bundles", "spills"];
 
-pub const MEANING_OF_PARETO: &str =
-    "no other variant is better in cycles or resources without being worse in one";
+pub const MEANING_OF_PARETO: &str = "no other variant is better in cycles or area without being worse in one";
 
 fn figures(run: &Result<Figures, Diagnostic>) -> [Value; 7] {
     let Ok(Figures { cycles, lower_bound: Some(floor), schedule_bound: Some(bound), size, .. }) = run else {
@@ -54,11 +53,11 @@ impl Exploration {
             });
             let values =
                 row.values.iter().map(|text| serde_json::from_str(text).unwrap_or_else(|_| json!(text)));
-            let cycles: Option<u64> = row.runs.iter().map(|run| Some(run.as_ref().ok()?.cycles)).sum();
             json!({
                 "variant": number,
                 "set": object(&self.keys, values),
-                "cycles": cycles,
+                "cycles": row.cycles(),
+                "area": row.area(),
                 "pareto": row.is_pareto(),
                 "beaten_by": row.beaten_by.map(|index| index + 1),
                 "error": reason(row.error()),
@@ -78,15 +77,23 @@ impl Exploration {
         let totals_heads = Resources::TOTALS.map(|name| format!("total_{name}"));
         let keys = self.keys.iter().map(String::as_str);
         let heads = ["variant"].into_iter().chain(keys).chain(["kernel"]).chain(FIGURES);
-        let heads =
-            heads.chain(totals_heads.iter().map(String::as_str)).chain(["pareto", "beaten_by", "error"]);
+        let heads = heads.chain(totals_heads.iter().map(String::as_str)).chain([
+            "pareto",
+            "beaten_by",
+            "error",
+            "area",
+        ]);
         write(heads.map(str::to_owned).collect());
         for (row, number) in self.rows.iter().zip(1..) {
             for (name, run) in self.kernels.iter().zip(&row.runs) {
                 let values = row.values.iter().chain([name]).map(|text| json!(text));
                 let error = run.as_ref().err().map(|error| &error.message);
-                let standing =
-                    [json!(row.is_pareto()), json!(row.beaten_by.map(|index| index + 1)), json!(error)];
+                let standing = [
+                    json!(row.is_pareto()),
+                    json!(row.beaten_by.map(|index| index + 1)),
+                    json!(error),
+                    json!(row.area()),
+                ];
                 let cells = [json!(number)].into_iter().chain(values).chain(figures(run)).chain(totals(row));
                 write(cells.chain(standing).map(|value| cell(&value)).collect());
             }
@@ -95,8 +102,8 @@ impl Exploration {
             .expect("the cells are text")
     }
 
-    /// The columns that tell the variants apart, with their heads first: the number, the varied keys, and the
-    /// totals that differ and are not just a key again.
+    /// The columns that tell the variants apart, with their heads first: the number, the varied keys, the
+    /// totals that differ and are not just a key again, and the area.
     pub(super) fn naming_columns(&self) -> Vec<Vec<String>> {
         let mut columns = vec![self.column("#", |index, _| (index + 1).to_string())];
         for (position, key) in self.keys.iter().enumerate() {
@@ -111,6 +118,7 @@ impl Exploration {
                 columns.push(column);
             }
         }
+        columns.push(self.column("area", |_, row| cell(&json!(row.area()))));
         columns
     }
 

@@ -96,7 +96,8 @@ impl Kind {
     fn done_by(self, meaning: Meaning) -> u32 {
         use {ComplexOperation as Complex, FloatOperation as Float};
         match (self, meaning) {
-            (Kind::Input, Meaning::Load { bytes }) | (Kind::Output, Meaning::Store { bytes }) => bytes.into(),
+            (Kind::Input, Meaning::Load { bytes } | Meaning::LoadSigned { bytes })
+            | (Kind::Output, Meaning::Store { bytes }) => bytes.into(),
             (Kind::Input, Meaning::LoadPair) | (Kind::Output, Meaning::StorePair) => 8,
             (Kind::FloatProduct, Meaning::Complex(Complex::Mul)) => 4,
             (Kind::FloatProduct, Meaning::Complex(Complex::Scale))

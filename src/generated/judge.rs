@@ -118,6 +118,7 @@ fn compare(
             return Err(fault(format!("compiling fails: {kind}"), error.render(sources, Colour::Off)));
         }
     };
+    crate::image::tests::round_trip(&built.program, machine).map_err(|error| fault(error, ""))?;
     // With lanes in its types, the IR is only for reading.
     let optimised = (!built.is_protected).then_some(&built.ir);
     // The text form must keep all that the interpreter needs.
@@ -131,7 +132,7 @@ fn compare(
             agree("the optimised IR", arguments, expected, &given)?;
         }
         let simulated = match sim::run(&built.program, machine, arguments, MOST_CYCLES, None) {
-            Ok(outcome) if built.schedule_bound(&outcome.bundle_counts).cycles > outcome.cycles => {
+            Ok(outcome) if built.schedule_bound(&outcome).cycles > outcome.cycles => {
                 return Err(fault("the schedule bound is above the cycles", listed(arguments)));
             }
             Ok(outcome)
@@ -208,7 +209,7 @@ fn guarded<T>(work: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
 }
 
 /// It depends on the parameter's name alone, and so stays the same while a program shrinks.
-fn argument(parameter: &Parameter, run: u64) -> Value {
+pub fn argument(parameter: &Parameter, run: u64) -> Value {
     let random = Random::new(run, &parameter.name);
     match parameter.mode.is_slice() {
         true => random.value(Type::array(

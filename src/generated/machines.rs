@@ -25,13 +25,13 @@ const OPTIONAL: [(&str, &str); 14] = [
          sub:lane_bits=16 add:lane_bits=32 sub:lane_bits=32",
     ),
     ("compare", "ne leu lts les select minu maxu mins maxs abs"),
-    ("mul", "mul_low mul_high mul_full"),
+    ("mul", "mul_low mul_high mul_full mul_add mul_sub divu divs remu rems"),
     ("clmul", "clmul_low clmul_high"),
     ("modular", "mod_add mod_sub mod_mul"),
     ("sbox", "sbox_8x8 sbox_4x4 sbox_6x4 sbox_8x32 gf_matrix"),
     ("perm", "permute:inputs=2 permute:inputs=2,words=2 permute:inputs=4,words=4"),
     ("field", "field_add field_sub field_mul binary_field_square"),
-    ("load", "load_pair"),
+    ("load", "load_pair load_signed:bytes=1 load_signed:bytes=2"),
     ("store", "store_pair"),
     ("bus", "send_pair"),
     (
@@ -87,10 +87,45 @@ pub fn generate(random: &Random) -> (String, Machine) {
         if random.one_in(3) {
             text += &custom_instructions(random);
         }
+        if random.one_in(2) {
+            text += &pipeline(random, &text);
+        }
         if let Ok(machine) = load(&plain(&text)) {
             return (text, machine);
         }
     }
+}
+
+/// Each key of a real pipeline, with the values that it may be given.
+const PIPELINE: [(&str, &str); 14] = [
+    ("control.branch_cycles", "1 3"),
+    ("control.delay_slots", "1 2 5"),
+    ("control.hardware_loop", "true"),
+    ("control.predication", "true"),
+    ("control.immediate_bits", "0 5"),
+    ("immediate_bits", "4 6 12 16 31"),
+    ("memory.indexed", "false"),
+    ("memory.offset_bits", "0 5 12"),
+    ("memory.address_bits", "12 16"),
+    ("memory.aligned", "true"),
+    ("memory.banks", "1 2 3 8"),
+    ("memory.bank_bytes", "1 8"),
+    ("cache.miss_cycles", "1 7"),
+    ("memory.post_increment", "true"),
+];
+
+/// Overrides for the machine of that `text`.
+fn pipeline(random: &Random, text: &str) -> String {
+    let Ok(machine) = load(&plain(text)) else { return String::new() };
+    let own = (0..3).map(|_| {
+        let (key, values) = random.pick(&[("latency", "1 2 6"), ("immediate_bits", "0 4 8 32")]);
+        (format!("operations.{}.{key}", random.pick(&machine.operations).name), values)
+    });
+    let keys = Vec::from_iter(PIPELINE.map(|(key, values)| (key.to_owned(), values)).into_iter().chain(own));
+    keys.iter()
+        .filter(|_| random.one_in(3))
+        .map(|(key, values)| optional(format!(" {key}={}", random.word_of(values))))
+        .collect()
 }
 
 fn custom_instructions(random: &Random) -> String {
@@ -236,7 +271,7 @@ fn fresh(random: &Random) -> String {
                         &format!("{every_file} {every_file} {}", some_files()),
                     );
                 }
-                if matches!(unit, "mul" | "clmul" | "modular") {
+                if matches!(unit, "mul" | "clmul" | "modular") && !matches!(does, "mul_add" | "mul_sub") {
                     row += &set(4, &format!("{name}.reads"), &format!("[{},{}]", some_files(), some_files()));
                 }
                 rows += &optional(row);

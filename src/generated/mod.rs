@@ -4,6 +4,8 @@
 //! the usual ones. `generated_nests` does so with loops over arrays, and `generated_c` and `nests_in_c` in C, with `$CC` and `$CFLAGS`.
 //! A failure is shrunk, and printed in the form that `tests/regressions.txt` holds.
 
+mod bundles;
+mod cores;
 mod judge;
 mod length;
 mod machines;

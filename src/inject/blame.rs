@@ -46,9 +46,8 @@ impl<'t> Tracker<'t> {
         accesses: &[Access],
         simulator: &Simulator,
     ) {
-        let mut accesses = accesses.iter();
-        for (instruction, &span) in bundle.instructions.iter().zip(spans) {
-            let access = instruction.address.and_then(|_| accesses.next());
+        for (index, (instruction, &span)) in bundle.instructions.iter().zip(spans).enumerate() {
+            let access = accesses.iter().find(|access| access.instruction == index);
             let loaded =
                 access.filter(|access| !access.is_store).map(|load| self.of_byte(load.bytes.start, None));
             let carried =

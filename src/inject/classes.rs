@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 
 use super::Site;
 use super::blame::Blame;
-use super::cache::Cache;
 use crate::sim::Access;
+use crate::sim::Cache;
 
 /// The faults in one place, over some cycles, that do the same as the one at `cycle`.
 #[derive(Clone, Copy)]

@@ -8,13 +8,13 @@ use rustc_hash::FxHashMap;
 
 use super::Site;
 use super::blame::Tracker;
-use super::cache::Cache;
 use super::classes::{ByteClasses, Class};
 use super::fault::Sampling;
 use crate::asm::{Control, Instruction, Origins, Program};
 use crate::data::Value;
 use crate::diagnostics::Diagnostic;
 use crate::machine::Machine;
+use crate::sim::Cache;
 use crate::sim::{self, Event, Layout, Simulator, Snapshot, State};
 
 /// The record of a run grows with its length.
@@ -160,12 +160,7 @@ impl<'c> Campaign<'c> {
                 }
             }
             if self.site != Site::Registers {
-                let accessing = bundle
-                    .instructions
-                    .iter()
-                    .zip(spans)
-                    .filter(|(instruction, _)| instruction.address.is_some());
-                let reader = |number: usize| *accessing.clone().nth(number)?.1;
+                let reader = |number: usize| spans[accesses[number].instruction];
                 bytes.serve(cycle, &accesses, |address, number| {
                     tracker.of_byte(address, number.and_then(reader))
                 });

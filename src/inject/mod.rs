@@ -5,7 +5,6 @@
 //! into such `classes`, and makes one `trial` for each, weighted by its cycles.
 
 mod blame;
-mod cache;
 mod classes;
 mod fault;
 mod golden;

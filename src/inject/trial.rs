@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::cache::Cache;
 use super::golden::StoredByte;
 use super::{Campaign, Fault, Outcome, Site};
 use crate::data::{TrapKind, Value};
+use crate::sim::Cache;
 use crate::sim::{self, Cause, Event, State};
 
 /// A run that takes twice the fault-free cycles, and this many more, has timed out.

@@ -1,131 +1,157 @@
-//! The one definition of what each [`Meaning`] computes.
+//! The parts of a datapath, on numbers.
 
 use dashu_int::UBig;
 
-use super::limbs;
-use super::{FieldOperation, LoadedPage, Meaning, ModularOperation, Product, SboxKind, ShiftKind, Span};
-use crate::data::Field;
+use super::float::with_one_nan;
+use super::{
+    Comparison, Datapath, FieldOperation, FloatOperation, LoadedPage, Meaning, ModularOperation, SboxKind,
+    ShiftKind, Span, limbs,
+};
+
+/// For one instruction. `page(i)` is the page in its `i`th cluster, of the right kind.
+pub struct Numbers<Pages> {
+    pub literal: u8,
+    pub page: Pages,
+}
 
 impl Meaning {
-    /// Computes `result` on registers of `word` 32-bit limbs.
-    ///
-    /// `sources` starts with the sources' limbs, end to end, and `result` has the length that
-    /// [`Meaning::shape`] says. `page(i)` is the page in the instruction's `i`th cluster, of the right
-    /// kind. Loads and stores are the simulator's, since it has the memory.
-    #[inline(always)]
-    pub fn evaluate<'p>(
-        self,
-        word: usize,
-        sources: &[u32],
-        literal: u8,
-        page: impl Fn(usize) -> &'p LoadedPage,
-        result: &mut [u32],
-    ) {
-        let source = |index: usize| &sources[index * word..][..word];
-        let low = |index: usize| sources[index * word];
-        let subtract = matches!(self, Meaning::Sub(_));
-        match self {
-            Meaning::Move | Meaning::Send => result[..word].copy_from_slice(source(0)),
-            Meaning::SendPair => result.copy_from_slice(&sources[..result.len()]),
-            Meaning::Load { .. } | Meaning::Store { .. } | Meaning::LoadPair | Meaning::StorePair => {
-                unreachable!("memory is not evaluated here")
-            }
-            Meaning::Logic { inputs, table } => {
-                let input =
-                    |index: u8, limb: usize| if index < inputs { source(index.into())[limb] } else { 0 };
-                for (limb, output) in result[..word].iter_mut().enumerate() {
-                    *output = limbs::logic(table, input(0, limb), input(1, limb), input(2, limb));
-                }
-            }
-            Meaning::AnyLogic => {
-                for (limb, output) in result[..word].iter_mut().enumerate() {
-                    *output = limbs::logic(literal, source(0)[limb], source(1)[limb], source(2)[limb]);
-                }
-            }
-            Meaning::Shift { kind, words: 1 } => {
-                limbs::shift(kind, source(0), source(1), &mut result[..word])
-            }
-            Meaning::Shift { kind, words } => {
-                limbs::shift(kind, &sources[..result.len()], source(words.into()), result)
-            }
-            Meaning::Window => {
-                limbs::shift(ShiftKind::Right, &sources[..2 * word], source(2), &mut result[..word])
-            }
-            Meaning::Add(Span::Words(_)) | Meaning::Sub(Span::Words(_)) => {
-                limbs::add(sources, &sources[result.len()..], subtract, result);
-            }
-            Meaning::Add(Span::Lanes(bits)) | Meaning::Sub(Span::Lanes(bits)) => {
-                for (limb, output) in result[..word].iter_mut().enumerate() {
-                    *output = limbs::add_lanes(source(0)[limb], source(1)[limb], subtract, bits);
-                }
-            }
-            Meaning::Compare(comparison) => {
-                extend(comparison.holds(source(0), source(1)).into(), &mut result[..word])
-            }
-            Meaning::Select => {
-                let chosen = if source(0).iter().any(|&limb| limb != 0) { 1 } else { 2 };
-                result[..word].copy_from_slice(source(chosen));
-            }
-            Meaning::Extreme(comparison) => {
-                let chosen = if comparison.holds(source(0), source(1)) { 0 } else { 1 };
-                result[..word].copy_from_slice(source(chosen));
-            }
-            Meaning::Absolute => {
-                let is_negative = (sources[word - 1] as i32) < 0;
-                limbs::add(&[0; 8], source(0), is_negative, &mut result[..word]);
-            }
-            Meaning::Float(operation) => extend(operation.evaluate(low), &mut result[..word]),
-            Meaning::Complex(operation) => result.copy_from_slice(&operation.evaluate(sources)),
-            Meaning::Multiply(part) => keep(part, u64::from(low(0)) * u64::from(low(1)), &mut result[..word]),
-            Meaning::CarrylessMultiply(part) => {
-                keep(part, limbs::carryless_product(low(0), low(1)), &mut result[..word])
-            }
-            Meaning::Modular(operation) => {
-                extend(modular(operation, low(0), low(1), page(0)), &mut result[..word])
-            }
-            Meaning::Sbox(SboxKind::EightToWord) => {
-                extend(tables(page(0))[0][(low(0) >> (8 * literal)) as usize & 0xff], &mut result[..word]);
-            }
-            Meaning::Sbox(SboxKind::SixToFour) => {
-                let tables = tables(page(0));
-                extend(look_up(tables, 1, low(0)) ^ look_up(&tables[4..], 1, low(1)), &mut result[..word]);
-            }
-            Meaning::Sbox(_) | Meaning::Matrix => {
-                extend(look_up(tables(page(0)), 1, low(0)), &mut result[..word])
-            }
-            Meaning::Permute { .. } => {
-                for (index, output) in result.iter_mut().enumerate() {
-                    let tables = tables(page(index / word));
-                    *output = 0;
-                    for limb in 0..tables.len() / (4 * word) {
-                        *output ^= look_up(&tables[4 * word * limb + index % word..], word, sources[limb]);
-                    }
-                }
-            }
-            Meaning::Field(operation) => {
-                let LoadedPage::Field(field) = page(0) else {
-                    unreachable!("the checker matches pages to meanings")
-                };
-                let second = if operation == FieldOperation::Square { 0 } else { 1 };
-                in_field(operation, field, source(0), source(second), result);
-            }
-            Meaning::Function { sources: words, .. } => call(page(0), words, word, sources, result),
-        }
+    /// Of two registers of 32 bits, with no page.
+    pub fn on_words(self, a: u32, b: u32) -> u32 {
+        let mut result = [0];
+        self.compute(
+            &mut Numbers { literal: 0, page: |_| unreachable!("it has no page") },
+            1,
+            &[a, b],
+            &mut result,
+        );
+        result[0]
     }
 }
 
-#[inline(always)]
-fn extend(value: u32, result: &mut [u32]) {
-    result.fill(0);
-    result[0] = value;
-}
+impl<'p, Pages: Fn(usize) -> &'p LoadedPage> Datapath for Numbers<Pages> {
+    type Limb = u32;
 
-#[inline(always)]
-fn keep(part: Product, product: u64, result: &mut [u32]) {
-    let (low, high) = (product as u32, (product >> 32) as u32);
-    extend(if part == Product::High { high } else { low }, result);
-    if part == Product::Full {
-        result[1] = high;
+    #[inline(always)]
+    fn constant(&mut self, value: u32) -> u32 {
+        value
+    }
+
+    #[inline(always)]
+    fn literal(&mut self) -> u32 {
+        self.literal.into()
+    }
+
+    #[inline(always)]
+    fn logic(&mut self, table: u32, inputs: &[&[u32]], result: &mut [u32]) {
+        for (limb, output) in result.iter_mut().enumerate() {
+            let input = |index: usize| inputs.get(index).map_or(0, |input| input[limb]);
+            *output = limbs::logic(table as u8, input(0), input(1), input(2));
+        }
+    }
+
+    #[inline(always)]
+    fn shift(&mut self, kind: ShiftKind, value: &[u32], count: &[u32], result: &mut [u32]) {
+        limbs::shift(kind, value, count, result)
+    }
+
+    #[inline(always)]
+    fn add(&mut self, span: Span, subtract: bool, [a, b]: [&[u32]; 2], result: &mut [u32]) {
+        let Span::Lanes(bits) = span else { return limbs::add(a, b, subtract, result) };
+        for (limb, output) in result.iter_mut().enumerate() {
+            *output = limbs::add_lanes(a[limb], b[limb], subtract, bits);
+        }
+    }
+
+    #[inline(always)]
+    fn compare(&mut self, comparison: Comparison, [a, b]: [&[u32]; 2]) -> u32 {
+        comparison.holds(a, b).into()
+    }
+
+    #[inline(always)]
+    fn select(&mut self, condition: &[u32], [a, b]: [&[u32]; 2], result: &mut [u32]) {
+        result.copy_from_slice(if condition.iter().any(|&limb| limb != 0) { a } else { b })
+    }
+
+    #[inline(always)]
+    fn multiply(&mut self, is_carryless: bool, [a, b]: [u32; 2]) -> [u32; 2] {
+        let product = if is_carryless { limbs::carryless_product(a, b) } else { u64::from(a) * u64::from(b) };
+        [product as u32, (product >> 32) as u32]
+    }
+
+    fn divide(&mut self, signed: bool, [a, b]: [u32; 2]) -> [u32; 2] {
+        match (b, signed) {
+            (0, _) => [u32::MAX, a],
+            (_, false) => [a / b, a % b],
+            (_, true) => [(a as i32).wrapping_div(b as i32) as u32, (a as i32).wrapping_rem(b as i32) as u32],
+        }
+    }
+
+    #[inline(always)]
+    fn float(&mut self, operation: FloatOperation, sides: [u32; 2]) -> u32 {
+        operation.evaluate(sides)
+    }
+
+    #[inline(always)]
+    fn halve(&mut self, real: u32) -> u32 {
+        with_one_nan(f32::from_bits(real) / 2.0)
+    }
+
+    fn modular(&mut self, operation: ModularOperation, sides: [u32; 2]) -> u32 {
+        let LoadedPage::Modulus(modulus) = (self.page)(0) else {
+            unreachable!("the checker matches pages to meanings")
+        };
+        let ([a, b], modulus) = (sides.map(u64::from), u64::from(modulus.get()));
+        let exact = match operation {
+            ModularOperation::Add => a + b,
+            ModularOperation::Sub => a + modulus - b % modulus,
+            ModularOperation::Mul => a * b,
+        };
+        (exact % modulus) as u32
+    }
+
+    #[inline(always)]
+    fn substitute(&mut self, kind: SboxKind, [a, b]: [u32; 2]) -> u32 {
+        let tables = tables((self.page)(0));
+        match kind {
+            SboxKind::EightToWord => tables[0][(a >> (8 * self.literal)) as usize & 0xff],
+            SboxKind::SixToFour => look_up(tables, 1, a) ^ look_up(&tables[4..], 1, b),
+            SboxKind::EightToEight | SboxKind::FourToFour => look_up(tables, 1, a),
+        }
+    }
+
+    #[inline(always)]
+    fn matrix(&mut self, bytes: u32) -> u32 {
+        look_up(tables((self.page)(0)), 1, bytes)
+    }
+
+    #[inline(always)]
+    fn permute(&mut self, cluster: usize, sources: &[u32], result: &mut [u32]) {
+        let (tables, word) = (tables((self.page)(cluster)), result.len());
+        for (index, output) in result.iter_mut().enumerate() {
+            let parts = tables.chunks(4 * word).zip(sources);
+            *output = parts.fold(0, |all, (tables, &limb)| all ^ look_up(&tables[index..], word, limb));
+        }
+    }
+
+    fn field(&mut self, operation: FieldOperation, sides: [&[u32]; 2], result: &mut [u32]) {
+        let LoadedPage::Field(field) = (self.page)(0) else {
+            unreachable!("the checker matches pages to meanings")
+        };
+        let [a, b] = sides.map(|side| field.reduce(joined(side)));
+        let value = match operation {
+            FieldOperation::Add => field.add(&a, &b),
+            FieldOperation::Sub => field.subtract(&a, &b),
+            FieldOperation::Mul | FieldOperation::Square => field.multiply(&a, &b),
+        };
+        split(&value, result);
+    }
+
+    fn call(&mut self, _: u16, limbs: [usize; 4], mut sources: &[u32], result: &mut [u32]) {
+        let LoadedPage::Function(formula) = (self.page)(0) else {
+            unreachable!("the simulator gives each its function")
+        };
+        let inputs = limbs.map(|limbs| joined(sources.split_off(..limbs).unwrap_or_default()));
+        split(&formula.evaluate(&inputs.each_ref())[0], result);
     }
 }
 
@@ -140,35 +166,6 @@ fn tables(page: &LoadedPage) -> &[[u32; 256]] {
 fn look_up(tables: &[[u32; 256]], stride: usize, limb: u32) -> u32 {
     let [a, b, c, d] = limb.to_le_bytes().map(usize::from);
     tables[3 * stride][d] ^ tables[2 * stride][c] ^ tables[stride][b] ^ tables[0][a]
-}
-
-fn modular(operation: ModularOperation, a: u32, b: u32, page: &LoadedPage) -> u32 {
-    let LoadedPage::Modulus(modulus) = page else { unreachable!("the checker matches pages to meanings") };
-    let (a, b, modulus) = (u64::from(a), u64::from(b), u64::from(modulus.get()));
-    let exact = match operation {
-        ModularOperation::Add => a + b,
-        ModularOperation::Sub => a + modulus - b % modulus,
-        ModularOperation::Mul => a * b,
-    };
-    (exact % modulus) as u32
-}
-
-fn in_field(operation: FieldOperation, field: &Field, a: &[u32], b: &[u32], result: &mut [u32]) {
-    let (a, b) = (field.reduce(joined(a)), field.reduce(joined(b)));
-    let value = match operation {
-        FieldOperation::Add => field.add(&a, &b),
-        FieldOperation::Sub => field.subtract(&a, &b),
-        FieldOperation::Mul | FieldOperation::Square => field.multiply(&a, &b),
-    };
-    split(&value, result);
-}
-
-/// `words` has the number of registers in each source.
-fn call(page: &LoadedPage, words: [u8; 4], word: usize, mut sources: &[u32], result: &mut [u32]) {
-    let LoadedPage::Function(formula) = page else { unreachable!("the simulator gives each its function") };
-    let inputs =
-        words.map(|words| joined(sources.split_off(..usize::from(words) * word).unwrap_or_default()));
-    split(&formula.evaluate(&inputs.each_ref())[0], result);
 }
 
 fn joined(limbs: &[u32]) -> UBig {

@@ -29,6 +29,9 @@ pub struct MachineFile {
     pub simd: bool,
     pub receives: Option<Number>,
     pub word_bits: Number,
+    pub immediate_bits: Option<Number>,
+    #[serde(default)]
+    pub control: ControlRow,
     pub memory: MemoryRow,
     pub cache: CacheRow,
     pub files: Spanned<Rows<FileRow>>,
@@ -44,6 +47,25 @@ pub struct MemoryRow {
     pub call_depth: Number,
     #[serde(default)]
     pub post_increment: bool,
+    pub indexed: Option<bool>,
+    pub offset_bits: Option<Number>,
+    pub address_bits: Option<Number>,
+    #[serde(default)]
+    pub aligned: bool,
+    pub banks: Option<Number>,
+    pub bank_bytes: Option<Number>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a table")]
+pub struct ControlRow {
+    pub branch_cycles: Option<Number>,
+    pub delay_slots: Option<Number>,
+    pub immediate_bits: Option<Number>,
+    #[serde(default)]
+    pub hardware_loop: bool,
+    #[serde(default)]
+    pub predication: bool,
 }
 
 #[derive(Deserialize)]
@@ -52,6 +74,7 @@ pub struct CacheRow {
     pub bytes: Number,
     pub ways: Number,
     pub line_bytes: Number,
+    pub miss_cycles: Option<Number>,
 }
 
 #[derive(Deserialize)]
@@ -79,6 +102,9 @@ pub struct UnitRow {
 pub struct OperationRow {
     pub unit: Name,
     pub takes: Option<Number>,
+    pub latency: Option<Number>,
+    pub immediate_bits: Option<Number>,
+    pub immediate_shift: Option<Number>,
     pub does: Name,
     pub source: Option<Name>,
     pub words: Option<Number>,

@@ -4,7 +4,7 @@ use std::hash::Hasher;
 
 use fnv::FnvHasher;
 
-use super::Machine;
+use super::{Addressing, Control, Immediates, Machine, Operation};
 
 impl Machine {
     /// Comments, layout, the machine's name and the order of its operations do not count.
@@ -51,12 +51,35 @@ impl Machine {
             self.simd.then(|| "simd".to_owned()),
             (self.receives != 1).then(|| format!("receives {}", self.receives)),
             self.post_increment.then(|| "post-increment".to_owned()),
+            (self.control != Control::PLAIN).then(|| {
+                let Control { branch_cycles, delay_slots, immediates, has_hardware_loop, has_predication } =
+                    self.control;
+                format!(
+                    "control {branch_cycles} {delay_slots} {} {has_hardware_loop} {has_predication}",
+                    immediates.bits
+                )
+            }),
+            (self.addressing != Addressing::PLAIN).then(|| {
+                let Addressing { offsets, address_bits, is_indexed, is_aligned, banks, bank_bytes } =
+                    self.addressing;
+                format!(
+                    "addressing {} {address_bits} {is_indexed} {is_aligned} {banks} {bank_bytes}",
+                    offsets.bits
+                )
+            }),
+            (self.cache.miss_cycles > 0).then(|| format!("miss {}", self.cache.miss_cycles)),
         ];
         for file in &self.files {
             lines.push(file.is_local.then(|| format!("local {}", file.name)));
             lines.push(file.is_dedicated.then(|| format!("dedicated {}", file.name)));
         }
         for operation in &self.operations {
+            let Operation { name, latency, immediates: immediates @ Immediates { bits, shift }, .. } =
+                operation;
+            lines.push(
+                (*latency != self[operation.unit].latency).then(|| format!("latency {name} {latency}")),
+            );
+            lines.push((*immediates != Immediates::ALL).then(|| format!("immediates {name} {bits} {shift}")));
             lines.push(
                 (operation.takes != 1).then(|| format!("takes {} {}", operation.name, operation.takes)),
             );

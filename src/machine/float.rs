@@ -59,28 +59,33 @@ impl FloatOperation {
         }
     }
 
-    /// `source(i)` gives the bits of a source.
     #[inline(always)]
-    pub(super) fn evaluate(self, source: impl Fn(usize) -> u32) -> u32 {
-        let (a, b) = (f32::from_bits(source(0)), || f32::from_bits(source(1)));
+    pub(super) fn evaluate(self, sides: [u32; 2]) -> u32 {
+        let [a, b] = sides.map(f32::from_bits);
         match self {
-            FloatOperation::Add => (a + b()).to_bits(),
-            FloatOperation::Sub => (a - b()).to_bits(),
-            FloatOperation::Mul => (a * b()).to_bits(),
-            FloatOperation::Div => (a / b()).to_bits(),
-            FloatOperation::Min => libm::fminimum_numf(a, b()).to_bits(),
-            FloatOperation::Max => libm::fmaximum_numf(a, b()).to_bits(),
-            FloatOperation::Eq => (a == b()).into(),
-            FloatOperation::Lt => (a < b()).into(),
-            FloatOperation::Le => (a <= b()).into(),
+            FloatOperation::Add => with_one_nan(a + b),
+            FloatOperation::Sub => with_one_nan(a - b),
+            FloatOperation::Mul => with_one_nan(a * b),
+            FloatOperation::Div => with_one_nan(a / b),
+            FloatOperation::Min => with_one_nan(libm::fminimum_numf(a, b)),
+            FloatOperation::Max => with_one_nan(libm::fmaximum_numf(a, b)),
+            FloatOperation::Eq => (a == b).into(),
+            FloatOperation::Lt => (a < b).into(),
+            FloatOperation::Le => (a <= b).into(),
             FloatOperation::Abs => a.abs().to_bits(),
-            FloatOperation::Sqrt => a.sqrt().to_bits(),
-            FloatOperation::FromInteger { signed: true } => (source(0) as i32 as f32).to_bits(),
-            FloatOperation::FromInteger { signed: false } => (source(0) as f32).to_bits(),
+            FloatOperation::Sqrt => with_one_nan(a.sqrt()),
+            FloatOperation::FromInteger { signed: true } => (sides[0] as i32 as f32).to_bits(),
+            FloatOperation::FromInteger { signed: false } => (sides[0] as f32).to_bits(),
             FloatOperation::ToInteger { signed: true } => a as i32 as u32,
             FloatOperation::ToInteger { signed: false } => a as u32,
         }
     }
+}
+
+/// The bits of a result, which must not depend on the processor that simulates it.
+#[inline(always)]
+pub(super) fn with_one_nan(real: f32) -> u32 {
+    if real.is_nan() { 0x7fc0_0000 } else { real.to_bits() }
 }
 
 impl ComplexOperation {
@@ -94,28 +99,5 @@ impl ComplexOperation {
             ComplexOperation::Conjugate | ComplexOperation::Move => smallvec![2],
             ComplexOperation::Zero => smallvec![],
         }
-    }
-
-    #[inline(always)]
-    pub fn evaluate(self, sources: &[u32]) -> [u32; 2] {
-        let part = |index: usize| f32::from_bits(sources[index]);
-        let sum = |subtract: bool, [re, im]: [f32; 2]| {
-            if subtract { [part(0) - re, part(1) - im] } else { [part(0) + re, part(1) + im] }
-        };
-        let parts = match self {
-            ComplexOperation::Sum { subtract, times_j, halved } => {
-                let sum = sum(subtract, if times_j { [-part(3), part(2)] } else { [part(2), part(3)] });
-                if halved { sum.map(|part| part / 2.0) } else { sum }
-            }
-            ComplexOperation::Accumulate { subtract } => sum(subtract, [part(2), part(3)]),
-            ComplexOperation::Mul => {
-                [part(0) * part(2) - part(1) * part(3), part(0) * part(3) + part(1) * part(2)]
-            }
-            ComplexOperation::Scale => [part(0) * part(2), part(1) * part(2)],
-            ComplexOperation::Conjugate => [part(0), -part(1)],
-            ComplexOperation::Zero => [0.0; 2],
-            ComplexOperation::Move => [part(0), part(1)],
-        };
-        parts.map(f32::to_bits)
     }
 }

@@ -34,6 +34,14 @@ pub enum Meaning {
     Multiply(Product),
     /// 32 × 32 bits.
     CarrylessMultiply(Product),
+    /// On 32 bits, truncating. By zero it gives all ones.
+    Divide {
+        signed: bool,
+    },
+    /// On 32 bits. By zero it gives the dividend.
+    Remainder {
+        signed: bool,
+    },
     /// On 32 bits: the exact result, reduced by the page's modulus.
     Modular(ModularOperation),
     /// On 32 bits.
@@ -48,6 +56,10 @@ pub enum Meaning {
     Field(FieldOperation),
     /// No source but the address. It zero-extends.
     Load {
+        bytes: u8,
+    },
+    /// One or two bytes, sign-extended to 32 bits.
+    LoadSigned {
         bytes: u8,
     },
     /// One source, whose low bytes are stored.
@@ -189,6 +201,8 @@ impl Meaning {
             | Meaning::Compare(_)
             | Meaning::Extreme(_)
             | Meaning::Multiply(_)
+            | Meaning::Divide { .. }
+            | Meaning::Remainder { .. }
             | Meaning::CarrylessMultiply(_) => single(2),
             Meaning::Modular(_) => configured(2, PageKind::Modulus),
             Meaning::Sbox(kind @ SboxKind::SixToFour) => configured(2, PageKind::Sbox(kind)),
@@ -202,7 +216,7 @@ impl Meaning {
             Meaning::Matrix => configured(1, PageKind::Matrix),
             Meaning::Field(FieldOperation::Square) => configured(1, PageKind::BinaryField),
             Meaning::Field(_) => configured(2, PageKind::Field),
-            Meaning::Load { .. } => Shape { has_address: true, ..single(0) },
+            Meaning::Load { .. } | Meaning::LoadSigned { .. } => Shape { has_address: true, ..single(0) },
             Meaning::Store { .. } => Shape { has_address: true, result_words: 0, ..single(1) },
             Meaning::LoadPair => Shape { has_address: true, ..paired(smallvec![], 2) },
             Meaning::StorePair => Shape { has_address: true, ..paired(smallvec![2], 0) },
@@ -213,6 +227,17 @@ impl Meaning {
                 let sources = sources.into_iter().take_while(|&words| words > 0).collect();
                 Shape { sources, result_words: words, ..single(0) }
             }
+        }
+    }
+
+    /// Those that it loads or stores.
+    pub fn bytes(self) -> Option<u32> {
+        match self {
+            Meaning::Load { bytes } | Meaning::LoadSigned { bytes } | Meaning::Store { bytes } => {
+                Some(bytes.into())
+            }
+            Meaning::LoadPair | Meaning::StorePair => Some(8),
+            _ => None,
         }
     }
 
@@ -237,6 +262,11 @@ impl Comparison {
 
     pub fn name(self) -> &'static str {
         Comparison::NAMES[self as usize].1
+    }
+
+    /// Bits 0 to 2 say whether it holds of a left side that is less, equal or greater, and bit 3 whether it is signed.
+    pub fn outcomes(self) -> u32 {
+        [0b0010, 0b0101, 0b0001, 0b0011, 0b1001, 0b1011, 0b0100, 0b0110, 0b1100, 0b1110][self as usize]
     }
 
     /// The comparison that holds exactly when this one does not.

@@ -3,6 +3,7 @@
 //! [`Machine::load`] reads the TOML, applies `--set` overrides and validates the result. Every
 //! [`Operation`] of a loaded machine can issue, and those that all programs need are there.
 
+mod datapath;
 mod error;
 mod evaluate;
 mod file;
@@ -15,6 +16,7 @@ mod meaning;
 mod operations;
 mod overrides;
 mod page;
+mod pipeline;
 mod pools;
 mod required;
 mod tables;
@@ -26,6 +28,8 @@ mod vocabulary;
 use std::ops::Index;
 use std::sync::Arc;
 
+pub use datapath::Datapath;
+pub use evaluate::Numbers;
 pub use float::{ComplexOperation, FloatOperation};
 pub use functions::CustomFunction;
 pub use ids::{ClusterId, ClusterSet, FileId, FileSet, Group, OperationId, UnitId};
@@ -34,6 +38,7 @@ pub use meaning::{
 };
 pub use overrides::{Override, describe};
 pub use page::{Page, PageKind, SboxKind};
+pub use pipeline::{Addressing, Control, Immediates};
 pub use tables::LoadedPage;
 pub use validate::is_identifier;
 
@@ -45,6 +50,8 @@ pub const SHIPPED: &[(&str, &str)] = &[
     ("crypto4", include_str!("../../machines/crypto4.toml")),
     ("ecc4", include_str!("../../machines/ecc4.toml")),
     ("dsp4", include_str!("../../machines/dsp4.toml")),
+    ("rv32", include_str!("../../machines/rv32.toml")),
+    ("c6000", include_str!("../../machines/c6000.toml")),
 ];
 
 /// Which of the built-in targets to turn to when a machine lacks floating point.
@@ -76,6 +83,8 @@ pub struct Machine {
     pub receives: u32,
     /// Whether an access may add an immediate to its address register, with a latency of 1.
     pub post_increment: bool,
+    pub control: Control,
+    pub addressing: Addressing,
     pub memory_bytes: u32,
     pub program_bundles: u32,
     pub call_depth: u32,
@@ -96,6 +105,8 @@ pub struct Cache {
     pub bytes: u32,
     pub ways: u32,
     pub line_bytes: u32,
+    /// For which the machine stalls, for each line that it fetches.
+    pub miss_cycles: u32,
 }
 
 /// The figures are for one cluster, and none is zero.
@@ -117,7 +128,7 @@ pub struct Unit {
     pub clusters: ClusterSet,
     /// How many of it each of those clusters has.
     pub count: u32,
-    /// A result issued in cycle `t` takes its write port in `t + latency - 1`, and is read from `t + latency`.
+    /// That of its operations, unless they have their own.
     pub latency: u32,
     /// The cycles, from issue, in which it takes nothing else: 1 if it is pipelined.
     pub busy: u32,
@@ -133,6 +144,11 @@ pub struct Operation {
     pub unit: UnitId,
     /// How many of that unit it holds in each of its clusters.
     pub takes: u32,
+    /// A result issued in cycle `t` takes its write port in `t + latency - 1`, and is read from `t + latency`.
+    pub latency: u32,
+    pub immediates: Immediates,
+    /// In a machine [`Machine::with_guarded_moves`], the move that does this selection.
+    pub guarded_move: Option<OperationId>,
     pub meaning: Meaning,
     /// The clusters that it takes a slot and a unit in: 1, 2 or 4.
     pub words: u8,
@@ -201,6 +217,10 @@ impl Machine {
         (0..self.files.len() as u8).map(FileId)
     }
 
+    pub fn unit_ids(&self) -> impl Iterator<Item = UnitId> + Clone + use<> {
+        (0..self.units.len() as u8).map(UnitId)
+    }
+
     pub fn operation_ids(&self) -> impl Iterator<Item = OperationId> + Clone + use<> {
         (0..self.operations.len() as u16).map(OperationId)
     }
@@ -218,7 +238,8 @@ impl Machine {
     /// Whether the read ports allow this access an address of two registers.
     pub fn allows_index(&self, access: OperationId) -> bool {
         let address = Operand { words: 2, files: self[access].address_files };
-        operations::read_shortage(&[&self[access].sources[..], &[address]].concat(), 1, self).is_none()
+        self.addressing.is_indexed
+            && operations::read_shortage(&[&self[access].sources[..], &[address]].concat(), 1, self).is_none()
     }
 
     pub fn cluster_name(&self, cluster: ClusterId) -> &str {
@@ -246,9 +267,11 @@ impl Machine {
         self.operation_ids().find(|&id| self[id].name == name)
     }
 
-    /// The usable operations that compute just `meaning`, with no XORed source.
+    /// The usable operations that compute just `meaning`, with no XORed source and no shifted immediate.
     pub fn operations_for(&self, meaning: Meaning) -> impl Iterator<Item = OperationId> {
-        let is_plain = move |&id: &OperationId| self[id].meaning == meaning && !self[id].xors_last_source;
+        let is_plain = move |&id: &OperationId| {
+            self[id].meaning == meaning && !self[id].xors_last_source && self[id].immediates.shift == 0
+        };
         self.operation_ids().filter(is_plain).filter(|&id| self.is_usable(id))
     }
 
@@ -308,7 +331,51 @@ impl Machine {
     }
 
     pub fn latency(&self, operation: OperationId) -> u32 {
-        self[self[operation].unit].latency
+        self[operation].latency
+    }
+
+    /// The cycles within which any operation has delivered its result and freed its unit.
+    pub fn horizon(&self) -> u32 {
+        let latencies = self.operations.iter().map(|operation| operation.latency);
+        self.units.iter().map(|unit| unit.busy).chain(latencies).max().unwrap_or(1)
+    }
+
+    /// What the address of an access of so many bytes must be a multiple of.
+    pub fn alignment(&self, bytes: u32) -> u32 {
+        if self.addressing.is_aligned { bytes.min(self.word_bytes()).min(8) } else { 1 }
+    }
+
+    /// Whether some constant is too wide for some instruction.
+    pub fn has_narrow_fields(&self) -> bool {
+        let operations = self.operations.iter().map(|operation| operation.immediates);
+        operations.chain([self.control.immediates, self.addressing.offsets]).any(|it| it != Immediates::ALL)
+            || self.addressing.address_bits < 32
+    }
+
+    /// With a further operation if it has predication and no `select`: two moves to one register, under opposite guards.
+    pub fn with_guarded_moves(mut self) -> Machine {
+        let moves_twice = |&id: &OperationId| {
+            let room = self[self[id].unit].count / self[id].takes;
+            room.min(self.slots).min(self.bundle_instructions.unwrap_or(2)) >= 2
+                && self[id].serves_data_file()
+        };
+        let lacks_select =
+            self.control.has_predication && self.operations_for(Meaning::Select).next().is_none();
+        let found = self.operations_for(Meaning::Move).find(moves_twice).filter(|_| lacks_select);
+        if let Some(id) = found {
+            let sources = vec![self[id].sources[0]; 3];
+            let select =
+                Operation { meaning: Meaning::Select, sources, guarded_move: Some(id), ..self[id].clone() };
+            self.operations.extend(operations::obstacle(&select, &self).is_none().then_some(select));
+        }
+        self
+    }
+
+    /// Whether the read ports allow this access so many registers for its address, and a guard.
+    pub fn allows_guard(&self, access: OperationId, address_words: u8) -> bool {
+        let others = Operand { words: address_words + 1, files: self[access].address_files };
+        self.control.has_predication
+            && operations::read_shortage(&[&self[access].sources[..], &[others]].concat(), 1, self).is_none()
     }
 }
 

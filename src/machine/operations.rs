@@ -1,25 +1,31 @@
 //! Reads one row of `[operations]`, and decides whether the machine could ever issue it.
 
 use super::error::MachineError;
-use super::file::{Names, Number, OperationRow};
+use super::file::{Name, Names, Number, OperationRow};
 use super::functions::Functions;
-use super::validate::{one_of, optional, position, within};
-use super::vocabulary::MEANINGS;
+use super::validate::{MAX_LATENCY, one_of, optional, position, within};
+use super::vocabulary::{MEANINGS, written_out};
 use super::{
-    DroppedOperation, FileId, FileSet, Group, Machine, Meaning, Operand, Operation, Product, RegisterFile,
-    Span, UnitId,
+    DroppedOperation, FileId, FileSet, Group, Immediates, Machine, Meaning, Operand, Operation, Product,
+    RegisterFile, Span, UnitId,
 };
 
 pub fn read(
     name: String,
     row: &OperationRow,
     machine: &Machine,
+    immediates: Immediates,
     functions: &mut Functions,
 ) -> Result<Operation, MachineError> {
     let unit_names: Vec<_> = machine.units.iter().map(|unit| &unit.name).collect();
     let unit = UnitId(position(&row.unit, "unit", &unit_names)? as u8);
     let meaning = match (meaning(row, machine)?, &row.source) {
-        (Meaning::Function { .. }, Some(source)) => functions.meaning(&name, source)?,
+        (Meaning::Function { .. }, None) if let Some(text) = written_out(row.does.get_ref()) => {
+            functions.meaning(&name, &Name::new(row.does.span(), text.to_owned()))?
+        }
+        (Meaning::Function { .. }, Some(source)) if row.does.get_ref() == "function" => {
+            functions.meaning(&name, source)?
+        }
         (Meaning::Function { .. }, None) => {
             return Err(MachineError::invalid(row.does.span(), "`function` needs `source`")
                 .with_help("as in `source = \"pub fn add3(a: u32, b: u32, c: u32) -> u32 { a + b + c }\"`"));
@@ -47,7 +53,7 @@ pub fn read(
     }
 
     let lists = row.reads.iter().flat_map(|reads| reads.get_ref()).chain(&row.xor).chain(&row.writes);
-    for names in lists.filter(|_| row.source.is_some()) {
+    for names in lists.filter(|_| matches!(meaning, Meaning::Function { .. })) {
         if files(names, machine)?.0 & machine.all_files().0 == 0 {
             let message = "no move reaches a dedicated file, so a function's operand needs another too";
             return Err(MachineError::invalid(names.span(), message));
@@ -70,6 +76,17 @@ pub fn read(
         name,
         unit,
         takes: optional(&row.takes, "takes", 1, 1..=64)?,
+        latency: optional(&row.latency, "latency", machine[unit].latency, 1..=MAX_LATENCY)?,
+        immediates: Immediates {
+            shift: optional(
+                &row.immediate_shift,
+                "immediate_shift",
+                0,
+                0..=if meaning == Meaning::Move { 31 } else { 0 },
+            )?,
+            ..Immediates::read(&row.immediate_bits, "immediate_bits", immediates)?
+        },
+        guarded_move: None,
         meaning,
         words,
         sources,
@@ -95,7 +112,7 @@ fn meaning(row: &OperationRow, machine: &Machine) -> Result<Meaning, MachineErro
         Meaning::Add(_) | Meaning::Sub(_) if row.lane_bits.is_some() => &["lane_bits"],
         Meaning::Add(_) | Meaning::Sub(_) => &["words"],
         Meaning::Permute { .. } => &["inputs", "words"],
-        Meaning::Load { .. } | Meaning::Store { .. } => &["bytes"],
+        Meaning::Load { .. } | Meaning::LoadSigned { .. } | Meaning::Store { .. } => &["bytes"],
         _ => &[],
     };
     let figures = [
@@ -145,6 +162,9 @@ fn meaning(row: &OperationRow, machine: &Machine) -> Result<Meaning, MachineErro
             }
         }
         Meaning::Load { .. } => Meaning::Load { bytes },
+        Meaning::LoadSigned { .. } => {
+            Meaning::LoadSigned { bytes: one_of(&needed(&row.bytes, "bytes")?, "bytes", &[1, 2])? as u8 }
+        }
         Meaning::Store { .. } => Meaning::Store { bytes },
         other => other,
     })

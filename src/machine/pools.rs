@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Machine, Operation, OperationId, Unit, UnitId};
+use super::{Machine, OperationId, Unit, UnitId};
 
 /// Each is counted in every cycle.
 const MOST_POOLS: usize = 32;
@@ -14,25 +14,29 @@ const MOST_POOLS: usize = 32;
 impl Machine {
     /// The operations that can stand for one, itself too, in the order of the file.
     pub fn twins(&self, id: OperationId) -> impl Iterator<Item = OperationId> {
-        let traits = |operation: &Operation| {
-            let unit = &self[operation.unit];
+        self.operation_ids().filter(move |&other| self.stands_for(other, id))
+    }
+
+    /// Whether the `twin` differs at most in its unit, and in holding wider immediates.
+    pub fn stands_for(&self, twin: OperationId, id: OperationId) -> bool {
+        let traits = |id: OperationId| {
+            let (operation, unit) = (&self[id], &self[self[id].unit]);
             let is_plain = (operation.words, operation.takes, unit.busy, unit.pages) == (1, 1, 1, 0);
             is_plain.then_some((
-                operation.meaning,
-                operation.xors_last_source,
-                operation.result,
-                operation.address_files,
-                unit.latency,
-                unit.clusters,
+                (
+                    operation.meaning,
+                    operation.xors_last_source,
+                    operation.latency,
+                    operation.immediates.shift,
+                ),
+                (&operation.sources, operation.result, operation.address_files),
+                (unit.clusters, &operation.groups),
             ))
         };
-        let own = traits(&self[id]);
-        let is_twin = move |other: &Operation| {
-            own.is_some()
-                && traits(other) == own
-                && (&other.sources, &other.groups) == (&self[id].sources, &self[id].groups)
-        };
-        self.operation_ids().filter(move |&other| other == id || is_twin(&self[other]))
+        twin == id
+            || traits(id).is_some()
+                && traits(twin) == traits(id)
+                && self[twin].immediates.bits >= self[id].immediates.bits
     }
 
     /// With its pools as further units. The operations keep their numbers.
@@ -95,9 +99,10 @@ impl Machine {
     pub fn deal_out(&self, operations: &mut [OperationId]) {
         let mut free: Vec<i64> = self.units.iter().map(|unit| unit.count.into()).collect();
         operations.iter().for_each(|&id| free[self[id].unit.index()] -= i64::from(self[id].takes));
+        let given = operations.to_vec();
         for at in 0..operations.len() {
             if free[self[operations[at]].unit.index()] < 0 {
-                self.move_away(operations, at, &mut free, &mut BTreeSet::new());
+                self.move_away(&given, operations, at, &mut free, &mut BTreeSet::new());
             }
         }
     }
@@ -105,6 +110,7 @@ impl Machine {
     /// Finds an augmenting path.
     fn move_away(
         &self,
+        given: &[OperationId],
         operations: &mut [OperationId],
         at: usize,
         free: &mut [i64],
@@ -112,12 +118,13 @@ impl Machine {
     ) -> bool {
         let from = self[operations[at]].unit;
         seen.insert(from);
-        self.twins(operations[at]).any(|twin| {
+        self.twins(given[at]).any(|twin| {
             let to = self[twin].unit;
             let has_room = seen.insert(to)
                 && (free[to.index()] > 0
                     || (0..operations.len()).any(|other| {
-                        self[operations[other]].unit == to && self.move_away(operations, other, free, seen)
+                        self[operations[other]].unit == to
+                            && self.move_away(given, operations, other, free, seen)
                     }));
             if has_room {
                 (free[from.index()], free[to.index()], operations[at]) =

@@ -29,6 +29,7 @@ pub fn check(machine: &Machine) -> Result<(), MachineError> {
         }));
     }
     check_moves(machine)?;
+    check_constants(machine)?;
     check_sends(machine)
 }
 
@@ -52,6 +53,20 @@ fn needed(machine: &Machine) -> Vec<(Meaning, String)> {
         needed.push((Meaning::Store { bytes }, format!("`does = \"store\", bytes = {bytes}`")));
     }
     needed
+}
+
+/// Wide constants are built from these.
+fn check_constants(machine: &Machine) -> Result<(), MachineError> {
+    let builders =
+        [Meaning::Move, Meaning::Add(Span::Words(1)), Meaning::Shift { kind: ShiftKind::Left, words: 1 }];
+    let mut operations = builders.into_iter().flat_map(|meaning| machine.operations_for(meaning));
+    match operations.find(|&id| machine[id].immediates.bits < 4) {
+        Some(id) => Err(MachineError::unusable(format!(
+            "`{}` needs `immediate_bits` of at least 4, since wider constants are built with it",
+            machine[id].name
+        ))),
+        None => Ok(()),
+    }
 }
 
 /// Clusters that cannot read each other's data must be able to pass it on.

@@ -7,11 +7,13 @@ use toml::Spanned;
 use super::error::MachineError;
 use super::file::{CacheRow, FileRow, MachineFile, Name, Names, Number, Rows, UnitRow, in_file_order};
 use super::functions::Functions;
-use super::{Cache, ClusterId, Machine, Override, RegisterFile, Unit, operations};
+use super::{
+    Addressing, Cache, ClusterId, Control, Immediates, Machine, Override, RegisterFile, Unit, operations,
+};
 
 const DEFAULT_CLUSTER_NAMES: [&str; 8] = ["A", "B", "C", "D", "E", "F", "G", "H"];
 const MAX_MEMORY_BYTES: u32 = 1 << 28;
-const MAX_LATENCY: u32 = 128;
+pub const MAX_LATENCY: u32 = 128;
 
 pub fn machine(file: MachineFile, text: &str, overrides: &[Override]) -> Result<Machine, MachineError> {
     let cluster_count = within(&file.clusters, "clusters", 1..=8)? as usize;
@@ -19,6 +21,7 @@ pub fn machine(file: MachineFile, text: &str, overrides: &[Override]) -> Result<
     if file.name.get_ref().is_empty() {
         return Err(MachineError::invalid(file.name.span(), "the machine's name is empty"));
     }
+    let immediates = Immediates::read(&file.immediate_bits, "immediate_bits", Immediates::ALL)?;
     let mut machine = Machine {
         name: file.name.into_inner(),
         description: file.description,
@@ -33,6 +36,8 @@ pub fn machine(file: MachineFile, text: &str, overrides: &[Override]) -> Result<
         simd: file.simd,
         receives: optional(&file.receives, "receives", 1, 1..=64)?,
         post_increment: file.memory.post_increment,
+        control: Control::read(&file.control, immediates)?,
+        addressing: Addressing::read(&file.memory)?,
         memory_bytes: within(&file.memory.data_bytes, "data_bytes", 1..=MAX_MEMORY_BYTES)?,
         program_bundles: within(&file.memory.program_bundles, "program_bundles", 1..=1 << 24)?,
         call_depth: within(&file.memory.call_depth, "call_depth", 0..=1 << 16)?,
@@ -52,7 +57,7 @@ pub fn machine(file: MachineFile, text: &str, overrides: &[Override]) -> Result<
         ));
     }
     let mut functions = Functions { file_text: text, word_bits: machine.word_bits, known: Vec::new() };
-    let read = |name, row: &_| operations::read(name, row, &machine, &mut functions);
+    let read = |name, row: &_| operations::read(name, row, &machine, immediates, &mut functions);
     for operation in rows(&file.operations, "operations", 4096, read)? {
         match operations::obstacle(&operation, &machine) {
             None => machine.operations.push(operation),
@@ -100,6 +105,7 @@ fn cache(row: &CacheRow) -> Result<Cache, MachineError> {
         bytes: within(&row.bytes, "bytes", 1..=MAX_MEMORY_BYTES)?,
         ways: within(&row.ways, "ways", 1..=1024)?,
         line_bytes: within(&row.line_bytes, "line_bytes", 1..=4096)?,
+        miss_cycles: optional(&row.miss_cycles, "miss_cycles", 0, 0..=4096)?,
     };
     let set_bytes = cache.ways * cache.line_bytes;
     if !cache.bytes.is_multiple_of(set_bytes) {

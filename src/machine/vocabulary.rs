@@ -29,6 +29,12 @@ pub const MEANINGS: &[(&str, Meaning)] = &[
     ("mul_low", Meaning::Multiply(Product::Low)),
     ("mul_high", Meaning::Multiply(Product::High)),
     ("mul_full", Meaning::Multiply(Product::Full)),
+    ("mul_add", FUNCTION),
+    ("mul_sub", FUNCTION),
+    ("divu", Meaning::Divide { signed: false }),
+    ("divs", Meaning::Divide { signed: true }),
+    ("remu", Meaning::Remainder { signed: false }),
+    ("rems", Meaning::Remainder { signed: true }),
     ("clmul_low", Meaning::CarrylessMultiply(Product::Low)),
     ("clmul_high", Meaning::CarrylessMultiply(Product::High)),
     ("mod_add", Meaning::Modular(ModularOperation::Add)),
@@ -45,6 +51,7 @@ pub const MEANINGS: &[(&str, Meaning)] = &[
     ("field_mul", Meaning::Field(FieldOperation::Mul)),
     ("binary_field_square", Meaning::Field(FieldOperation::Square)),
     ("load", Meaning::Load { bytes: 4 }),
+    ("load_signed", Meaning::LoadSigned { bytes: 1 }),
     ("store", Meaning::Store { bytes: 4 }),
     ("load_pair", Meaning::LoadPair),
     ("store_pair", Meaning::StorePair),
@@ -85,8 +92,27 @@ pub const MEANINGS: &[(&str, Meaning)] = &[
     ("complex_move", Meaning::Complex(ComplexOperation::Move)),
     ("accumulate_add", Meaning::Complex(ComplexOperation::Accumulate { subtract: false })),
     ("accumulate_sub", Meaning::Complex(ComplexOperation::Accumulate { subtract: true })),
-    ("function", Meaning::Function { number: 0, sources: [0; 4], words: 1 }),
+    ("function", FUNCTION),
 ];
+
+const FUNCTION: Meaning = Meaning::Function { number: 0, sources: [0; 4], words: 1 };
+
+/// The meanings that are functions of the language, and are found as custom instructions are.
+const WRITTEN_OUT: [(&str, &str); 2] = [
+    ("mul_add", "pub fn mul_add(a: u32, b: u32, c: u32) -> u32 { a * b + c }"),
+    ("mul_sub", "pub fn mul_sub(a: u32, b: u32, c: u32) -> u32 { c - a * b }"),
+];
+
+pub fn written_out(does: &str) -> Option<&'static str> {
+    WRITTEN_OUT.iter().find(|(name, _)| *name == does).map(|(_, text)| *text)
+}
+
+impl super::CustomFunction {
+    /// Whether the machine file has its source.
+    pub fn is_users_own(&self) -> bool {
+        WRITTEN_OUT.iter().all(|(_, text)| *text != self.text)
+    }
+}
 
 impl Meaning {
     /// The `does` that gives it with no other key.

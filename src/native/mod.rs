@@ -4,9 +4,9 @@ mod harness;
 mod words;
 
 use std::ffi::OsString;
-use std::io::{self, Read, Seek, Write};
+use std::io::{Read, Write};
 use std::path::PathBuf;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 use std::{env, fs, thread};
@@ -18,14 +18,11 @@ use crate::data::{Signature, TrapKind, Type, Value, bits};
 use crate::diagnostics::{Code, Diagnostic, Sources, Span};
 use crate::ir::Module;
 use crate::opt::pipeline::Log;
-use crate::transient::{Folder, Process};
+use crate::transient::{Exit, Folder, Process, finish};
 
 /// A run may take this long to start, and then a time for each cycle that it is allowed.
 const START: Duration = Duration::from_secs(2);
 const NANOSECONDS_PER_CYCLE: u64 = 40;
-
-/// The most lines of another program's complaint that an error repeats.
-const MOST_LINES: usize = 30;
 
 pub struct Native {
     code: c::Code,
@@ -42,11 +39,6 @@ pub enum Stopped {
     Fault,
     OutOfTime(Duration),
     Failed(Diagnostic),
-}
-
-fn with_complaint(mut error: Diagnostic, exit: &Exit) -> Diagnostic {
-    error.notes.extend(String::from_utf8_lossy(&exit.complaint).lines().take(MOST_LINES).map(str::to_owned));
-    error
 }
 
 /// Builds the folder's `kernel.c`, and gives the program.
@@ -69,28 +61,8 @@ fn compile(folder: &Folder) -> Result<PathBuf, Diagnostic> {
     let built = [program.with_extension("exe"), program].into_iter().find(|path| path.exists());
     built.filter(|_| exit.status.success()).ok_or_else(|| {
         let message = format!("the C compiler `{}` built no program ({})", line.join(" "), exit.status);
-        with_complaint(
-            Diagnostic::new(Code::NoCCompiler, message).with_help("check `CC` and `CFLAGS`"),
-            &exit,
-        )
+        exit.quoted_in(Diagnostic::new(Code::NoCCompiler, message).with_help("check `CC` and `CFLAGS`"))
     })
-}
-
-/// How a process ended.
-struct Exit {
-    status: ExitStatus,
-    complaint: Vec<u8>,
-}
-
-/// Starts a command, lets `attend` deal with it, and waits for its end.
-fn finish<T>(mut command: Command, attend: impl FnOnce(&mut Process) -> T) -> io::Result<(T, Exit)> {
-    let (mut errors, mut complaint) = (tempfile::tempfile()?, Vec::new());
-    let mut process = Process::spawn(command.stderr(errors.try_clone()?))?;
-    let answer = attend(&mut process);
-    let status = process.wait()?;
-    errors.rewind()?;
-    errors.read_to_end(&mut complaint)?;
-    Ok((answer, Exit { status, complaint }))
 }
 
 impl Native {
@@ -128,7 +100,7 @@ impl Native {
         let crashed = || {
             let error =
                 Diagnostic::new(Code::Crashed, format!("the native program failed ({})", exit.status));
-            Stopped::Failed(with_complaint(error, &exit))
+            Stopped::Failed(exit.quoted_in(error))
         };
         let (&status, mut bytes) =
             output.split_last().filter(|_| exit.status.success()).ok_or_else(crashed)?;

@@ -44,6 +44,10 @@ pub struct Resources {
     pub slots: u32,
     /// By [`Work`].
     pub timings: [Timing; Work::ALL.len()],
+    /// What a branch that is taken adds, at most.
+    pub transfer_cycles: u32,
+    /// Of the branch that repeats a loop: its stall, and its delay slots.
+    pub loop_cycles: [u32; 2],
 }
 
 impl Default for Resources {
@@ -52,6 +56,8 @@ impl Default for Resources {
             registers: 16,
             slots: 1,
             timings: Work::ALL.map(|_| Timing { unit: 0, rate: 1.0, latency: 1 }),
+            transfer_cycles: 0,
+            loop_cycles: [0; 2],
         }
     }
 }

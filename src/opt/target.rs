@@ -149,7 +149,7 @@ impl Target {
         if take_turns {
             self.turns = copies;
         } else {
-            let Resources { registers, slots, timings } = &mut self.resources;
+            let Resources { registers, slots, timings, .. } = &mut self.resources;
             (*registers, *slots) = (*registers / copies, slots.div_ceil(copies));
             // Elsewhere the lanes have clusters of their own.
             self.spare_registers /= if self.clusters > 1 { copies } else { 1 };

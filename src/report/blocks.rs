@@ -36,10 +36,9 @@ pub fn split(built: &Built, steps: &[Step], counts: &[u64]) -> Vec<Block> {
     let bundles = &built.program.bundles;
     let bounds: BTreeMap<usize, Bound> = built.bounds.iter().copied().collect();
     let mut starts: BTreeSet<usize> = bounds.keys().copied().chain([0, bundles.len()]).collect();
-    for (index, bundle) in bundles.iter().enumerate() {
-        if let Some(control) =
-            bundle.control.as_ref().filter(|control| !matches!(control, Control::TrapIf { .. }))
-        {
+    let transfer = |bundle: usize| built.program.transfer_after(bundle, &built.graphs.machine);
+    for index in 0..bundles.len() {
+        if let Some(control) = transfer(index) {
             starts.extend(control.target().into_iter().chain([index + 1]));
         }
     }
@@ -47,10 +46,12 @@ pub fn split(built: &Built, steps: &[Step], counts: &[u64]) -> Vec<Block> {
     let block_at = |bundle: usize| starts.partition_point(|&start| start < bundle);
     let step_at = |bundle: usize| steps.partition_point(|step| step.bundle < bundle);
     let block = |(index, (&start, &end)): (usize, (&usize, &usize))| {
-        let (successors, callee) = match bundles[end - 1].control {
-            None | Some(Control::TrapIf { .. }) => (vec![index + 1], None),
+        let (successors, callee) = match transfer(end - 1).cloned() {
+            None | Some(Control::TrapIf { .. } | Control::Loop { .. }) => (vec![index + 1], None),
             Some(Control::Call { target }) => (vec![index + 1], Some(block_at(target))),
-            Some(Control::Branch { target, .. }) => (vec![index + 1, block_at(target)], None),
+            Some(Control::Branch { target, .. } | Control::EndLoop { target }) => {
+                (vec![index + 1, block_at(target)], None)
+            }
             Some(Control::Jump { target }) => (vec![block_at(target)], None),
             Some(Control::Return | Control::Trap { .. } | Control::Halt) => (Vec::new(), None),
         };

@@ -31,6 +31,8 @@ impl Profile<'_> {
             Cause::Control => "a bundle holds only one branch or check, so they take",
             Cause::ReadPorts => "reading its operands alone takes",
             Cause::WritePorts => "writing its results alone takes",
+            Cause::TakenBranches => "the stalls after them take",
+            Cause::Misses => "waiting for memory takes",
         };
         let (name, total) = (&self.built.program.signature.name, grouped(self.figures.cycles));
         let bound = format!("{}: {reason} {} of its {total} cycles", self.bound.cause, grouped(cycles));
@@ -150,6 +152,8 @@ Cause::CriticalPath | Cause::Recurrence => match self.slowest_on_paths() {
             }
             Cause::Pool => "Give those units less to do, or let one more offer their operations.".to_owned(),
             Cause::Control => "Branch less. `#[unroll]` removes a loop's branch, and `select` that of an `if`.".to_owned(),
+            Cause::TakenBranches => "Take fewer branches: `#[unroll]` removes a loop's. Or try `--vary control.hardware_loop=false,true`.".to_owned(),
+            Cause::Misses => format!("Touch less memory, or try {}.", doubled("cache.line_bytes", machine.cache.line_bytes)),
             Cause::ReadPorts => {
                 let file = self.busiest_file(|file| (&self.files[file.index()].reads, machine[file].read_ports));
                 let key = format!("files.{}.read_ports", machine[file].name);

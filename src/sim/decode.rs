@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use crate::asm::{Address, Bundle, Control, Instruction, PageSlot, Program, Register, Source};
+use crate::asm::{Address, Bundle, Control, Guard, Instruction, PageSlot, Program, Register, Source};
 use crate::machine::{ComplexOperation, LoadedPage, Machine, Meaning, Page, Span};
 
 pub type Cell = u32;
@@ -29,8 +29,10 @@ pub struct Simulator<'a> {
 pub struct DecodedBundle<'a> {
     pub steps: Range<usize>,
     pub control: Option<&'a Control>,
-    /// The two sides of the control transfer's condition, if it has one.
+    /// The two sides of the control transfer's condition, or its count.
     pub compared: [Cell; 2],
+    /// Whether it accesses memory, and the machine may then stall.
+    pub may_wait: bool,
 }
 
 pub struct Step {
@@ -45,13 +47,46 @@ pub struct Step {
 
 /// Unused sources are the immediate zero, so that every step of a kind reads as many cells.
 pub enum Operands {
-    Narrow { sources: [Cell; NARROW_SOURCES], xored: Cell, result: Cell },
-    Complex { operation: ComplexOperation, sources: [Cell; 4], results: [Cell; 2] },
+    Narrow {
+        sources: [Cell; NARROW_SOURCES],
+        xored: Cell,
+        result: Cell,
+    },
+    Complex {
+        operation: ComplexOperation,
+        sources: [Cell; 4],
+        results: [Cell; 2],
+    },
     Wide(Box<WideOperands>),
-    Load { address: Sum, bytes: u8, result: Cell },
-    Store { address: Sum, bytes: u8, value: Cell },
-    LoadPair { address: Sum, results: [Cell; 2] },
-    StorePair { address: Sum, values: [Cell; 2] },
+    Load {
+        address: Sum,
+        bytes: u8,
+        result: Cell,
+    },
+    LoadSigned {
+        address: Sum,
+        bytes: u8,
+        result: Cell,
+    },
+    /// A step that is taken only if the cell is zero, or only if it is not.
+    Guarded {
+        guard: Cell,
+        if_zero: bool,
+        step: Box<Step>,
+    },
+    Store {
+        address: Sum,
+        bytes: u8,
+        value: Cell,
+    },
+    LoadPair {
+        address: Sum,
+        results: [Cell; 2],
+    },
+    StorePair {
+        address: Sum,
+        values: [Cell; 2],
+    },
 }
 
 pub struct WideOperands {
@@ -66,6 +101,10 @@ pub struct Sum {
     pub base: Cell,
     pub index: Cell,
     pub scale: u32,
+    /// The bits of the address that must be zero.
+    pub unaligned: u8,
+    /// The position of its instruction in the bundle.
+    pub instruction: u8,
 }
 
 impl<'a> Simulator<'a> {
@@ -140,40 +179,60 @@ impl<'a> Decoder<'a> {
             let step = Step {
                 meaning,
                 literal: instruction.literal.unwrap_or(0),
-                delay: (delay > 0 || instruction.results.iter().copied().any(is_read)).then_some(delay),
+                delay: (delay > 0
+                    || instruction.guard.is_some()
+                    || instruction.results.iter().copied().any(is_read))
+                .then_some(delay),
                 pages,
-                operands: self.operands(instruction),
+                operands: self.operands(instruction, index),
             };
-            self.simulator.steps.push(step);
+            self.push(step, instruction.guard);
             if let Some((base, step)) = instruction.increment() {
                 let (result, zero) = (self.register(base), self.immediate(0));
                 let operands =
                     Operands::Narrow { sources: [result, self.immediate(step), zero], xored: zero, result };
                 let delay = is_read(base).then_some(0);
-                self.simulator.steps.push(Step {
-                    meaning: Meaning::Add(if machine.word_bits == 32 {
-                        Span::Words(1)
-                    } else {
-                        Span::Lanes(32)
-                    }),
-                    literal: 0,
-                    delay,
-                    pages,
-                    operands,
-                });
+                self.push(
+                    Step {
+                        meaning: Meaning::Add(if machine.word_bits == 32 {
+                            Span::Words(1)
+                        } else {
+                            Span::Lanes(32)
+                        }),
+                        literal: 0,
+                        delay,
+                        pages,
+                        operands,
+                    },
+                    instruction.guard,
+                );
             }
         }
-        let compared = control.and_then(Control::condition).map_or([0; 2], |condition| {
-            [&condition.left, &condition.right].map(|side| self.source_word(side, 0))
-        });
+        let mut sources = control.into_iter().flat_map(Control::sources);
+        let compared = [(); 2].map(|()| sources.next().map_or(0, |source| self.source_word(source, 0)));
         self.simulator.bundles.push(DecodedBundle {
             steps: start..self.simulator.steps.len(),
             control,
             compared,
+            may_wait: (machine.addressing.banks > 0 || machine.cache.miss_cycles > 0)
+                && bundle.instructions.iter().any(|instruction| instruction.address.is_some()),
         });
     }
 
-    fn operands(&mut self, instruction: &Instruction) -> Operands {
+    fn push(&mut self, step: Step, guard: Option<Guard>) {
+        self.simulator.steps.push(match guard {
+            Some(Guard { register, if_zero }) => Step {
+                meaning: step.meaning,
+                literal: step.literal,
+                delay: step.delay,
+                pages: step.pages,
+                operands: Operands::Guarded { guard: self.register(register), if_zero, step: Box::new(step) },
+            },
+            None => step,
+        });
+    }
+
+    fn operands(&mut self, instruction: &Instruction, index: usize) -> Operands {
         let operation = &self.simulator.machine[instruction.operation];
         let zero = self.immediate(0);
         let mut sources = Vec::new();
@@ -186,8 +245,14 @@ impl<'a> Decoder<'a> {
             false => vec![zero; results.len()],
         };
         let source = |index: usize| sources.get(index).copied().unwrap_or(zero);
-        match (operation.meaning, instruction.address.map(|address| self.sum(address))) {
+        match (
+            operation.meaning,
+            instruction.address.map(|address| self.sum(address, operation.meaning, index as u8)),
+        ) {
             (Meaning::Load { bytes }, Some(address)) => Operands::Load { address, bytes, result: results[0] },
+            (Meaning::LoadSigned { bytes }, Some(address)) => {
+                Operands::LoadSigned { address, bytes, result: results[0] }
+            }
             (Meaning::Store { bytes }, Some(address)) => {
                 Operands::Store { address, bytes, value: sources[0] }
             }
@@ -213,14 +278,15 @@ impl<'a> Decoder<'a> {
         }
     }
 
-    fn sum(&mut self, address: Address) -> Sum {
+    fn sum(&mut self, address: Address, meaning: Meaning, instruction: u8) -> Sum {
         let (base, index, scale) = match address {
             Address::Absolute(address) => (self.immediate(address), self.immediate(0), 1),
             Address::Offset { base, offset } => (self.register(base), self.immediate(offset), 1),
             Address::PostIncrement { base, .. } => (self.register(base), self.immediate(0), 1),
             Address::Indexed { base, index, scale } => (self.register(base), self.register(index), scale),
         };
-        Sum { base, index, scale: scale.into() }
+        let unaligned = self.simulator.machine.alignment(meaning.bytes().unwrap_or(1)) - 1;
+        Sum { base, index, scale: scale.into(), unaligned: unaligned as u8, instruction }
     }
 
     fn source_word(&mut self, source: &Source, word: usize) -> Cell {

@@ -3,15 +3,17 @@
 use std::ops::Range;
 
 use super::decode::{Cell, DecodedBundle, NARROW_SOURCES, Operands, Simulator, Step, Sum, WideOperands};
-use super::{Cause, Fault};
+use super::{Cache, Cause, Fault, Stalls};
 use crate::asm::{Control, Register};
 use crate::data::{Type, Value};
+use crate::machine::{Datapath, Numbers};
 
 /// Everything about a run that changes from cycle to cycle.
 #[derive(Clone, Debug)]
 pub struct State {
-    /// The cycles completed.
+    /// The cycles completed, but for the stalls.
     pub cycle: u64,
+    pub stalls: Stalls,
     /// The bundle that issues next.
     pub bundle: usize,
     pub halted: bool,
@@ -22,7 +24,18 @@ pub struct State {
     pub(super) arriving: Vec<Vec<u32>>,
     /// The stores of the bundle at hand.
     pub(super) stores: Vec<Store>,
-    pub(super) return_stack: Vec<usize>,
+    pub(super) sequencer: Sequencer,
+    /// Only if a miss costs cycles.
+    pub(super) cache: Option<Cache>,
+}
+
+/// What decides, beside the code, which bundles follow.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Sequencer {
+    return_stack: Vec<usize>,
+    /// The last delay slot of a transfer that is taken, and where that goes.
+    pending: Option<(usize, usize)>,
+    loop_count: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -69,7 +82,9 @@ impl Simulator<'_> {
             cells: Cells { limbs, written },
             arriving: vec![Vec::new(); longest.next_power_of_two()],
             stores: Vec::new(),
-            return_stack: Vec::new(),
+            sequencer: Sequencer::default(),
+            stalls: Stalls::default(),
+            cache: (self.machine.cache.miss_cycles > 0).then(|| Cache::new(self.machine.cache)),
         }
     }
 
@@ -97,6 +112,9 @@ impl Simulator<'_> {
     ) -> Result<(), Stop> {
         while !state.halted && state.cycle < until {
             let bundle = &self.bundles[state.bundle];
+            if bundle.may_wait {
+                self.wait_for_memory(state);
+            }
             for step in &self.steps[bundle.steps.clone()] {
                 self.issue::<WORD>(step, state, observe)?;
             }
@@ -122,7 +140,7 @@ impl Simulator<'_> {
             Operands::Narrow { sources: [a, b, c], xored, result } => {
                 let sources: [[u32; WORD]; NARROW_SOURCES] = [state.read(a)?, state.read(b)?, state.read(c)?];
                 let mut limbs = [0; WORD];
-                self.evaluate(step, WORD, sources.as_flattened(), &mut limbs);
+                step.meaning.compute(&mut self.datapath(step), WORD, sources.as_flattened(), &mut limbs);
                 self.deliver(step, result, xor(limbs, state.read(xored)?), state, observe);
             }
             Operands::Wide(ref operands) => self.issue_wide::<WORD>(step, operands, state, observe)?,
@@ -130,13 +148,30 @@ impl Simulator<'_> {
                 let limbs = state.load::<WORD>(state.address::<WORD>(address, bytes.into())?);
                 self.deliver(step, result, limbs, state, observe);
             }
+            Operands::LoadSigned { address, bytes, result } => {
+                let (mut limbs, above) =
+                    (state.load::<WORD>(state.address::<WORD>(address, bytes.into())?), 32 - 8 * bytes);
+                limbs[0] = ((limbs[0] << above) as i32 >> above) as u32;
+                self.deliver(step, result, limbs, state, observe);
+            }
+            Operands::Guarded { guard, if_zero, ref step } => {
+                if (state.read::<WORD>(guard)? == [0; WORD]) == if_zero {
+                    self.issue_guarded::<WORD>(step, state, observe)?
+                }
+            }
             Operands::Store { address, bytes, value } => {
                 state.store::<WORD>(state.address::<WORD>(address, bytes.into())?, state.read(value)?)?;
             }
             // Only registers of one limb form pairs.
             Operands::Complex { operation, sources: [a, b, c, d], results } => {
                 let parts: [[u32; 1]; 4] = [state.read(a)?, state.read(b)?, state.read(c)?, state.read(d)?];
-                self.deliver_pair(step, results, operation.evaluate(parts.as_flattened()), state, observe);
+                self.deliver_pair(
+                    step,
+                    results,
+                    operation.compute(&mut self.datapath(step), parts.as_flattened()),
+                    state,
+                    observe,
+                );
             }
             Operands::LoadPair { address, results } => {
                 self.deliver_pair(step, results, state.load(state.address::<1>(address, 8)?), state, observe);
@@ -147,6 +182,16 @@ impl Simulator<'_> {
             }
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn issue_guarded<const WORD: usize>(
+        &self,
+        step: &Step,
+        state: &mut State,
+        observe: &mut impl FnMut(Event),
+    ) -> Result<(), Stop> {
+        self.issue::<WORD>(step, state, observe)
     }
 
     /// Out of line, so that the common case stays small.
@@ -163,7 +208,12 @@ impl Simulator<'_> {
             *limbs = state.read(cell)?;
         }
         let results = &mut [[0; WORD]; 4][..operands.results.len()];
-        self.evaluate(step, WORD, sources.as_flattened(), results.as_flattened_mut());
+        step.meaning.compute(
+            &mut self.datapath(step),
+            WORD,
+            sources.as_flattened(),
+            results.as_flattened_mut(),
+        );
         for (limbs, &(xored, _)) in results.iter_mut().zip(&operands.results) {
             *limbs = xor(*limbs, state.read(xored)?);
         }
@@ -174,14 +224,8 @@ impl Simulator<'_> {
     }
 
     #[inline(always)]
-    fn evaluate(&self, step: &Step, word: usize, sources: &[u32], result: &mut [u32]) {
-        step.meaning.evaluate(
-            word,
-            sources,
-            step.literal,
-            |index| &self.pages[step.pages[index] as usize],
-            result,
-        );
+    fn datapath(&self, step: &Step) -> impl Datapath<Limb = u32> {
+        Numbers { literal: step.literal, page: |index: usize| &self.pages[step.pages[index] as usize] }
     }
 
     #[inline(always)]
@@ -233,30 +277,62 @@ impl Simulator<'_> {
     /// The bundle that follows.
     #[inline(always)]
     fn transfer<const WORD: usize>(&self, bundle: &DecodedBundle, state: &mut State) -> Result<usize, Stop> {
-        let next = state.bundle + 1;
-        let Some(control) = bundle.control else { return Ok(next) };
-        if let Some(condition) = control.condition() {
-            let [left, right] = bundle.compared;
-            if !condition.comparison.holds(&state.read::<WORD>(left)?, &state.read::<WORD>(right)?) {
-                return Ok(next);
+        if let Some(control) = bundle.control
+            && let Some(target) = self.target::<WORD>(control, bundle.compared, state)?
+        {
+            if !control.is_delayed() {
+                return Ok(target);
             }
+            state.sequencer.pending =
+                Some((state.bundle + self.machine.control.delay_slots as usize, target));
         }
-        match *control {
-            Control::Jump { target } | Control::Branch { target, .. } => Ok(target),
-            Control::Call { .. } if state.return_stack.len() == self.machine.call_depth as usize => {
-                Err(Stop::CallsTooDeep)
+        Ok(match state.sequencer.pending.take_if(|(last, _)| *last == state.bundle) {
+            Some((_, target)) => {
+                state.stalls.branches += u64::from(self.machine.control.branch_cycles);
+                target
+            }
+            None => state.bundle + 1,
+        })
+    }
+
+    /// `None` if the transfer is not taken.
+    #[inline(always)]
+    fn target<const WORD: usize>(
+        &self,
+        control: &Control,
+        [left, right]: [Cell; 2],
+        state: &mut State,
+    ) -> Result<Option<usize>, Stop> {
+        if let Some(condition) = control.condition()
+            && !condition.comparison.holds(&state.read::<WORD>(left)?, &state.read::<WORD>(right)?)
+        {
+            return Ok(None);
+        }
+        let Sequencer { return_stack, loop_count, .. } = &mut state.sequencer;
+        Ok(match *control {
+            Control::Jump { target } | Control::Branch { target, .. } => Some(target),
+            Control::Call { .. } if return_stack.len() == self.machine.call_depth as usize => {
+                return Err(Stop::CallsTooDeep);
             }
             Control::Call { target } => {
-                state.return_stack.push(next);
-                Ok(target)
+                return_stack.push(state.bundle + 1 + self.machine.control.delay_slots as usize);
+                Some(target)
             }
-            Control::Return => state.return_stack.pop().ok_or(Stop::ReturnWithoutCall),
-            Control::TrapIf { site, .. } | Control::Trap { site } => Err(Stop::Trap(site as u32)),
+            Control::Return => Some(return_stack.pop().ok_or(Stop::ReturnWithoutCall)?),
+            Control::TrapIf { site, .. } | Control::Trap { site } => return Err(Stop::Trap(site as u32)),
             Control::Halt => {
                 state.halted = true;
-                Ok(state.bundle)
+                Some(state.bundle)
             }
-        }
+            Control::Loop { .. } => {
+                state.sequencer.loop_count = state.read::<WORD>(left)?[0];
+                None
+            }
+            Control::EndLoop { target } => {
+                *loop_count = loop_count.wrapping_sub(1);
+                (*loop_count != 0).then_some(target)
+            }
+        })
     }
 
     /// Writes the results that arrive in this cycle, and the bundle's stores.
@@ -288,6 +364,7 @@ impl Simulator<'_> {
                 Cause::Unwritten { register: self.registers[cell as usize].name(self.machine) }
             }
             Stop::OutsideMemory(address) => Cause::OutsideMemory { address, size: self.machine.memory_bytes },
+            Stop::Misaligned(address) => Cause::Misaligned { address },
             Stop::StoredTwice(address) => Cause::StoredTwice { address },
             Stop::CallsTooDeep => Cause::CallsTooDeep { depth: self.machine.call_depth },
             Stop::ReturnWithoutCall => Cause::ReturnWithoutCall,
@@ -306,6 +383,7 @@ enum Stop {
     Trap(u32),
     Unwritten(Cell),
     OutsideMemory(u32),
+    Misaligned(u32),
     StoredTwice(u32),
     CallsTooDeep,
     ReturnWithoutCall,
@@ -319,7 +397,11 @@ impl State {
     }
 
     pub(super) fn fault(&self, cause: Cause) -> Fault {
-        Fault { cause: Box::new(cause), bundle: self.bundle, cycle: self.cycle }
+        Fault { cause: Box::new(cause), bundle: self.bundle, cycle: self.elapsed() }
+    }
+
+    pub fn elapsed(&self) -> u64 {
+        self.cycle + self.stalls.total()
     }
 
     #[inline(always)]
@@ -341,6 +423,9 @@ impl State {
         let address = self.read::<WORD>(sum.base)?[0].wrapping_add(scaled);
         if u64::from(address) + length as u64 > self.memory.len() as u64 {
             return Err(Stop::OutsideMemory(address));
+        }
+        if address as u8 & sum.unaligned != 0 {
+            return Err(Stop::Misaligned(address));
         }
         Ok(address as usize..address as usize + length)
     }

@@ -27,6 +27,9 @@ pub enum Cause {
         address: u32,
         size: u32,
     },
+    Misaligned {
+        address: u32,
+    },
     CallsTooDeep {
         depth: u32,
     },
@@ -44,9 +47,10 @@ impl Cause {
         match self {
             Cause::Trap { .. } => Code::Trapped,
             Cause::OutOfCycles => Code::OutOfCycles,
-            Cause::OutsideMemory { .. } | Cause::CallsTooDeep { .. } | Cause::ReturnWithoutCall => {
-                Code::Crashed
-            }
+            Cause::OutsideMemory { .. }
+            | Cause::Misaligned { .. }
+            | Cause::CallsTooDeep { .. }
+            | Cause::ReturnWithoutCall => Code::Crashed,
             Cause::Unwritten { .. } => Code::UnwrittenRegister,
             Cause::StoredTwice { .. } => Code::DoubleWrite,
         }
@@ -61,6 +65,7 @@ impl fmt::Display for Fault {
             Cause::OutsideMemory { address, size } => {
                 write!(formatter, "an access at {address:#x} is outside memory, which ends at {size:#x}")
             }
+            Cause::Misaligned { address } => write!(formatter, "an access at {address:#x} is not aligned"),
             Cause::CallsTooDeep { depth } => {
                 write!(formatter, "calls nest deeper than the {depth} that the machine allows")
             }

@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::asm::{Lanes, Program};
+use crate::asm::{Constant, Lanes, Program};
 use crate::data::{Type, Value};
 use crate::diagnostics::{Code, Diagnostic};
 use crate::machine::Machine;
@@ -29,13 +29,15 @@ pub fn load(
 ) -> Result<(Vec<u8>, Layout), Diagnostic> {
     let (mut memory, lanes) = (vec![0; machine.memory_bytes as usize], program.lanes);
     let mut layout = Layout { lanes, end: program.static_bytes, arguments: Vec::new(), outputs: Vec::new() };
-    let mut write = |banks: Lanes, address: u32, bytes: &[u8]| {
-        for start in banks.copies(address).filter(|_| !bytes.is_empty()) {
+    for Constant { address, bytes } in program.initial_memory() {
+        memory[address as usize..][..bytes.len()].copy_from_slice(&bytes);
+    }
+    let mut write = |address: u32, bytes: &[u8]| {
+        for start in lanes.served().copies(address).filter(|_| !bytes.is_empty()) {
             memory[start as usize..][..bytes.len()].copy_from_slice(bytes);
         }
         address..address + bytes.len() as u32
     };
-    program.constants.iter().for_each(|constant| _ = write(lanes, constant.address, &constant.bytes));
     let parameters = program.signature.parameters.iter().zip(&program.parameter_addresses);
     for (number, ((parameter, &declared), argument)) in parameters.zip(arguments).enumerate() {
         let mut address = declared;
@@ -52,19 +54,14 @@ pub fn load(
             }
             (address, layout.end) = (start as u32, (start + size) as u32);
             let header = [address.to_le_bytes(), length.to_le_bytes()];
-            layout.arguments.push((number, write(lanes.served(), declared, header.as_flattened())));
+            layout.arguments.push((number, write(declared, header.as_flattened())));
         }
-        layout.arguments.push((number, write(lanes.served(), address, &argument.bytes)));
+        layout.arguments.push((number, write(address, &argument.bytes)));
         if parameter.mode.is_mutable() {
             layout.outputs.push((argument.ty.clone(), address));
         }
     }
     layout.outputs.push((program.signature.result.clone(), program.result_address));
-    if let Some(address) = lanes.offset_at {
-        for offset in lanes.copies(0) {
-            memory[(address + offset) as usize..][..4].copy_from_slice(&offset.to_le_bytes());
-        }
-    }
     Ok((memory, layout))
 }
 

@@ -3,20 +3,24 @@
 //! A [`Simulator`] is the program decoded, and never changes. A [`State`] is everything that does,
 //! so a run can be stopped at any cycle, cloned, altered and continued.
 
+mod cache;
 mod decode;
 mod execute;
 mod fault;
 mod loader;
 mod probe;
+mod stalls;
 #[cfg(test)]
 mod tests;
 mod trace;
 
+pub use cache::Cache;
 pub use decode::Simulator;
 pub use execute::{Event, State};
 pub use fault::{Cause, Fault};
 pub use loader::{Layout, load};
 pub use probe::{Access, Snapshot};
+pub use stalls::Stalls;
 
 use crate::asm::Program;
 use crate::data::{TrapKind, Value};
@@ -29,7 +33,9 @@ pub struct Outcome {
     pub result: Value,
     /// The `&mut` parameters, in order.
     pub outputs: Vec<Value>,
+    /// One for each bundle that ran, and the stalls.
     pub cycles: u64,
+    pub stalls: Stalls,
     /// How often each bundle ran.
     pub bundle_counts: Vec<u64>,
 }
@@ -59,8 +65,8 @@ pub fn run(
         None => simulator.advance(&mut state, max_cycles, &mut |_| {}),
     }
     .map_err(Failure::Fault)?;
-    if !state.halted {
-        return Err(Failure::Fault(state.fault(Cause::OutOfCycles)));
+    if !state.halted || state.elapsed() > max_cycles {
+        return Err(Failure::Fault(Fault { cycle: max_cycles, ..state.fault(Cause::OutOfCycles) }));
     }
     let Some(mut outputs) = layout.values(&state.memory) else {
         let cause = Cause::Trap { kind: TrapKind::Fault, position: None, shown: Vec::new() };
@@ -69,7 +75,8 @@ pub fn run(
     Ok(Outcome {
         result: outputs.pop().expect("the result is the last output"),
         outputs,
-        cycles: state.cycle,
+        cycles: state.elapsed(),
+        stalls: state.stalls,
         bundle_counts: state.bundle_counts,
     })
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::decode::{Cell, Operands};
-use super::execute::Cells;
+use super::execute::{Cells, Sequencer};
 use super::{Simulator, State};
 use crate::asm::Register;
 
@@ -12,6 +12,8 @@ pub struct Access {
     /// It may lie outside memory.
     pub bytes: Range<u32>,
     pub is_store: bool,
+    /// The position of its instruction in the bundle.
+    pub instruction: usize,
 }
 
 /// A state without its memory, and the registers of it that matter.
@@ -19,7 +21,7 @@ pub struct Snapshot {
     bundle: usize,
     cells: Cells,
     arriving: Vec<Vec<u32>>,
-    return_stack: Vec<usize>,
+    sequencer: Sequencer,
     live: Vec<Cell>,
 }
 
@@ -41,15 +43,29 @@ impl Simulator<'_> {
     pub fn accesses(&self, state: &State) -> impl Iterator<Item = Access> {
         let low = |cell: Cell| state.cells.limbs[cell as usize * self.machine.word_limbs()];
         self.steps[self.bundles[state.bundle].steps.clone()].iter().filter_map(move |step| {
+            let step = match &step.operands {
+                Operands::Guarded { guard, if_zero, step } => {
+                    let limbs = &state.cells.limbs[*guard as usize * self.machine.word_limbs()..]
+                        [..self.machine.word_limbs()];
+                    (limbs.iter().all(|&limb| limb == 0) == *if_zero).then_some(&**step)?
+                }
+                _ => step,
+            };
             let (sum, bytes, is_store) = match step.operands {
-                Operands::Load { address, bytes, .. } => (address, bytes, false),
+                Operands::Load { address, bytes, .. } | Operands::LoadSigned { address, bytes, .. } => {
+                    (address, bytes, false)
+                }
                 Operands::Store { address, bytes, .. } => (address, bytes, true),
                 Operands::LoadPair { address, .. } => (address, 8, false),
                 Operands::StorePair { address, .. } => (address, 8, true),
                 _ => return None,
             };
             let start = low(sum.base).wrapping_add(low(sum.index).wrapping_mul(sum.scale));
-            Some(Access { bytes: start..start.saturating_add(bytes.into()), is_store })
+            Some(Access {
+                bytes: start..start.saturating_add(bytes.into()),
+                is_store,
+                instruction: sum.instruction.into(),
+            })
         })
     }
 
@@ -64,7 +80,7 @@ impl Simulator<'_> {
         state.bundle == snapshot.bundle
             && snapshot.live.iter().all(is_same)
             && state.arriving == snapshot.arriving
-            && state.return_stack == snapshot.return_stack
+            && state.sequencer == snapshot.sequencer
     }
 }
 
@@ -81,18 +97,19 @@ impl State {
             bundle: self.bundle,
             cells: self.cells.clone(),
             arriving: self.arriving.clone(),
-            return_stack: self.return_stack.clone(),
+            sequencer: self.sequencer.clone(),
             live: Vec::new(),
         }
     }
 
-    /// Becomes `other` in all but its memory, which is too large to copy often, and its counts.
+    /// Becomes `other` in all but its memory and cache, which are too large to copy often, and its counts.
     pub fn resume_from(&mut self, other: &State) {
         (self.cycle, self.bundle, self.halted) = (other.cycle, other.bundle, other.halted);
         self.cells.limbs.copy_from_slice(&other.cells.limbs);
         self.cells.written.copy_from_slice(&other.cells.written);
         self.arriving.clone_from(&other.arriving);
-        self.return_stack.clone_from(&other.return_stack);
+        self.sequencer.clone_from(&other.sequencer);
+        self.stalls = other.stalls;
         self.stores.clear();
     }
 }

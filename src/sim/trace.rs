@@ -13,8 +13,9 @@ impl Simulator<'_> {
         let machine = self.machine;
         let bundles = self.program.bundle_lines(machine);
         while !state.halted && state.cycle < until {
-            let mut line = format!("{:>6} @{:<4} {{ {} }}", state.cycle, state.bundle, bundles[state.bundle]);
-            let mut separator = " -> ";
+            let mut line =
+                format!("{:>6} @{:<4} {{ {} }}", state.elapsed(), state.bundle, bundles[state.bundle]);
+            let (mut separator, stalled) = (" -> ", state.stalls.total());
             let outcome = self.advance(state, state.cycle + 1, &mut |event| {
                 let (place, digits): (String, String) = match event {
                     Event::Written { register, limbs } => (
@@ -29,6 +30,9 @@ impl Simulator<'_> {
                 line += &format!("{separator}{place} = 0x{digits}");
                 separator = ", ";
             });
+            if state.stalls.total() > stalled {
+                line += &format!(" (stalls for {})", state.stalls.total() - stalled);
+            }
             write_line(&line);
             outcome?;
         }

@@ -8,6 +8,7 @@ use crate::machine::{Operation, Page};
 impl Checker<'_> {
     pub(super) fn layout(&mut self) {
         self.code();
+        self.delay_slots();
         self.memory();
         for (&slot, page) in &self.program.pages {
             if let Some(message) = self.page_fault(slot, page) {
@@ -22,7 +23,7 @@ impl Checker<'_> {
             let message = format!("the program has {count} bundles, and program memory holds {room}");
             self.report(Code::DoesNotFit, Place::Bundle(room), message);
         }
-        match self.program.bundles.last().map(|bundle| &bundle.control) {
+        match count.checked_sub(1).map(|last| self.program.transfer_after(last, self.machine)) {
             None => self.report(Code::BadControl, Place::Header, "the program has no bundles"),
             Some(Some(Control::Jump { .. } | Control::Return | Control::Trap { .. } | Control::Halt)) => {}
             Some(_) => {
@@ -35,6 +36,11 @@ impl Checker<'_> {
             if control.target().is_some_and(|target| target >= count) {
                 self.report(Code::BadControl, Place::Control { bundle }, "there is no bundle at the target");
             }
+            if matches!(control, Control::Loop { .. } | Control::EndLoop { .. })
+                && !self.machine.control.has_hardware_loop
+            {
+                self.report(Code::BadControl, Place::Control { bundle }, "this machine has no hardware loop");
+            }
             if let Some(site) = control.site().filter(|&site| site >= self.program.traps.len()) {
                 self.report(
                     Code::BadControl,
@@ -42,6 +48,30 @@ impl Checker<'_> {
                     format!("no `.trap {site}` is declared"),
                 );
             }
+        }
+    }
+
+    fn delay_slots(&mut self) {
+        let (bundles, slots) = (&self.program.bundles, self.machine.control.delay_slots as usize);
+        let is_slot = |bundle: usize| {
+            let earlier = bundles.iter().take(bundle).skip(bundle.saturating_sub(slots));
+            earlier.flat_map(|it| &it.control).any(Control::is_delayed)
+        };
+        for (bundle, control) in
+            bundles.iter().enumerate().filter_map(|(at, it)| Some((at, it.control.as_ref()?)))
+        {
+            let has = || counted(slots, "delay slot");
+            let message = match control.target() {
+                _ if control.is_delayed() && bundle + slots >= bundles.len() => {
+                    format!("the program ends within this transfer's {}", has())
+                }
+                _ if !control.is_in_line() && is_slot(bundle) => {
+                    format!("this stands within another transfer's {}", has())
+                }
+                Some(target) if is_slot(target) => format!("the target stands within a transfer's {}", has()),
+                _ => continue,
+            };
+            self.report(Code::BadControl, Place::Control { bundle }, message);
         }
     }
 

@@ -1,9 +1,9 @@
 //! Rules on one instruction or control transfer, taken by itself.
 
 use super::Checker;
-use crate::asm::{Address, Control, Instruction, Place, Register, Source};
+use crate::asm::{Address, Instruction, Place, Register, Source};
 use crate::diagnostics::{Code, counted};
-use crate::machine::{Meaning, Operand, Page};
+use crate::machine::{Immediates, Meaning, Operand, Page};
 
 impl Checker<'_> {
     pub(super) fn operands(&mut self) {
@@ -11,12 +11,12 @@ impl Checker<'_> {
             for (index, instruction) in contents.instructions.iter().enumerate() {
                 self.instruction(instruction, Place::Instruction { bundle, index });
             }
-            if let Some(condition) = contents.control.as_ref().and_then(Control::condition) {
-                let operand = Operand { words: 1, files: self.machine.all_files() };
-                let sides = [condition.left.clone(), condition.right.clone()];
-                self.sources(&sides, &[operand; 2], "a condition", Place::Control { bundle });
-                self.condition_reach(condition, Place::Control { bundle });
-            }
+            let (Some(control), place) = (&contents.control, Place::Control { bundle }) else { continue };
+            let sources = Vec::from_iter(control.sources().cloned());
+            let operands = vec![Operand { words: 1, files: self.machine.all_files() }; sources.len()];
+            let name = if control.condition().is_some() { "a condition" } else { "`loop`" };
+            self.sources(&sources, &operands, self.machine.control.immediates, name, place);
+            control.condition().inspect(|condition| self.condition_reach(condition, place));
         }
     }
 
@@ -28,7 +28,7 @@ impl Checker<'_> {
         if !operation.groups.contains(&group) {
             return self.report(Code::WrongClusters, place, machine.where_it_runs(instruction.operation));
         }
-        self.sources(&instruction.sources, &operation.sources, &name, place);
+        self.sources(&instruction.sources, &operation.sources, operation.immediates, &name, place);
         self.registers(&instruction.results, operation.result, || format!("the result of {name}"), place);
         self.reach(instruction, &name, place);
         self.pairs(instruction, &name, place);
@@ -62,10 +62,51 @@ impl Checker<'_> {
         if instruction.increment().is_some() && !machine.post_increment {
             self.report(Code::BadOperands, place, "this machine has no post-increment addressing");
         }
+        match instruction.address {
+            Some(Address::Offset { offset, .. } | Address::PostIncrement { step: offset, .. }) => {
+                self.immediate(offset, machine.addressing.offsets, || "an offset".to_owned(), place)
+            }
+            Some(Address::Absolute(address)) if u64::from(address) >= machine.addressing.reach() => {
+                let message =
+                    format!("an address with no register must be below {:#x}", machine.addressing.reach());
+                self.report(Code::BadImmediate, place, message);
+            }
+            Some(Address::Indexed { .. }) if !machine.addressing.is_indexed => {
+                self.report(Code::BadOperands, place, "this machine has no address of two registers")
+            }
+            _ => {}
+        }
+        match instruction.guard {
+            Some(_) if !machine.control.has_predication => {
+                self.report(Code::BadOperands, place, "this machine has no predication")
+            }
+            Some(guard) => {
+                let operand = Operand { words: 1, files: machine.all_files() };
+                self.registers(&[guard.register], operand, || "a guard".to_owned(), place)
+            }
+            None => {}
+        }
         self.pages(instruction, &name, place);
     }
 
-    fn sources(&mut self, sources: &[Source], operands: &[Operand], name: &str, place: Place) {
+    fn immediate(&mut self, value: u32, field: Immediates, role: impl Fn() -> String, place: Place) {
+        if !field.holds(value) {
+            self.report(
+                Code::BadImmediate,
+                place,
+                format!("{} holds {field}, and so not {value:#x}", role()),
+            );
+        }
+    }
+
+    fn sources(
+        &mut self,
+        sources: &[Source],
+        operands: &[Operand],
+        field: Immediates,
+        name: &str,
+        place: Place,
+    ) {
         if sources.len() != operands.len() {
             let message =
                 format!("{name} takes {}, not {}", counted(operands.len(), "source"), sources.len());
@@ -78,7 +119,9 @@ impl Checker<'_> {
             let role = || format!("source {} of {name}", index + 1);
             match source {
                 Source::Registers(registers) => self.registers(registers, operand, role, place),
-                Source::Immediate(_) if operand.takes_immediate() => {}
+                &Source::Immediate(value) if operand.takes_immediate() => {
+                    self.immediate(value, field, role, place)
+                }
                 Source::Immediate(_) => {
                     let files = self.machine.file_names(operand.files);
                     self.report(

@@ -29,9 +29,9 @@ impl Checker<'_> {
         for (bundle, mut taken) in self.claimed_on_entry().into_iter().enumerate() {
             let contents = &self.program.bundles[bundle];
             let inherited = taken.clone();
-            for (index, instruction) in contents.instructions.iter().enumerate() {
+            for index in 0..contents.instructions.len() {
                 let mut exceeded = None;
-                for claim in claims(instruction, self.machine) {
+                for claim in claims(contents, index, self.machine) {
                     let count = taken.entry(claim).or_default();
                     *count += 1;
                     exceeded = exceeded.or((*count > claim.1.capacity(self.machine)).then_some(claim));
@@ -59,15 +59,15 @@ impl Checker<'_> {
     fn claimed_on_entry(&self) -> Vec<Claims> {
         let bundles = &self.program.bundles;
         let mut on_entry = vec![Claims::new(); bundles.len()];
-        if self.machine.units.iter().all(|unit| unit.latency == 1 && unit.busy == 1) {
+        if self.machine.horizon() == 1 {
             return on_entry;
         }
-        let successors = flow::successors(bundles);
+        let successors = flow::successors(self.program, self.machine);
         let mut waiting: BTreeSet<usize> = (0..bundles.len()).collect();
         while let Some(bundle) = waiting.pop_first() {
             let mut taken = on_entry[bundle].clone();
-            for claim in
-                bundles[bundle].instructions.iter().flat_map(|instruction| claims(instruction, self.machine))
+            for claim in (0..bundles[bundle].instructions.len())
+                .flat_map(|index| claims(&bundles[bundle], index, self.machine))
             {
                 *taken.entry(claim).or_default() += 1;
             }
@@ -116,10 +116,11 @@ impl Checker<'_> {
     }
 }
 
-fn claims(instruction: &Instruction, machine: &Machine) -> Vec<Claim> {
+fn claims(bundle: &Bundle, index: usize, machine: &Machine) -> Vec<Claim> {
+    let instruction = &bundle.instructions[index];
     let operation = &machine[instruction.operation];
     let unit = operation.unit;
-    let arrival = machine[unit].latency - 1;
+    let arrival = operation.latency - 1;
     let mut claims = Vec::new();
     for cluster in instruction.group(machine).clusters() {
         claims.push((0, Resource::Slot(cluster)));
@@ -130,7 +131,17 @@ fn claims(instruction: &Instruction, machine: &Machine) -> Vec<Claim> {
     if operation.meaning.is_send() {
         claims.push((arrival, Resource::Receive(instruction.results[0].cluster)));
     }
-    let results = instruction.results.iter().map(|&result| (arrival, result));
+    // Of those that exclude an earlier one, only the first shares its write.
+    let is_rival = |other: &&Instruction, result: &Register| {
+        other.results.contains(result) && machine.latency(other.operation) == operation.latency
+    };
+    let is_shared = |result: &Register| {
+        let rivals = bundle.instructions[..index].iter().filter(|other| is_rival(other, result));
+        instruction.guard.is_some()
+            && matches!(Vec::from_iter(rivals)[..], [only] if only.excludes(instruction))
+    };
+    let results =
+        instruction.results.iter().filter(|result| !is_shared(result)).map(|&result| (arrival, result));
     for (arrival, result) in results.chain(instruction.increment().map(|(base, _)| (0, base))) {
         claims.push((arrival, Resource::Write(result)));
         claims.push((arrival, Resource::WritePort(result.cluster, result.file)));

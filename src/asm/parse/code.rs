@@ -2,7 +2,9 @@
 
 use super::Parser;
 use super::tokens::{Cursor, Parsed, Token, syntax_error};
-use crate::asm::{Address, Bundle, Condition, Control, Instruction, Place, Register, Registers, Source};
+use crate::asm::{
+    Address, Bundle, Condition, Control, Guard, Instruction, Place, Register, Registers, Source,
+};
 use crate::diagnostics::{Code, Diagnostic};
 use crate::machine::{ClusterId, Comparison, FileId, Machine, OperationId};
 
@@ -70,6 +72,10 @@ impl Parser<'_> {
                 true => Control::TrapIf { site, condition: self.cursor.condition(self.machine)? },
                 false => Control::Trap { site },
             }
+        } else if self.cursor.eat("loop") {
+            Control::Loop { count: self.cursor.source(Scope { machine: self.machine, implied: None })? }
+        } else if self.cursor.eat("endloop") {
+            Control::EndLoop { target: self.target()? }
         } else if self.cursor.eat("return") {
             Control::Return
         } else if self.cursor.eat("halt") {
@@ -77,7 +83,7 @@ impl Parser<'_> {
         } else {
             return Err(self
                 .cursor
-                .expected("a cluster and `:`, or `jump`, `branch`, `call`, `return`, `trap` or `halt`"));
+                .expected("a cluster and `:`, or `jump`, `branch`, `call`, `return`, `loop`, `endloop`, `trap` or `halt`"));
         }))
     }
 
@@ -115,6 +121,7 @@ impl Cursor<'_> {
             literal: None,
             pages: Default::default(),
             address: None,
+            guard: None,
         };
         let is_distinct =
             clusters.iter().enumerate().all(|(index, cluster)| !clusters[..index].contains(cluster));
@@ -123,7 +130,12 @@ impl Cursor<'_> {
             let message = machine.where_it_runs(instruction.operation);
             return Err(Diagnostic::new(Code::WrongClusters, message).with_label(clusters_span, ""));
         }
-        self.operands(&mut instruction, Scope { machine, implied: is_simd.then_some(clusters[0]) })?;
+        let scope = Scope { machine, implied: is_simd.then_some(clusters[0]) };
+        self.operands(&mut instruction, scope)?;
+        let if_zero = self.eat("unless");
+        if if_zero || self.eat("if") {
+            instruction.guard = Some(Guard { register: self.register(scope)?, if_zero });
+        }
         Ok(if is_simd {
             clusters.iter().map(|&cluster| instruction.moved_to(cluster)).collect()
         } else {

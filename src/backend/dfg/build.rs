@@ -12,7 +12,7 @@ use crate::backend::code::{Access, Action, Addressing, Block, Exit, Guards, Node
 use crate::backend::variables::Boundary;
 use crate::diagnostics::Span;
 use crate::ir;
-use crate::machine::{FileSet, Meaning};
+use crate::machine::FileSet;
 
 /// Past this many unsettled accesses to one object, a store is ordered after all of them.
 const MOST_ACCESSES: usize = 256;
@@ -52,8 +52,8 @@ impl Dfg {
         changed
             .into_iter()
             .for_each(|(variable, word)| builder.add(last(Action::Deliver(variable), smallvec![word])));
-        if let Exit::Branch(comparison, sides, _) = block.exit {
-            builder.add(last(Action::Branch(comparison), sides[..].into()));
+        if let (Exit::Branch(comparison, sides, _), false) = (&block.exit, block.is_repeated) {
+            builder.add(last(Action::Branch(*comparison), sides[..].into()));
         }
         for &(variable, temp) in &boundary.inputs {
             if let Some(local) = builder.locals.get(&temp) {
@@ -158,7 +158,7 @@ impl Builder<'_> {
         let local =
             locals.iter().copied().find(|local| self.dfg.values[local.index()].files.0 & allowed.0 != 0);
         let local = local.unwrap_or_else(|| {
-            let action = Action::Compute(self.catalog.required(Meaning::Move).into());
+            let action = Action::Compute(self.catalog.copy().into());
             let sources = smallvec![Word::Temp(self.locals[&name][0])];
             let copy = self.connect(Node { action, sources, results: smallvec![name], span, planned: None });
             self.dfg.graph[copy].results[0]

@@ -30,6 +30,7 @@ impl fmt::Display for Graphs {
                     }
                     Action::Check(comparison, ..) => format!("trap if {}", comparison.name()),
                     Action::Branch(comparison) => format!("branch if {}", comparison.name()),
+                    Action::Loop => "loop".to_owned(),
                     Action::Deliver(_) => "pass on".to_owned(),
                 };
                 let word = |word: Word| match word {

@@ -75,16 +75,22 @@ impl Dfg {
         self.alap = vec![0; order.len()];
         for &node in order.iter().rev() {
             let due = self.successors(node).map(|(after, latency)| self.alap[after.index()] - latency);
-            self.alap[node.index()] = due.fold(length - self.graph[node].latency(machine), u32::min);
+            self.alap[node.index()] = due.fold(length - self.duration(node, machine), u32::min);
         }
     }
 
     pub fn critical_path(&self, machine: &Machine) -> u32 {
         self.graph
             .node_indices()
-            .map(|node| self.asap[node.index()] + self.graph[node].latency(machine))
+            .map(|node| self.asap[node.index()] + self.duration(node, machine))
             .max()
             .unwrap_or(0)
+    }
+
+    /// The cycles that a block lasts, at least, from the issue of a node.
+    fn duration(&self, node: NodeIndex, machine: &Machine) -> u32 {
+        let is_branch = matches!(self.graph[node].action, Action::Branch(_));
+        self.graph[node].latency(machine) + if is_branch { machine.control.delay_slots } else { 0 }
     }
 
     /// Lets a variable's next value be written straight into its home, by having the readers of its last

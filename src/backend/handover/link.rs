@@ -45,7 +45,10 @@ pub fn link(before: Vec<Built>, mut kernel: Built, after: Vec<Built>) -> Built {
         let part = &parts[number];
         for mut bundle in part.bundles[piece.clone()].iter().cloned() {
             bundle.target_mut().into_iter().for_each(|target| *target = moved(number, *target));
-            if number < last && bundle.control == Some(Control::Halt) {
+            if number < last
+                && bundle.control == Some(Control::Halt)
+                && graphs.machine.control.delay_slots == 0
+            {
                 bundle.control = Some(Control::Jump { target: starts[number + 1] });
             }
             program.bundles.push(bundle);
@@ -107,7 +110,7 @@ impl Code {
             self.bundles[self.entry.clone()].split_last_mut().expect("the entry has a bundle");
         if last.control.take_if(|control| *control == Control::Halt).is_some() {
             // Within a block, an empty bundle may be waiting for a result.
-            let ends_block = |bundle: &Bundle| !matches!(bundle.control, None | Some(Control::TrapIf { .. }));
+            let ends_block = |bundle: &Bundle| bundle.control.as_ref().is_some_and(|it| !it.is_in_line());
             let is_added = last.instructions.is_empty() && earlier.last().is_none_or(ends_block);
             self.entry.end -= usize::from(is_added);
         }

@@ -269,7 +269,8 @@ impl<'c, 'm> Copier<'c, 'm> {
             }
         }
         if let (Some(temp), Some(address)) = (self.bank_address, self.banks.offset_at) {
-            let access = Access { addressing: Addressing::Absolute(address), place: None, stride: None };
+            let access =
+                Access { addressing: Addressing::Absolute(address), place: None, stride: None, guard: None };
             let action = Action::Access(self.selected.catalog.load(false).into(), access);
             let entry = &mut self.routine.blocks[0];
             entry.nodes.insert(

@@ -26,10 +26,10 @@ impl<'m> Mirror<'m> {
         let is_uniform = machine.operation_ids().all(|id| machine.runs_everywhere(id));
         let has_room = machine.bundle_instructions.is_none_or(|most| most >= 4)
             && machine[FileId::DATA].registers.min(machine[FileId::DATA].read_ports) >= FEWEST_REGISTERS
-            && machine.operations_for(Meaning::Move).all(|id| {
-                let unit = &machine[machine[id].unit];
-                (unit.latency, unit.busy) == (1, 1)
-            });
+            && machine
+                .operations_for(Meaning::Move)
+                .all(|id| (machine.latency(id), machine[machine[id].unit].busy) == (1, 1))
+            && !machine.has_narrow_fields();
         let mirror =
             (suits && machine.simd && count.is_multiple_of(2) && is_uniform && has_room).then(|| {
                 let mut half = machine.first_clusters(count / 2);
@@ -103,6 +103,7 @@ impl<'m> Mirror<'m> {
                 literal: None,
                 pages: smallvec![],
                 address: None,
+                guard: None,
             }
         };
         let prologue =

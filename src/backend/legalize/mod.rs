@@ -2,6 +2,7 @@
 //!
 //! Afterwards the entry takes only pointers, to its arguments and its result.
 
+mod alignment;
 mod complex;
 mod floats;
 mod tables;
@@ -22,9 +23,11 @@ use crate::opt::pipeline::{self, AFTER_EXPANSION, Log, MERGE};
 /// A table that loses its page costs so much more than any permutation that the figure hardly matters.
 const TABLE_SAVING: u32 = 16;
 
-/// The legal module, and the pages that its tables and moduli have been given.
+/// The legal module, and the pages that its tables and moduli have been given. `interface` has the addresses of the
+/// entry's parameters.
 pub fn legalize(
     mut prepared: Module,
+    interface: &[u32],
     catalog: &mut Catalog,
     target: &Target,
     log: &mut Log,
@@ -48,6 +51,9 @@ pub fn legalize(
             pipeline::expand(&mut legal, target, units, log)
         {
             return Err(no_floating_point(span, lacking, catalog.machine));
+        }
+        if catalog.machine.addressing.is_aligned {
+            alignment::split_accesses(&mut legal, interface, catalog);
         }
         pipeline::run(&mut legal, AFTER_EXPANSION, target, log)?;
         let (bids, mut pages) = (bids(&legal, catalog), Pages::default());

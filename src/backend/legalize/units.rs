@@ -34,6 +34,17 @@ impl Instructions for OnMachine<'_, '_> {
             (Op::Add | Op::Subtract | Op::AddLanes(_) | Op::SubtractLanes(_), &[a, b]) => {
                 code.on_adder(op, a, b, ty)
             }
+            (&Op::Divide { signed }, &[a, b]) => code.on_divider(Meaning::Divide { signed }, signed, [a, b]),
+            (&Op::Remainder { signed }, &[a, b]) => {
+                code.on_divider(Meaning::Remainder { signed }, signed, [a, b])
+            }
+            // The selector makes it one with the load.
+            (Op::SignExtend, &[a]) if code.function()[a].op == Op::Load && code.word_bits() == 32 => {
+                let bytes = [1, 2].into_iter().find(|&bytes| 8 * u32::from(bytes) == code.bits(a))?;
+                code.opcode(Meaning::LoadSigned { bytes }, None)?;
+                let extended = code.new.emit(Op::SignExtend, arguments, Type::INDEX);
+                Some(code.resize(extended, ty.bits()))
+            }
             (Op::Multiply, _) => code.on_multiplier(Meaning::Multiply, arguments, ty.bits()),
             (Op::CarrylessMultiply, _) => {
                 code.on_multiplier(Meaning::CarrylessMultiply, arguments, ty.bits())
@@ -113,6 +124,15 @@ impl Expander<'_, '_, OnMachine<'_, '_>> {
             if matches!(op, Op::Add | Op::AddLanes(_)) { Meaning::Add(span) } else { Meaning::Sub(span) };
         let opcode = self.opcode(meaning, None)?;
         Some(self.native(opcode, None, &words, ty))
+    }
+
+    fn on_divider(&mut self, meaning: Meaning, signed: bool, sides: [Value; 2]) -> Option<Value> {
+        let (opcode, bits) =
+            (self.opcode(meaning, None)?, Some(self.bits(sides[0])).filter(|&bits| bits <= 32)?);
+        let sides =
+            sides.map(|side| if signed { self.resize_signed(side, 32) } else { self.resize(side, 32) });
+        let result = self.native(opcode, Some(u32::MAX), &sides, Type::INDEX);
+        Some(self.resize(result, bits))
     }
 
     /// At least the low `bits` of a product of two digits.

@@ -18,7 +18,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::catalog::Catalog;
 use super::code::{Action, Block, Edge, Exit, Node, Routine, Temp, Word};
 use crate::ir::{self, BlockId};
-use crate::machine::Meaning;
 
 pub fn pipeline_loops(routine: &mut Routine, catalog: &Catalog) {
     let (mut unknown_bases, mut kernels) = ((0..=u32::MAX).rev().map(ir::Value), Vec::new());
@@ -78,7 +77,7 @@ fn save_late_operands(routine: &mut Routine, id: BlockId, catalog: &Catalog) {
         let parts = [Word::Temp(parameter), Word::Imaginary(parameter)]
             [..1 + usize::from(routine.pairs.contains(&parameter))]
             .into();
-        let action = Action::Compute(catalog.required(Meaning::Move).into());
+        let action = Action::Compute(catalog.copy().into());
         block.nodes.insert(
             0,
             Node { action, sources: parts, results: [copy][..].into(), span, planned: Some(cycle) },
@@ -184,6 +183,8 @@ fn turn_once(
         exit: branch(&next),
         exit_span: old.exit_span,
         is_ramp: false,
+        is_repeated: false,
+        is_counted: old.is_counted,
         loop_span: old.loop_span,
         hindrance: None,
         usual_trips: old.usual_trips.map(|trips| trips.saturating_sub(1)),

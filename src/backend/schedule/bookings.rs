@@ -4,6 +4,8 @@ use smallvec::SmallVec;
 
 use super::banks::{Bank, Banks};
 use crate::asm::Register;
+use crate::backend::code::{Access, Addressing};
+use crate::ir;
 use crate::machine::{ClusterId, Group, Machine, OperationId};
 
 pub struct Bookings<'b> {
@@ -17,6 +19,8 @@ pub struct Bookings<'b> {
     slots: [u32; 8],
     /// The registers that this bundle reads, by bank.
     reads: Vec<SmallVec<[u16; 4]>>,
+    /// The banks of memory that it takes, as far as that is known.
+    accesses: SmallVec<[(Option<ir::Value>, u64); 4]>,
     /// A ring with an entry for each of the coming cycles.
     coming: Vec<Cycle>,
 }
@@ -32,7 +36,7 @@ struct Cycle {
 
 impl<'b> Bookings<'b> {
     pub fn new(machine: &'b Machine, banks: &'b Banks<'b>) -> Self {
-        let horizon = machine.units.iter().map(|unit| unit.latency.max(unit.busy)).max().unwrap_or(1);
+        let horizon = machine.horizon();
         let idle = Cycle {
             units: vec![0; machine.clusters.len() * machine.units.len()],
             writes: vec![0; banks.count()],
@@ -47,6 +51,7 @@ impl<'b> Bookings<'b> {
             instructions: 0,
             slots: [0; 8],
             reads: vec![SmallVec::new(); banks.count()],
+            accesses: SmallVec::new(),
             coming: vec![idle; horizon as usize],
         }
     }
@@ -60,6 +65,7 @@ impl<'b> Bookings<'b> {
         past.units.fill(0);
         past.writes.fill(0);
         past.receives = [0; 8];
+        self.accesses.clear();
         self.reads.iter_mut().for_each(SmallVec::clear);
         (self.cycle, self.has_control, self.instructions, self.slots) = (self.cycle + 1, false, 0, [0; 8]);
     }
@@ -84,6 +90,26 @@ impl<'b> Bookings<'b> {
                         .units_taken(operation)
                         .all(|unit| busy[unit.index()] + takes <= machine[unit].count)
             })
+    }
+
+    /// The base from which the banks of an access are known, and those banks.
+    fn banks_of(&self, access: Access) -> Option<(Option<ir::Value>, u64)> {
+        let (address, bytes) = access.place.filter(|_| self.machine.addressing.banks > 0)?;
+        let (base, offset) = match access.addressing {
+            Addressing::Absolute(address) => (None, address),
+            _ => (Some(address.base), address.constant),
+        };
+        Some((base, self.machine.addressing.banks_of(offset, bytes)))
+    }
+
+    /// Whether it is sure to meet another in a bank. It then waits alone, rather than stall the machine.
+    pub fn has_rival(&self, access: Access) -> bool {
+        self.banks_of(access)
+            .is_some_and(|(base, banks)| self.accesses.iter().any(|it| it.0 == base && it.1 & banks != 0))
+    }
+
+    pub fn access(&mut self, access: Access) {
+        self.accesses.extend(self.banks_of(access));
     }
 
     pub fn can_write(&self, bank: Bank, latency: u32) -> bool {
@@ -130,13 +156,14 @@ impl<'b> Bookings<'b> {
                 taken.clone().for_each(|unit| busy[unit.index()] += operation.takes);
             }
         }
-        let arrival = self.ahead_mut(unit.latency - 1);
+        let arrival = self.ahead_mut(operation.latency - 1);
         results.iter().for_each(|&result| arrival.writes[banks.index(Bank::of(result))] += 1);
         if operation.meaning.is_send() {
             arrival.receives[results[0].cluster.index()] += 1;
         }
-        self.drained =
-            self.drained.max(self.cycle + unit.busy.max(if results.is_empty() { 1 } else { unit.latency }));
+        self.drained = self
+            .drained
+            .max(self.cycle + unit.busy.max(if results.is_empty() { 1 } else { operation.latency }));
     }
 
     fn ahead(&self, cycles: u32) -> &Cycle {

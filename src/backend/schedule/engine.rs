@@ -171,7 +171,7 @@ impl Engine<'_> {
         let issued = match self.dfg.graph[node].action {
             Action::Deliver(variable) => self.deliver(node, variable, urgency),
             Action::Branch(_) if urgency != Urgency::Focus => false,
-            Action::Branch(_) | Action::Check(..) => self.issue_control(node, urgency),
+            Action::Branch(_) | Action::Check(..) | Action::Loop => self.issue_control(node, urgency),
             Action::Compute(opcode) | Action::Access(opcode, _) => {
                 self.issue_operation(node, opcode, urgency)
             }
@@ -188,6 +188,7 @@ impl Engine<'_> {
         let length = (self.bookings.drained as usize).max(has_control.map_or(0, |last| last + 1));
         self.schedule.bundles.resize(length, Annotated::default());
         self.schedule.spans.resize(length, Vec::new());
+        self.fill_delay_slots();
         let banks = self.task.banks;
         let registers = banks.with_files(self.machine.all_files()).flat_map(|bank| banks.registers(bank));
         self.schedule.touched = registers.filter(|&register| self.registers[register].is_touched).collect();

@@ -7,7 +7,7 @@ use crate::asm::assignment::Location;
 use crate::backend::bound;
 use crate::backend::code::Action;
 use crate::backend::demand::{Demands, clusters_of};
-use crate::machine::{ClusterSet, Meaning};
+use crate::machine::ClusterSet;
 
 /// It holds for every strategy, given the graph's moves and extra edges, the pages, and the homes so far.
 pub struct Goal {
@@ -21,7 +21,7 @@ impl Goal {
         let (dfg, machine) = (task.dfg, task.catalog.machine);
         let demands = Demands::new(dfg, machine, |node| match dfg.graph[node].opcode() {
             Some(opcode) => Some((opcode.operation, clusters_of(&task.groups(node)))),
-            None => Some((task.catalog.required(Meaning::Move), task.certain_move(node)?)),
+            None => Some((task.catalog.copy(), task.certain_move(node)?)),
         });
         let path = dfg.critical_path(machine);
         let span = |node: NodeIndex| Some((dfg.asap[node.index()], path - dfg.alap[node.index()]));

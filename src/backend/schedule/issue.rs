@@ -7,10 +7,10 @@ use super::banks::{Bank, span};
 use super::engine::{Engine, Urgency};
 use super::operands::{Need, Reads, needs};
 use crate::asm::assignment::{Computation, Location, Name, Names};
-use crate::asm::{Address, Condition, Control, Instruction, Register, Registers, Source};
+use crate::asm::{Address, Condition, Control, Guard, Instruction, Register, Registers, Source};
 use crate::backend::catalog::Opcode;
 use crate::backend::code::{Action, Addressing, Node, Rematerialisation, Temp, Word, words_in};
-use crate::machine::{ClusterId, FileSet, Group, Meaning};
+use crate::machine::{ClusterId, FileSet, Group, Meaning, Operation};
 
 /// What a register for a new value must allow.
 #[derive(Clone, Copy)]
@@ -32,6 +32,7 @@ impl Engine<'_> {
         }
         let anywhere = &machine[opcode.operation].groups;
         let must_wait = self.ready.earliest(index) > self.bookings.cycle
+            || matches!(node.action, Action::Access(_, access) if self.bookings.has_rival(access))
             || !anywhere.iter().any(|&group| self.bookings.can_issue(opcode.operation, group));
         let is_held = |temp: Temp| !self.registers[temp].registers.is_empty() || self.is_homeless(temp);
         if must_wait && self.has_one_bank && node.temps().all(is_held) {
@@ -48,8 +49,10 @@ impl Engine<'_> {
         };
         let dying: SmallVec<[Temp; 4]> = node.temps().filter(is_last_use).collect();
         let is_pair = node.results.first().is_some_and(|&result| self.dfg.value(result).is_pair);
-        let copies =
-            if machine[opcode.operation].meaning == Meaning::Move { node.sources.len() as u32 } else { 1 };
+        let copies = match &machine[opcode.operation] {
+            Operation { meaning: Meaning::Move, .. } => node.sources.len() as u32,
+            other => 1 + u32::from(other.guarded_move.is_some()),
+        };
         let arrival = Arrival {
             latency: machine.latency(opcode.operation),
             is_pair,
@@ -272,6 +275,11 @@ impl Engine<'_> {
             }),
             _ => None,
         };
+        let mut guard = None;
+        if let Action::Access(_, access) = node.action {
+            self.bookings.access(access);
+            guard = access.guard.map(|if_zero| Guard { register: next(), if_zero });
+        }
         let sites =
             opcode.configuration.map_or(&[][..], |configuration| self.task.pages.sites(configuration));
         let is_pair = node.results.first().is_some_and(|&result| self.dfg.value(result).is_pair);
@@ -287,6 +295,7 @@ impl Engine<'_> {
                 .map(|site| site.numbers.clone())
                 .unwrap_or_default(),
             address,
+            guard,
         };
         let writes: Names = node
             .results
@@ -312,6 +321,11 @@ impl Engine<'_> {
                     span: node.span,
                 }),
             );
+        }
+        if let Some(operation) = operation.guarded_move {
+            let [(other, reads), own] = guarded_moves(Instruction { operation, ..instruction }, &names);
+            self.add(other, Some(Computation { reads, writes: writes.clone(), span: node.span }));
+            (instruction, names) = own;
         }
         node.temps().for_each(|temp| self.registers.consume(temp));
         self.emit(
@@ -355,15 +369,15 @@ impl Engine<'_> {
             return false;
         };
         let (mut registers, mut compared) = (reads.iter().copied(), Names::new());
-        let [left, right] =
-            [0, 1].map(|side| self.source(&node.sources[side..=side], false, &mut registers, &mut compared));
+        let mut source =
+            |at: usize| self.source(&node.sources[at..=at], false, &mut registers, &mut compared);
+        let mut condition = |comparison| Condition { comparison, left: source(0), right: source(1) };
         let control = match node.action {
             Action::Check(comparison, site, _) => {
-                Control::TrapIf { condition: Condition { comparison, left, right }, site: site as usize }
+                Control::TrapIf { condition: condition(comparison), site: site as usize }
             }
-            Action::Branch(comparison) => {
-                Control::Branch { condition: Condition { comparison, left, right }, target: 0 }
-            }
+            Action::Branch(comparison) => Control::Branch { condition: condition(comparison), target: 0 },
+            Action::Loop => Control::Loop { count: source(0) },
             _ => unreachable!("it transfers control"),
         };
         reads.iter().for_each(|&register| self.bookings.read(register));
@@ -406,6 +420,25 @@ impl Engine<'_> {
         }
         Source::Registers(registers)
     }
+}
+
+/// The two that do a selection, each with the names that it reads.
+fn guarded_moves(selection: Instruction, names: &Names) -> [(Instruction, Names); 2] {
+    let mut names = names.iter().copied();
+    let named = Vec::from_iter(
+        selection.sources.iter().map(|source| source.registers().first().and_then(|_| names.next())),
+    );
+    let &[register] = selection.sources[0].registers() else {
+        unreachable!("a condition is given a register")
+    };
+    [1, 2].map(|side| {
+        let (sources, guard) =
+            (selection.sources[side..=side].into(), Some(Guard { register, if_zero: side == 2 }));
+        (
+            Instruction { sources, guard, ..selection.clone() },
+            named[side].into_iter().chain(named[0]).collect(),
+        )
+    })
 }
 
 /// What the checker calls a routine's temp.

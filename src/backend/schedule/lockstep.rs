@@ -19,14 +19,14 @@ pub fn schedule(
     options: &Options,
     schedule: impl Fn(&mut Selected, &Options) -> Result<Scheduled, String>,
 ) -> Result<Option<Scheduled>, String> {
-    let (whole, start) = (selected.catalog.machine, selected.memory.end());
+    let (whole, start) = (selected.catalog.machine, selected.memory.next_spill());
     let (machine, mut fitting) = (whole.first_clusters(1), Vec::new());
     for plain_loops in [false, true] {
         let mut alone = selected.clone();
         alone.catalog.machine = &machine;
         let mut scheduled = schedule(&mut alone, &Options { plain_loops, ..*options })?;
-        let bytes = (alone.memory.end() - start).next_multiple_of(8) as u32;
-        repeat_in_all_clusters(&mut scheduled, whole, start as u32..(start as u32).saturating_add(bytes));
+        let bytes = alone.memory.next_spill().wrapping_sub(start).next_multiple_of(8);
+        repeat_in_all_clusters(&mut scheduled, whole, start..start.saturating_add(bytes));
         let is_pipelined = scheduled.routine.blocks.iter().any(|block| block.is_ramp);
         if plain_loops {
             scheduled
@@ -49,7 +49,7 @@ pub fn schedule(
     }
     let fastest = fitting.into_iter().min_by(|a, b| cycles(&a.0).total_cmp(&cycles(&b.0)));
     Ok(fastest.map(|(scheduled, bytes)| {
-        selected.memory.skip(bytes * whole.clusters.len() as u32);
+        selected.memory.take_spills(bytes * whole.clusters.len() as u32);
         scheduled
     }))
 }

@@ -17,6 +17,7 @@ mod portfolio;
 mod ready;
 mod registers;
 mod scheduled;
+mod slots;
 mod strategy;
 mod table;
 mod transfers;
@@ -34,7 +35,7 @@ use super::code::{Exit, Routine, Word};
 use super::dfg::Dfg;
 use super::select::Selected;
 use super::variables::{Passed, Point, Variables};
-use super::{Options, pipeline};
+use super::{Options, narrow, pipeline, repeat};
 use crate::asm::assignment::{self, Location};
 use crate::ir::{BlockId, FunctionId};
 
@@ -42,6 +43,7 @@ use crate::ir::{BlockId, FunctionId};
 /// of the compiler.
 pub fn schedule(selected: &mut Selected, options: &Options) -> Result<Option<Vec<Scheduled>>, String> {
     let banks = Banks::new(&selected.catalog);
+    selected.memory.align(selected.catalog.machine.alignment(8));
     let (mut done, mut numbers) = (Vec::new(), FxHashMap::default());
     for (id, routine) in std::mem::take(&mut selected.routines) {
         let callee = |id| &done[numbers[&id]];
@@ -68,8 +70,15 @@ fn schedule_routine<'d>(
     banks: &Banks,
     options: &Options,
 ) -> Result<Scheduled, String> {
+    narrow::fit_constants(&mut routine, selected);
     if !options.plain_loops {
         pipeline::pipeline_loops(&mut routine, &selected.catalog);
+    }
+    // No lane checks the hardware's counter.
+    let machine = selected.catalog.machine;
+    if machine.control.has_hardware_loop && machine.word_bits == 32 && !selected.is_protected {
+        repeat::use_hardware_loop(&mut routine, &selected.catalog);
+        narrow::fit_constants(&mut routine, selected);
     }
     let called = |exit: &Exit| if let Exit::Call(id, ..) = exit { Some(callee(*id)) } else { None };
     let variables = Variables::of(&mut routine, |exit, at| {
@@ -91,7 +100,7 @@ fn schedule_routine<'d>(
         home.inspect(|&home| homes.bind(variable, home));
     }
 
-    let (flow, machine) = (routine.flow(), selected.catalog.machine);
+    let flow = routine.flow();
     let graphs = routine.blocks.iter().zip(&variables.blocks);
     let graphs: Vec<Dfg> =
         graphs.map(|(block, boundary)| Dfg::new(&routine, block, boundary, &selected.catalog)).collect();
@@ -105,7 +114,7 @@ fn schedule_routine<'d>(
     };
     let Candidate { mut homes, schedules, memory } =
         portfolio.schedule(&homes).ok_or_else(|| format!("`{}` could not be scheduled", routine.name))?;
-    selected.memory.skip(memory);
+    selected.memory.take_spills(memory);
     overwritten.extend(schedules.iter().flat_map(|schedule| &schedule.touched));
 
     // A parameter that is only handed back has had no block to give it a home.
@@ -118,9 +127,9 @@ fn schedule_routine<'d>(
         let register = registers.find(|&register| homes.fits(variable, register));
         overwritten.extend(register.into_iter().flat_map(|register| homes.span(variable, register)));
         let in_memory = || {
-            Location::Memory(
-                selected.memory.reserve(selected.catalog.bytes(variables.is_pair[variable.index()]).into()),
-            )
+            let address = selected.memory.next_spill();
+            selected.memory.take_spills(selected.catalog.bytes(variables.is_pair[variable.index()]));
+            Location::Memory(address)
         };
         homes.bind(variable, register.map_or_else(in_memory, Location::Register));
     }

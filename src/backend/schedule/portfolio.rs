@@ -87,7 +87,7 @@ impl Portfolio<'_> {
             homes: &candidate.homes,
             dfg: &self.graphs[block.index()],
             boundary: &candidate.homes.variables.blocks[block.index()],
-            free_memory: (self.selected.memory.end() as u32).wrapping_add(candidate.memory),
+            free_memory: self.selected.memory.next_spill().wrapping_add(candidate.memory),
         }
     }
 }

@@ -33,6 +33,7 @@ fn carrying(
         literal: None,
         pages: SmallVec::new(),
         address: address.map(Address::Absolute),
+        guard: None,
     }
 }
 
@@ -54,8 +55,11 @@ impl Engine<'_> {
                 && (cluster == bank.cluster || self.bookings.can_receive(bank.cluster, latency));
             fits.then(|| Route { instruction: carrying(operation, cluster, source, address), latency })
         };
-        let moved =
-            |source: Source| try_route(catalog.required(Meaning::Move), bank.cluster, Some(source), None);
+        let moved = |source: Source| {
+            let operation =
+                if let Source::Immediate(value) = source { catalog.move_of(value)? } else { catalog.copy() };
+            try_route(operation, bank.cluster, Some(source), None)
+        };
         let temp = match word {
             Word::Immediate(value) => return moved(Source::Immediate(value)),
             Word::Temp(temp)

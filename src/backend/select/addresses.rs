@@ -74,7 +74,8 @@ impl Selector<'_, '_> {
         })
     }
 
-    pub(super) fn access(&mut self, value: Value) -> SmallVec<[Word; 2]> {
+    /// A load that `extends` gives its sign to all 32 bits.
+    pub(super) fn access(&mut self, value: Value, extends: bool) -> SmallVec<[Word; 2]> {
         let arguments = &self.function[value].arguments;
         let place @ (address, size) = self.function.access(value).expect("it is a load or a store");
         let mut sources: Vec<Word> = arguments[1..].iter().map(|&stored| self.word(stored)).collect();
@@ -82,6 +83,7 @@ impl Selector<'_, '_> {
         let meaning = match (sources.is_empty(), is_pair) {
             (true, true) => Meaning::LoadPair,
             (false, true) => Meaning::StorePair,
+            (true, false) if extends => Meaning::LoadSigned { bytes: size as u8 },
             (true, false) => Meaning::Load { bytes: size as u8 },
             (false, false) => Meaning::Store { bytes: size as u8 },
         };
@@ -98,7 +100,7 @@ impl Selector<'_, '_> {
         };
         let stride = self.strides.get(&address.base).copied();
         self.push(
-            Action::Access(operation.into(), Access { addressing, place: Some(place), stride }),
+            Action::Access(operation.into(), Access { addressing, place: Some(place), stride, guard: None }),
             &sources,
         )
     }

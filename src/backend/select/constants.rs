@@ -40,17 +40,8 @@ pub fn place(
         room: 0,
     };
     for &block in &flow.order {
-        // A call would only force a register from before the loop into memory.
-        let has_calls = |inner: usize| {
-            flow.loops[inner]
-                .blocks
-                .iter()
-                .any(|block| matches!(placing.routine.blocks[block.index()].exit, Exit::Call(..)))
-        };
-        let loops = std::iter::successors(flow.innermost(block), |&inner| flow.loops[inner].parent);
-        let outermost = loops.take_while(|&inner| !has_calls(inner)).last();
         (placing.block, placing.room) = (block, spare_registers);
-        placing.home = outermost.and_then(|outer| flow.dominator(flow.loops[outer].header)).unwrap_or(block);
+        placing.home = placing.routine.before_loops(&flow, block);
 
         for mut node in std::mem::take(&mut placing.routine.blocks[block.index()].nodes) {
             let operation = node.opcode().map(|opcode| &machine[opcode.operation]);
@@ -93,7 +84,8 @@ impl Placing<'_> {
                 .unwrap_or_default();
             let is_small =
                 source[0].temp().is_none() && source[1..].iter().all(|&word| word == Word::Immediate(0));
-            if is_small && operand.takes_immediate() && !has_immediate {
+            let is_guard = placed.is_empty() && operation.is_some_and(|it| it.guarded_move.is_some());
+            if is_small && operand.takes_immediate() && !has_immediate && !is_guard {
                 has_immediate = true;
                 placed.push(source[0]);
             } else {
@@ -125,8 +117,12 @@ impl Placing<'_> {
                     (Action::Compute(self.catalog.required(Meaning::Move).into()), smallvec![word])
                 }
                 Rematerialisation::Load(address) => {
-                    let access =
-                        Access { addressing: Addressing::Absolute(address), place: None, stride: None };
+                    let access = Access {
+                        addressing: Addressing::Absolute(address),
+                        place: None,
+                        stride: None,
+                        guard: None,
+                    };
                     (Action::Access(self.catalog.load(is_pair).into(), access), smallvec![])
                 }
             };

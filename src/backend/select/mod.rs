@@ -5,6 +5,7 @@ mod constants;
 mod extremes;
 mod fusion;
 mod gathers;
+mod guards;
 mod halves;
 mod live_bits;
 mod logic;
@@ -30,6 +31,7 @@ pub fn select<'m>(
     mut pages: Pages,
     (mut memory, interface): (Memory, Vec<u32>),
     target: &Target,
+    is_protected: bool,
 ) -> Selected<'m> {
     let (runs, mut bids) = (module.frequencies(), Bids::default());
     let studies = module.callees_first().into_iter().map(|id| {
@@ -42,8 +44,16 @@ pub fn select<'m>(
     pages.grant(&bids, &catalog);
 
     let statics = Statics::place(module, &interface, &mut memory);
-    let mut selected =
-        Selected { catalog, pages, memory, interface, traps: Interned::default(), routines: Vec::new() };
+    let mut selected = Selected {
+        catalog,
+        pages,
+        memory,
+        interface,
+        traps: Interned::default(),
+        is_protected,
+        spare_registers: target.spare_registers,
+        routines: Vec::new(),
+    };
     for (id, bits, permutations) in studies {
         let (mut routine, wide_constants) =
             Selector::run(module, id, bits, &permutations, &statics, &mut selected);
@@ -62,6 +72,9 @@ pub fn select<'m>(
         );
         if selected.catalog.has_pairs {
             halves::read_in_place(&mut routine, &selected.catalog);
+        }
+        if selected.catalog.machine.control.has_predication && !is_protected && !module.has_secrets() {
+            guards::guard_stores(&mut routine, &selected.catalog);
         }
         selected.routines.push((id, routine));
     }

@@ -28,6 +28,10 @@ pub struct Selected<'m> {
     /// The address of each parameter of the kernel, and last that of its result.
     pub interface: Vec<u32>,
     pub traps: Interned<Trap>,
+    /// Whether it has lanes, or hands over for a kernel that has.
+    pub is_protected: bool,
+    /// As in the target.
+    pub spare_registers: u32,
     /// Each after those that it calls, so the kernel is last.
     pub routines: Vec<(FunctionId, Routine)>,
 }
@@ -61,6 +65,8 @@ pub struct Selector<'s, 'm> {
     pub source_block: BlockId,
     /// If that block is a loop, what each trip adds to the bases of its accesses.
     pub strides: FxHashMap<Value, u32>,
+    /// The sign extensions of each load.
+    extensions: FxHashMap<Value, Vec<Value>>,
     routine: Routine,
     block: BlockId,
     span: Span,
@@ -96,6 +102,7 @@ impl<'s, 'm> Selector<'s, 'm> {
             statics,
             source_block: Function::ENTRY,
             strides: FxHashMap::default(),
+            extensions: FxHashMap::default(),
             routine: Routine {
                 name: function.name.clone(),
                 is_spread: function.is_lockstep,
@@ -108,6 +115,9 @@ impl<'s, 'm> Selector<'s, 'm> {
             wide_constants: FxHashMap::default(),
             computed: FxHashMap::default(),
         };
+        for value in function.placed().filter(|&value| function[value].op == Op::SignExtend) {
+            selector.extensions.entry(function[value].arguments[0]).or_default().push(value);
+        }
         selector.flow.order.clone().into_iter().for_each(|block| selector.translate_block(block));
         for (value, words) in (0..).map(Value).zip(&selector.words) {
             selector.routine.holders.extend(words.iter().filter_map(|word| Some((value, word.temp()?))));
@@ -212,6 +222,8 @@ impl<'s, 'm> Selector<'s, 'm> {
             evolution.as_ref().map(|it| it.usual_trips(self.function));
         self.routine.blocks[id.index()].loop_span = block.loop_span;
         let evolution = evolution.filter(|it| it.shape.blocks.len() == 1);
+        self.routine.blocks[id.index()].is_counted = self.selected.catalog.machine.control.has_hardware_loop
+            && evolution.as_ref().and_then(|it| it.count(self.function)).is_some_and(|count| count.is_exact);
         let bases = block.body.iter().filter_map(|&value| Some(self.function.access(value)?.0.base));
         self.strides = bases.filter_map(|base| Some((base, evolution.as_ref()?.stride(base)?))).collect();
         self.computed.clear();
@@ -273,7 +285,20 @@ impl<'s, 'm> Selector<'s, 'm> {
         let words = match op {
             Op::Gather(_) => return self.gather(value),
             Op::Offset => return self.offset(value),
-            Op::Load | Op::Store => self.access(value),
+            Op::Load | Op::Store => {
+                for extension in self.extensions.remove(&value).unwrap_or_default() {
+                    self.words[extension.index()] = self.access(value, true);
+                }
+                self.access(value, false)
+            }
+            Op::SignExtend if self.is_defined(value) => return,
+            // Its load has given way to what was stored.
+            Op::SignExtend => {
+                let (word, sign) =
+                    (self.word(arguments[0]), Word::Immediate(1 << (self.function.bits(arguments[0]) - 1)));
+                let biased = self.plain(Meaning::XOR, &[word, sign]);
+                smallvec![self.plain(meaning(&Op::Subtract), &[biased, sign])]
+            }
             Op::Compare(_) => smallvec![self.comparison(value)],
             Op::MakeComplex | Op::RealPart | Op::ImaginaryPart => {
                 let mut sources = self.all_words(arguments);

@@ -6,12 +6,17 @@ use proptest::test_runner::RngSeed;
 
 use crate::data::bits;
 use crate::ir::{self, FloatComparison, Op, Type};
-use crate::machine::{Comparison, ComplexOperation, FloatOperation, Meaning};
+use crate::machine::{Comparison, ComplexOperation, FloatOperation, Meaning, Numbers};
 
 fn on_machine(meaning: Meaning, sources: &[u32]) -> u64 {
     let mut result = [0; 2];
     let words = meaning.shape().result_words.into();
-    meaning.evaluate(1, sources, 0, |_| unreachable!("no pages"), &mut result[..words]);
+    meaning.compute(
+        &mut Numbers { literal: 0, page: |_| unreachable!("no pages") },
+        1,
+        sources,
+        &mut result[..words],
+    );
     pack(result[0], result[1])
 }
 

@@ -8,8 +8,8 @@ use proptest::prelude::*;
 
 use crate::data::Field;
 use crate::machine::{
-    Comparison, FieldOperation, LoadedPage, Meaning, ModularOperation, Page, Product, SboxKind, ShiftKind,
-    Span,
+    Comparison, FieldOperation, LoadedPage, Meaning, ModularOperation, Numbers, Page, Product, SboxKind,
+    ShiftKind, Span,
 };
 
 fn evaluate(meaning: Meaning, word: usize, sources: &[u32], literal: u8, pages: &[Page]) -> Vec<u32> {
@@ -17,7 +17,7 @@ fn evaluate(meaning: Meaning, word: usize, sources: &[u32], literal: u8, pages: 
     assert_eq!(sources.len(), word * usize::from(shape.sources.iter().sum::<u8>()));
     let pages: Vec<_> = pages.iter().map(LoadedPage::new).collect();
     let mut result = vec![0xdead_beef; word * usize::from(shape.result_words)];
-    meaning.evaluate(word, sources, literal, |index| &pages[index], &mut result);
+    meaning.compute(&mut Numbers { literal, page: |index: usize| &pages[index] }, word, sources, &mut result);
     result
 }
 

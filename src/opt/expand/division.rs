@@ -11,6 +11,11 @@ use crate::ir::{Builder, Comparison, Modular, Op, Value};
 impl<T: Instructions> Expander<'_, '_, T> {
     /// `op` is a quotient or a remainder.
     pub fn divide(&mut self, op: &Op, a: Value, b: Value) -> Value {
+        if self.known(b).is_none()
+            && let Some(result) = T::unit(self, op, &[a, b], self.ty(a))
+        {
+            return result;
+        }
         let is_quotient = matches!(op, Op::Divide { .. });
         if let Op::Divide { signed: true } | Op::Remainder { signed: true } = op {
             let [a_sign, b_sign] = [a, b].map(|side| self.sign_mask(side));

@@ -117,6 +117,9 @@ impl<T: Instructions> Expander<'_, '_, T> {
             let above = self.extract(above, width, bits - width);
             return self.join(&[value, above]);
         }
+        if let Some(extended) = T::unit(self, &Op::SignExtend, &[value], Type::word(bits)) {
+            return extended;
+        }
         let (wide, sign) = (self.resize(value, bits), UBig::ONE << (width as usize - 1));
         let biased = self.binary_constant(Op::Xor, wide, sign.clone());
         self.binary_constant(Op::Subtract, biased, sign)

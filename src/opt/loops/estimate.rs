@@ -242,7 +242,9 @@ impl<'e> Estimate<'e> {
                 on_unit(resources[work].unit).map(|it| amounts[it as usize] / resources[it].rate).sum();
             if amounts[work as usize] > 0.0 { busy + (resources[work].latency - 1) as f32 } else { 0.0 }
         });
-        (units.into_iter().fold(instructions / resources.slots as f32, f32::max), instructions)
+        let ([stall, delay], busiest) =
+            (resources.loop_cycles, units.into_iter().fold(instructions / resources.slots as f32, f32::max));
+        (busiest.max(if delay > 0 { delay as f32 + 2.0 } else { 0.0 }) + stall as f32, instructions)
     }
 }
 

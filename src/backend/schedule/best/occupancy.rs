@@ -83,7 +83,7 @@ impl<'l> Occupancy<'l> {
             owners: Vec::new(),
             cells: Vec::new(),
             rows: Vec::new(),
-            horizon: machine.units.iter().map(|unit| unit.latency.max(unit.busy)).max().unwrap_or(1),
+            horizon: machine.horizon(),
             spare: Vec::new(),
             capacities: capacities.map(|capacity| i16::try_from(capacity).unwrap_or(i16::MAX)).collect(),
             excess: 0,
@@ -203,7 +203,7 @@ impl<'l> Occupancy<'l> {
         }
         for position in 0..self.owners[owner].cells.len() {
             let bank = self.bank(self.owners[owner].cells[position]);
-            self.add(cycle + unit.latency - 1, Counter::Writes(bank), sign);
+            self.add(cycle + operation.latency - 1, Counter::Writes(bank), sign);
         }
     }
 

@@ -16,7 +16,7 @@ use crate::backend::dfg::Dfg;
 use crate::backend::schedule::engine::Task;
 use crate::backend::schedule::strategy::{Assignment, Placement, Strategy};
 use crate::backend::schedule::table::Table;
-use crate::machine::{Meaning, OperationId};
+use crate::machine::OperationId;
 
 /// The steps of one repair. They halve with each repair that has failed in the same cycle.
 const STEPS: u32 = 24;
@@ -86,7 +86,7 @@ pub fn plan(
                 let start = makers
                     .chain(old.map(|old| planner.last_reads[old.index()]))
                     .fold(back(MOVES_LOOK_BACK), u32::max);
-                planner.insert(node, Some(task.catalog.required(Meaning::Move)), start)?
+                planner.insert(node, Some(task.catalog.copy()), start)?
             }
             (Action::Deliver(_), _) => ready,
             (Action::Branch(_), _) => planner.insert(node, None, ready.max(length.saturating_sub(1)))?,

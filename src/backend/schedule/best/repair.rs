@@ -102,7 +102,7 @@ impl Occupancy<'_> {
                     && group.contains(cluster)
             }
             Counter::Writes(bank) => {
-                issue + self.machine[unit].latency == cycle + 1
+                issue + self.machine.latency(operation) == cycle + 1
                     && owner.cells.iter().any(|&cell| self.bank(cell) == bank)
             }
             Counter::Reads(_) => false,

@@ -1,12 +1,12 @@
-//! Which lines the cache holds. It costs no cycles, so only campaigns need to know.
+//! Which lines the cache holds. A run needs to know if a miss costs cycles, and a campaign always.
 
 use smallvec::SmallVec;
 
+use super::Access;
 use crate::machine;
-use crate::sim::Access;
 
 /// Least-recently-used, write-back and write-allocate. A line is known by its address over the line size.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Cache {
     ways: usize,
     line_bytes: u32,
@@ -14,7 +14,7 @@ pub struct Cache {
     entries: Vec<Option<Line>>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Line {
     pub number: u32,
     pub is_dirty: bool,
@@ -46,14 +46,23 @@ impl Cache {
         self.entries.iter().flatten().copied()
     }
 
-    /// Serves one bundle, the hits before the misses, and gives the lines that had to leave.
+    /// How many of the lines that one bundle wants are not here.
+    pub fn misses(&self, accesses: &[Access]) -> usize {
+        let lines = accesses.iter().flat_map(|access| self.lines_of(access));
+        let mut missing: SmallVec<[u32; 8]> = lines.filter(|&line| self.find(line).is_none()).collect();
+        missing.sort();
+        missing.dedup();
+        missing.len()
+    }
+
+    /// Serves one bundle, the hits before the misses and each by its address, and gives the lines that had to leave.
     pub fn serve(&mut self, accesses: impl Iterator<Item = Access>) -> SmallVec<[Line; 2]> {
         let mut wanted = SmallVec::<[(bool, Line); 8]>::new();
         for access in accesses {
             let line = |number| (self.find(number).is_none(), Line { number, is_dirty: access.is_store });
             wanted.extend(self.lines_of(&access).map(line));
         }
-        wanted.sort_by_key(|&(misses, _)| misses);
+        wanted.sort_by_key(|&(misses, line)| (misses, line.number));
         wanted.into_iter().filter_map(|(_, line)| self.touch(line)).collect()
     }
 

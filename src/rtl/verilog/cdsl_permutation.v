@@ -1,0 +1,16 @@
+// Each bit of the result is the source bit that its selector numbers, or zero unless the selector's top bit is set.
+module cdsl_permutation #(
+    parameter WIDTH = 32,
+    parameter SOURCE_BITS = 64,
+    parameter SELECTOR_BITS = 8
+) (
+    input wire [WIDTH*SELECTOR_BITS-1:0] selectors,
+    input wire [SOURCE_BITS-1:0] sources,
+    output reg [WIDTH-1:0] result
+);
+    localparam NUMBER_BITS = $clog2(SOURCE_BITS);
+    integer at;
+    always @*
+        for (at = 0; at < WIDTH; at = at + 1)
+            result[at] = selectors[(at+1)*SELECTOR_BITS - 1] && sources[selectors[at*SELECTOR_BITS +: NUMBER_BITS]];
+endmodule
