@@ -1,7 +1,7 @@
 #!/bin/sh
 # Fuzzes one reader with cargo-fuzz. What makes it panic or hang is kept in .fuzz/artifacts.
 #
-# Usage: scripts/fuzz.sh source|assembly|machine|value|vectors [SECONDS]
+# Usage: scripts/fuzz.sh source|assembly|image|machine|value|vectors [SECONDS]
 set -eu
 cd "$(dirname "$0")/.."
 reader=$1
@@ -11,6 +11,12 @@ mkdir -p "$corpus" .fuzz/artifacts
 case $reader in
 source) cp tests/ui/*.cdsl tests/idioms/*.cdsl examples/*.cdsl examples/protection/*.cdsl "$corpus" ;;
 assembly) cp examples/*.s tests/released/1/*.s "$corpus" ;;
+image)
+    for file in examples/*.s; do
+        cargo run -q -- build "$file" --emit bin -o "$corpus/${file##*/}.bin"
+        truncate -s -8 "$corpus/${file##*/}.bin"
+    done
+    ;;
 machine) cp machines/*.toml examples/*.toml "$corpus" ;;
 value)
     printf '\007\001re,im\n1,2\n3e1,-4\n' >"$corpus/csv"

@@ -10,6 +10,7 @@ use crate::driver::vectors::{self, Mapping, Outcome, Selection};
 use crate::driver::{self, Errors, Executable, Target, plot, samples};
 use crate::front::NoFiles;
 use crate::front::Program;
+use crate::image::Image;
 use crate::ir::Module;
 use crate::machine::Machine;
 
@@ -34,6 +35,7 @@ pub fn read(reader: &str, bytes: &[u8]) -> bool {
         let outcome = match reader {
             "source" => source(text, sources),
             "assembly" => assembly(text, sources),
+            "image" => image(bytes, sources),
             "machine" => machine(text, sources),
             "value" => value(bytes, sources),
             "vectors" => known_answers(text, sources),
@@ -83,9 +85,20 @@ fn assembly(text: &str, sources: &mut Sources) -> Result<(), Errors> {
     Ok(())
 }
 
+/// The length and the checksum are made right, or nothing would get past them.
+fn image(bytes: &[u8], sources: &mut Sources) -> Result<(), Errors> {
+    let image = Image::read(Image::sealed(bytes.to_vec()), "image")?;
+    let notes = sources.add("notes", &image.notes());
+    let (record, _) = crate::asm::parse_record(sources, notes)?;
+    let machine = driver::shipped_machine(&record.name, &record.overrides, sources)?;
+    let program = image.decode(crate::asm::parse(sources, notes, &machine)?.0, &machine);
+    assembly(&program.ok_or(Errors(Vec::new()))?.to_text(&machine), sources)
+}
+
 fn machine(text: &str, sources: &mut Sources) -> Result<(), Errors> {
     let file = sources.add("machine", text);
     let target = Target::Machine(Box::new(Machine::load(sources, file, &[])?));
+    _ = crate::rtl::Core::of(target.machine("a core")?).files();
     compile(kernel(CIPHER, sources)?.0, &target, sources).map(drop)
 }
 

@@ -43,10 +43,13 @@ pub fn use_hardware_loop(routine: &mut Routine, catalog: &Catalog) {
         let Some(side) = edges.iter().position(|edge| edge.target == id) else { continue };
         let (way_in, trips, span) =
             (edges[side].clone(), block.usual_trips.unwrap_or(u32::MAX), block.exit_span);
+        let bundles = (block.nodes.len() as u32)
+            .div_ceil(catalog.machine.slots * catalog.machine.clusters.len() as u32);
         let mut setup = Setup { catalog, block: Block { exit_span: span, ..Block::default() }, routine };
         let count = setup.count(&test, way_in.arguments[test.parameter]);
         let mut setup = setup.block;
-        let saved = control.branch_cycles + control.delay_slots.min(1) + u32::from(test.is_only_use);
+        let idle_slots = (1 + control.delay_slots).saturating_sub(bundles).max(control.delay_slots.min(1));
+        let saved = control.branch_cycles + idle_slots + u32::from(test.is_only_use);
         if trips.saturating_mul(saved) <= setup.nodes.len() as u32 + 1 {
             continue;
         }

@@ -94,17 +94,23 @@ impl Image {
         }
         let counts = [program.bundles.len(), program.pages.len(), constants.len(), notes_at]
             .map(|count| (count as u32).to_le_bytes());
-        let start = [MAGIC, VERSION.to_le_bytes(), (length as u32).to_le_bytes()];
-        let mut bytes = [
+        let start = [MAGIC, VERSION.to_le_bytes(), [0; 4]];
+        let bytes = [
             start.as_flattened(),
             &fingerprint.to_le_bytes(),
             counts.as_flattened(),
             &body,
             notes.as_bytes(),
-        ]
-        .concat();
+        ];
+        Ok(Image { bytes: Image::sealed(bytes.concat()) })
+    }
+
+    /// With the length in the header, and the checksum at the end.
+    pub fn sealed(mut bytes: Vec<u8>) -> Vec<u8> {
+        let length = ((bytes.len() + CHECKSUM_BYTES) as u32).to_le_bytes();
+        bytes.iter_mut().skip(Header::Length.at()).zip(length).for_each(|(byte, own)| *byte = own);
         bytes.extend(checksum(&bytes));
-        Ok(Image { bytes })
+        bytes
     }
 
     /// Whether a file starts as an image does, in either form.

@@ -39,7 +39,7 @@ pub fn selector_bits(word_bits: u32) -> u32 {
     bits_for(4 * word_bits) + 1
 }
 
-/// An S-box has a word for each index, which the lanes share.
+/// An S-box has the table of each lane in turn. The bytes of a word count as four lanes.
 pub fn index_bits(kind: SboxKind) -> u32 {
     match kind {
         SboxKind::EightToEight | SboxKind::EightToWord => 8,
@@ -87,7 +87,7 @@ pub fn pack(page: &Page, word_bits: u32, bytes: &mut [u8]) {
         Page::Sbox4x4(tables) => pack_lanes(tables, bytes),
         Page::Sbox6x4(tables) => pack_lanes(tables, bytes),
         Page::Sbox8x32(table) => {
-            table.iter().enumerate().for_each(|(at, &word)| entry(at, 32).set(bytes, word))
+            pack_lanes(&[0, 1, 2, 3].map(|lane| table.map(|word| word.to_le_bytes()[lane])), bytes)
         }
         Page::Permutation(selectors) => {
             for (at, selector) in selectors.iter().enumerate() {
@@ -113,7 +113,7 @@ pub fn pack(page: &Page, word_bits: u32, bytes: &mut [u8]) {
 
 fn pack_lanes<const LANES: usize, const ENTRIES: usize>(tables: &[[u8; ENTRIES]; LANES], bytes: &mut [u8]) {
     for at in 0..LANES * ENTRIES {
-        entry(at, 32 / LANES as u32).set(bytes, tables[at % LANES][at / LANES].into());
+        entry(at, 32 / LANES as u32).set(bytes, tables[at / ENTRIES][at % ENTRIES].into());
     }
 }
 
@@ -125,7 +125,10 @@ pub fn unpack(kind: PageKind, word_bits: u32, bytes: &[u8]) -> Option<Page> {
         PageKind::Sbox(SboxKind::FourToFour) => Page::Sbox4x4(unpack_lanes(bytes)),
         PageKind::Sbox(SboxKind::SixToFour) => Page::Sbox6x4(unpack_lanes(bytes)),
         PageKind::Sbox(SboxKind::EightToWord) => {
-            Page::Sbox8x32(Box::new(std::array::from_fn(|at| entry(at, 32).get(bytes))))
+            let lanes = unpack_lanes::<4, 256>(bytes);
+            Page::Sbox8x32(Box::new(std::array::from_fn(|at| {
+                u32::from_le_bytes(lanes.each_ref().map(|lane| lane[at]))
+            })))
         }
         PageKind::Permutation => {
             let selectors =
@@ -152,6 +155,6 @@ pub fn unpack(kind: PageKind, word_bits: u32, bytes: &[u8]) -> Option<Page> {
 
 fn unpack_lanes<const LANES: usize, const ENTRIES: usize>(bytes: &[u8]) -> Box<[[u8; ENTRIES]; LANES]> {
     Box::new(std::array::from_fn(|lane| {
-        std::array::from_fn(|at| entry(at * LANES + lane, 32 / LANES as u32).get(bytes) as u8)
+        std::array::from_fn(|at| entry(lane * ENTRIES + at, 32 / LANES as u32).get(bytes) as u8)
     }))
 }

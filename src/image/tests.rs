@@ -1,4 +1,4 @@
-use super::{CHECKSUM_BYTES, Header, Image, checksum};
+use super::{CHECKSUM_BYTES, Header, Image};
 use crate::asm::{self, Program};
 use crate::diagnostics::{Code, Sources};
 use crate::machine::Machine;
@@ -74,8 +74,7 @@ fn whatever_decodes_can_run() {
     for bit in 8 * Header::Bundles.at()..8 * image.word(Header::NotesAt) {
         let mut bytes = image.bytes[..image.bytes.len() - CHECKSUM_BYTES].to_vec();
         bytes[bit / 8] ^= 1 << (bit % 8);
-        bytes.extend(checksum(&bytes));
-        if let Some(program) = decoded(&Image::read(bytes, "x").unwrap(), &machine) {
+        if let Some(program) = decoded(&Image::read(Image::sealed(bytes), "x").unwrap(), &machine) {
             _ = sim::run(&program, &machine, &[], 100, None);
             valid += 1;
         }

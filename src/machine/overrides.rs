@@ -49,6 +49,10 @@ pub fn describe(name: &str, overrides: &[Override]) -> String {
 pub fn read(text: &str, overrides: &[Override]) -> Result<MachineFile, MachineError> {
     let mut root = DeTable::parse(text)?;
     check_format(root.get_ref())?;
+    // A file may leave this table out, and its keys can still be set.
+    if root.get_ref().get("control").is_none() {
+        root.get_mut().insert(Spanned::new(0..0, "control".into()), Spanned::new(0..0, DeValue::Table(DeTable::new())));
+    }
     for (index, setting) in overrides.iter().enumerate() {
         let start = text.len() + 1 + index;
         apply(root.get_mut(), setting, start..start)?;

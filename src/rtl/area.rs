@@ -30,3 +30,13 @@ impl Parts {
             as u64
     }
 }
+
+#[test]
+fn every_part_of_the_built_in_machines_has_a_weight() {
+    for (name, _) in crate::machine::SHIPPED {
+        for part in super::Core::of(&crate::machine::Machine::for_test(name, &[])).parts.0.keys() {
+            let (kind, size) = part.split_once('.').unwrap();
+            assert!(WEIGHTS.get(kind).is_some_and(|sizes| sizes.contains_key(size)), "{name}: {part}");
+        }
+    }
+}

@@ -18,7 +18,7 @@ use crate::sim::{self, Cause, Failure, Layout};
 use crate::transient::{self, Folder};
 
 /// Loops that stay rolled, and little optimisation of what runs once, keep the build short.
-const OPTIONS: &str = "--binary -j 0 -Wno-fatal -Wno-lint -Wno-style --unroll-stmts 16 --top-module testbench \
+const OPTIONS: &str = "--binary -j 0 -Wno-fatal -Wno-lint -Wno-style --unroll-stmts 16 --expand-limit 4 --top-module testbench \
     -MAKEFLAGS OPT_FAST=-O1 -MAKEFLAGS OPT_GLOBAL=-O0";
 
 pub struct Bench {

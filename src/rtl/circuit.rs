@@ -322,7 +322,7 @@ impl Datapath for Circuit<'_> {
             }
         };
         let inputs = [
-            ("words", self.instruction.pages[0].slice(0, 32 << index_bits)),
+            ("tables", self.instruction.pages[0].slice(0, 32 << index_bits)),
             ("indices", Bits::join(&indices)),
         ];
         self.result_of(primitives::lookup(indices.len() as u32, index_bits), &inputs)

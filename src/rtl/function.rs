@@ -270,7 +270,10 @@ impl Printer<'_> {
             Op::FloatCompare(FloatComparison::Less) => FloatOperation::Lt,
             Op::FloatCompare(FloatComparison::LessOrEqual) => FloatOperation::Le,
             Op::Negate => {
-                return Ok(Bits::join([&a.slice(0, 31), &self.wire(1, ("gate", 1), format!("!{}", a.top()))]));
+                return Ok(Bits::join([
+                    &a.slice(0, 31),
+                    &self.wire(1, ("gate", 1), format!("!{}", a.top())),
+                ]));
             }
             Op::WordToFloat { signed } => {
                 let wide =

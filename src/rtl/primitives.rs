@@ -15,7 +15,7 @@ pub const TEXTS: &[(&str, &str)] = texts!(
     adder carryless comparator delay dispatch divider division_steps field_adder field_multiplier float_adder
     float_divider float_halver float_multiplier float_normaliser float_order float_parts float_root
     float_rounder float_to_integer integer_to_float logic long_division long_product lookup matrix multiplier
-    page permutation pick product_steps read_ports registers residue sequencer shifter
+    mux page permutation pick product_steps read_ports register registers residue sequencer shifter
 );
 
 fn define(

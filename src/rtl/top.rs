@@ -209,8 +209,10 @@ impl Builder<'_> {
             Request::Source(at) => slots[at.part][slot].sources[at.operand].clone(),
             Request::Field(part, field) => slots[part][slot].part.field(field),
         };
-        let offered =
-            (0..tests.len()).flat_map(|slot| requests.iter().map(move |(_, request)| asked(slot, request)));
+        let offered = (0..tests.len()).map(|slot| {
+            let all = Bits::join(&Vec::from_iter(requests.iter().map(|(_, request)| asked(slot, request))));
+            if tests.len() > 1 { self.module.named(&format!("{name}_request{slot}"), &all) } else { all }
+        });
         let mut given = Bits::join(&Vec::from_iter(offered));
         let width = given.width() / issues.width();
         if tests.len() * copies.len() > 1 {

@@ -159,15 +159,33 @@ fn an_exploration_marks_what_nothing_beats() {
     let variants = folder.json(line)["variants"].take();
     let column =
         |key: &str| Value::from_iter(variants.as_array().unwrap().iter().map(|row| row[key].clone()));
-    // A slower multiplier is cheaper, and key registers do nothing for this kernel.
-    assert_eq!(column("pareto"), json!([true, false, true, false, false, false]));
-    assert_eq!(column("beaten_by"), json!([null, 1, null, 3, null, null]));
+    // A slower multiplier needs registers for its results, and key registers do nothing for this kernel.
+    assert_eq!(column("pareto"), json!([true, false, false, false, false, false]));
+    assert_eq!(column("beaten_by"), json!([null, 1, 1, 1, null, null]));
+    let areas = column("area");
+    assert!(
+        areas[0].as_u64() < areas[2].as_u64() && areas[2].as_u64() < areas[1].as_u64() && areas[4].is_null(),
+        "{areas}"
+    );
+    assert_eq!(areas[0], folder.json("rtl --set files.krf.registers=8 -o core")["area"]);
     assert_eq!(variants[2]["set"], json!({ "units.mul.latency": 4, "files.krf.registers": 8 }));
     let run = folder
         .json("run k.cdsl --entry chain x=3 count=10 --set units.mul.latency=4 --set files.krf.registers=8");
     assert_eq!(variants[2]["cycles"], run["cycles"]);
     assert_eq!(variants[4]["error"], "`latency` must be from 1 to 128, not 0");
     assert_eq!(folder.json(&format!("{line} --threads 1"))["variants"], variants);
+}
+
+#[test]
+fn the_front_trades_cycles_against_area() {
+    let folder = folder();
+    let line = "explore k.cdsl --entry sums xs=random:32 ys=random:32 --vary clusters=1,2,4 --vary units.sbox.pages=1,4 --chart c.svg";
+    let variants = folder.json(line)["variants"].take();
+    let marks = Value::from_iter(variants.as_array().unwrap().iter().map(|row| row["pareto"].clone()));
+    assert_eq!(marks, json!([true, false, true, false, true, false]));
+    let chart = folder.read("c.svg");
+    assert_eq!((chart.matches("<circle").count(), chart.matches("<circle class=\"pareto").count()), (6, 3));
+    assert!(!chart.contains("light-dark") && !chart.contains("var("));
 }
 
 #[test]

@@ -30,8 +30,13 @@ fn guarded(nodes: &[Node], makers: &FxHashMap<Temp, usize>, catalog: &Catalog) -
     };
     let choice = Some(&nodes[maker(store.sources[0])?]).filter(|it| meaning(it) == Some(Meaning::Select))?;
     let [condition @ Word::Temp(_), if_true, if_false] = choice.sources[..] else { return None };
-    let root = access.place?.0.root;
-    let writes = |node: &Node| matches!(node.action, Action::Access(_, other) if node.results.is_empty() && other.place.is_none_or(|it| it.0.root == root));
+    let (address, size) = access.place?;
+    let writes = |node: &Node| match node.action {
+        Action::Access(_, other) if node.results.is_empty() => {
+            other.place.is_none_or(|it| address.may_overlap(size, &it.0, it.1))
+        }
+        _ => false,
+    };
     let is_found = |word: Word| {
         maker(word).is_some_and(|at| {
             matches!(nodes[at].action, Action::Access(_, load) if load.addressing == access.addressing)

@@ -223,7 +223,10 @@ impl<'s, 'm> Selector<'s, 'm> {
         self.routine.blocks[id.index()].loop_span = block.loop_span;
         let evolution = evolution.filter(|it| it.shape.blocks.len() == 1);
         self.routine.blocks[id.index()].is_counted = self.selected.catalog.machine.control.has_hardware_loop
-            && evolution.as_ref().and_then(|it| it.count(self.function)).is_some_and(|count| count.is_exact);
+            && evolution
+                .as_ref()
+                .and_then(|it| it.count(self.function))
+                .is_some_and(|count| count.is_exact_given(&self.bits.possible));
         let bases = block.body.iter().filter_map(|&value| Some(self.function.access(value)?.0.base));
         self.strides = bases.filter_map(|base| Some((base, evolution.as_ref()?.stride(base)?))).collect();
         self.computed.clear();

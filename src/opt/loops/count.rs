@@ -1,7 +1,10 @@
 //! How often a loop passes its test, as a formula in what is known before it starts.
 
+use dashu_int::UBig;
+
 use super::affine::Affine;
 use super::nest::{Evolution, Test};
+use crate::data::bits;
 use crate::ir::{Builder, Comparison, Function, Op, Type, Value};
 
 /// With a greater stride, a counter could wrap round without coming near the end of any array.
@@ -52,6 +55,19 @@ impl Count {
                 (_, None) => ascends && !comparison.is_signed() && function.is_length(bound),
             };
         Some(count)
+    }
+
+    /// Whether it is exact, given the `possible` bits of each value.
+    pub fn is_exact_given(&self, possible: &[UBig]) -> bool {
+        let gap = self.gap();
+        let terms = gap.terms.iter().map(|&(value, factor)| {
+            (1u32.unbounded_shl(bits::low_u64(&possible[value.index()]).trailing_zeros()))
+                .wrapping_mul(factor)
+        });
+        self.is_exact
+            || self.comparison == Comparison::NotEqual
+                && self.step.is_power_of_two()
+                && terms.chain([gap.constant]).all(|term| term.is_multiple_of(self.step))
     }
 
     /// How far past its bound the word may be when the loop ends.

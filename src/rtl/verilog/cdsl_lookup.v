@@ -1,18 +1,22 @@
-// S-boxes side by side. There is a word for each index, from which each lane takes its own bits.
+// S-boxes side by side. The table of each lane follows that of the one below.
 module cdsl_lookup #(
     parameter LANES = 4,
     parameter INDEX_BITS = 8
 ) (
-    input wire [(32 << INDEX_BITS)-1:0] words,
+    input wire [(32 << INDEX_BITS)-1:0] tables,
     input wire [LANES*INDEX_BITS-1:0] indices,
     output wire [31:0] result
 );
     localparam BITS = 32 / LANES;
+    localparam ENTRIES = 1 << INDEX_BITS;
     genvar lane;
     generate
         for (lane = 0; lane < LANES; lane = lane + 1) begin : lanes
-            localparam [31:0] AT = lane * BITS;
-            assign result[AT +: BITS] = words[{indices[lane*INDEX_BITS +: INDEX_BITS], AT[4:0]} +: BITS];
+            cdsl_mux #(.CHOICES(ENTRIES), .NUMBER_BITS(INDEX_BITS), .BITS(BITS)) mux (
+                .number(indices[lane*INDEX_BITS +: INDEX_BITS]),
+                .offered(tables[lane*ENTRIES*BITS +: ENTRIES*BITS]),
+                .picked(result[lane*BITS +: BITS])
+            );
         end
     endgenerate
 endmodule

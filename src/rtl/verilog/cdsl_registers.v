@@ -13,18 +13,30 @@ module cdsl_registers #(
     input wire [WRITE_PORTS-1:0] writing,
     input wire [WRITE_PORTS*(NUMBER_BITS+WIDTH)-1:0] results
 );
-    localparam RESULT_BITS = NUMBER_BITS + WIDTH;
-    reg [WIDTH-1:0] cells [0:REGISTERS-1];
+    wire [REGISTERS*WIDTH-1:0] cells;
 
-    genvar port;
+    genvar row, at, port;
     generate
-        for (port = 0; port < READ_PORTS; port = port + 1) begin : reads
-            assign values[port*WIDTH +: WIDTH] = cells[numbers[port*NUMBER_BITS +: NUMBER_BITS]];
+        // Tools limit the trips of one loop.
+        for (row = 0; row < REGISTERS; row = row + 64) begin : rows
+            for (at = row; at < row + 64 && at < REGISTERS; at = at + 1) begin : registers
+                localparam [31:0] NUMBER = at;
+                cdsl_register #(.NUMBER_BITS(NUMBER_BITS), .WIDTH(WIDTH), .PORTS(WRITE_PORTS)) register (
+                    .clk(clk),
+                    .advance(advance),
+                    .number(NUMBER[NUMBER_BITS-1:0]),
+                    .writing(writing),
+                    .results(results),
+                    .value(cells[at*WIDTH +: WIDTH])
+                );
+            end
         end
-        for (port = 0; port < WRITE_PORTS; port = port + 1) begin : writes
-            always @(posedge clk)
-                if (advance && writing[port])
-                    cells[results[port*RESULT_BITS + WIDTH +: NUMBER_BITS]] <= results[port*RESULT_BITS +: WIDTH];
+        for (port = 0; port < READ_PORTS; port = port + 1) begin : reads
+            cdsl_mux #(.CHOICES(REGISTERS), .NUMBER_BITS(NUMBER_BITS), .BITS(WIDTH)) mux (
+                .number(numbers[port*NUMBER_BITS +: NUMBER_BITS]),
+                .offered(cells),
+                .picked(values[port*WIDTH +: WIDTH])
+            );
         end
     endgenerate
 endmodule
