@@ -41,6 +41,7 @@ mod report;
 mod rtl;
 mod sema;
 mod sim;
+mod suggest;
 mod syntax;
 mod transient;
 

@@ -12,6 +12,8 @@ pub struct Origins {
     pub exits: Vec<Span>,
     /// The name of each routine, in the order of their labels.
     pub routines: Vec<String>,
+    /// Those of them that the compiler has made of loops, for the clusters to run in lockstep.
+    pub spread_routines: Vec<String>,
     /// The variables and constants in static memory.
     pub objects: Vec<(Range<u32>, String)>,
     /// The expressions whose values go to variables.

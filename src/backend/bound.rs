@@ -138,14 +138,19 @@ pub fn of_resources(dfg: &Dfg, demands: &Demands, span: impl Fn(NodeIndex) -> Op
             jobs[claim.resource].push(Job { head, work: claim.amount * held, tail: tail - held });
         }
     }
-    greatest(jobs.into_iter().enumerate().map(|(number, jobs)| Bound {
-        cycles: preemptive_length(jobs, demands.capacities[number].into()),
-        cause: match demands.resources[number] {
+    greatest(jobs.into_iter().enumerate().map(|(number, jobs)| {
+        let (work, capacity) =
+            (jobs.iter().map(|job| u64::from(job.work)).sum::<u64>(), demands.capacities[number].into());
+        let cycles = preemptive_length(jobs, capacity);
+        let cause = match demands.resources[number] {
+            // The rest is the paths that lead to the work and from it.
+            _ if 2 * work < capacity * u64::from(cycles) => Cause::CriticalPath,
             Resource::Control => Cause::Control,
             Resource::Instructions | Resource::Slots(_) => Cause::Slots,
             Resource::Unit(unit, _) => Cause::Unit(unit),
             Resource::Pool(..) => Cause::Pool,
-        },
+        };
+        Bound { cycles, cause }
     }))
 }
 

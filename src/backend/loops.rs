@@ -53,8 +53,13 @@ pub fn accounts(routines: &[Scheduled], code: &Code, obstacles: &[(Span, Obstacl
             if shape.blocks.iter().any(starts_clusters) {
                 continue;
             }
-            let around = std::iter::successors(Some(shape), |inner| Some(&flow.loops[inner.parent?]))
-                .map(|it| block(it.header).loop_span);
+            let around =
+                std::iter::successors(Some(shape), |inner| Some(&flow.loops[inner.parent?]))
+                    .map(|it| block(it.header))
+                    // The compiler's own loops are written nowhere.
+                    .map(|header| {
+                        if header.loop_span == Span::default() { header.exit_span } else { header.loop_span }
+                    });
             let bundles = shape.blocks.iter().filter_map(|&it| {
                 code.starts.get(&(*id, it)).map(|&start| start..start + schedules[it.index()].bundles.len())
             });

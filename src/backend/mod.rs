@@ -271,6 +271,8 @@ fn build(
         counted.flat_map(|scheduled| &scheduled.schedules).map(|schedule| schedule.spills).sum()
     });
     let names = routines.iter().rev().map(|scheduled| scheduled.routine.name.clone()).collect();
+    let spread_routines =
+        routines.iter().filter(|it| it.routine.is_spread).map(|it| it.routine.name.clone()).collect();
     let (loops, mut forecast) = (
         loops::accounts(&routines, &code, &log.outcomes.obstacles),
         Forecast::new(log.outcomes.most_jammed, spread_spills),
@@ -303,6 +305,7 @@ fn build(
         spans: std::mem::take(&mut code.spans),
         exits: std::mem::take(&mut code.exits),
         routines: names,
+        spread_routines,
         objects: std::mem::take(&mut selected.memory.objects),
         assignments: module.assignments.clone(),
     };

@@ -1,19 +1,17 @@
 //! `cdsl explore`.
 
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 
 use super::console::{self, Console};
-use super::options::{Compiler, CycleLimit, TargetChoice, named};
+use super::kernels::{Kernels, Omissions};
+use super::options::{Compiler, CycleLimit, TargetChoice};
 use super::outputs::Outputs;
-use super::source;
-use crate::diagnostics::{Code, Diagnostic, Sources, suggestion};
+use crate::diagnostics::{Code, Diagnostic, Sources};
 use crate::driver::Errors;
-use crate::explore::{Axis, Kernel, Sweep, Variant, combinations};
-use crate::front::Program;
-use crate::ir::Module;
+use crate::explore::{Axis, Sweep, Variant, combinations};
 use crate::machine::Override;
 
 pub const EXAMPLES: &str = "\
@@ -26,16 +24,8 @@ const TARGET: &str = "target";
 
 #[derive(Args)]
 pub struct Explore {
-    /// A source file, or a library module such as std::aes
-    file: PathBuf,
     #[command(flatten)]
-    libraries: super::options::Libraries,
-    /// Further files, and arguments. One goes to each kernel that has the name; KERNEL.NAME=VALUE, to just one
-    #[arg(value_name = "FILE|NAME=VALUE")]
-    rest: Vec<String>,
-    /// The kernels, if a file has more than one
-    #[arg(long = "entry", value_name = "NAME,…", value_delimiter = ',')]
-    entries: Vec<String>,
+    kernels: Kernels,
     /// A key of the machine file, or `target`, with the values to try
     #[arg(long = "vary", value_name = "KEY=A,B,C", required = true)]
     axes: Vec<Axis>,
@@ -58,9 +48,8 @@ pub fn explore(options: &Explore, console: Console, sources: &mut Sources) -> Re
     let combinations = combinations(&options.axes)?;
     let choices: Vec<TargetChoice> = combinations.iter().map(|values| options.choice(values)).collect();
     options.check_outputs(console)?;
-    let programs = options.files().map(|file| source::open(file, &options.libraries, console, sources));
-    let mut programs = programs.collect::<Result<Vec<_>, _>>()?;
-    let kernels = options.kernels(&mut programs, sources)?;
+    let mut programs = options.kernels.programs(console, sources)?;
+    let kernels = options.kernels.bind(&mut programs, Omissions::AreErrors, sources)?;
     let variants = combinations.into_iter().zip(choices).map(|(values, choice)| {
         let machine =
             choice.load_for(&programs[0], sources).and_then(|target| target.machine("`explore`").cloned());
@@ -94,11 +83,6 @@ pub fn explore(options: &Explore, console: Console, sources: &mut Sources) -> Re
 }
 
 impl Explore {
-    fn files(&self) -> impl Iterator<Item = &Path> {
-        let further = self.rest.iter().filter(|text| named(text).is_err());
-        std::iter::once(self.file.as_path()).chain(further.map(Path::new))
-    }
-
     fn prints_csv(&self) -> bool {
         self.csv.as_ref().is_some_and(|path| path.as_os_str() == "-")
     }
@@ -128,59 +112,5 @@ impl Explore {
             }
         }
         choice
-    }
-
-    /// Of each program, the kernels that `--entry` names, or else its only one.
-    fn modules(&self, programs: &[Program]) -> Result<Vec<(usize, Module)>, Diagnostic> {
-        let known = programs.iter().flat_map(Program::kernels).map(|kernel| kernel.name.as_str());
-        if let Some(name) = self.entries.iter().find(|name| !known.clone().any(|known| known == *name)) {
-            let error = Diagnostic::new(Code::WrongUsage, format!("there is no kernel `{name}`"));
-            return Err(error.with_help(suggestion(name, known)));
-        }
-        let mut modules = Vec::new();
-        for (index, program) in programs.iter().enumerate() {
-            let chosen = program.kernels().iter().filter(|kernel| self.entries.contains(&kernel.name));
-            modules.extend(chosen.map(|kernel| (index, program.lower(kernel))));
-            if modules.last().is_none_or(|(last, _)| *last != index) {
-                modules.push((index, program.kernel(None)?));
-            }
-        }
-        Ok(modules)
-    }
-
-    fn kernels(&self, programs: &mut [Program], sources: &mut Sources) -> Result<Vec<Kernel>, Errors> {
-        let (modules, files) = (self.modules(programs)?, Vec::from_iter(self.files()));
-        let given: Vec<(String, String)> = self.rest.iter().filter_map(|text| named(text).ok()).collect();
-        let names = modules.iter().map(|(index, module)| {
-            let name = &module.signature.name;
-            let is_shared = modules.iter().filter(|(_, other)| other.signature.name == *name).count() > 1;
-            if is_shared {
-                format!("{}::{name}", files[*index].with_extension("").display())
-            } else {
-                name.clone()
-            }
-        });
-        let names: Vec<String> = names.collect();
-        let takes =
-            |module: &Module, name: &str| module.signature.parameters.iter().any(|it| it.name == name);
-        let mut kernels = Vec::<Kernel>::new();
-        for ((index, module), kernel) in modules.iter().zip(&names) {
-            if kernels.iter().any(|earlier| earlier.name == *kernel) {
-                return Err(Diagnostic::new(Code::WrongUsage, format!("`{kernel}` is given twice")).into());
-            }
-            // What suits no kernel is kept, so that `bind` reports it.
-            let own = given.iter().filter_map(|(name, value)| match name.rsplit_once('.') {
-                Some((owner, name)) if names.iter().any(|known| known == owner) => {
-                    (owner == kernel).then_some((name, value.as_str()))
-                }
-                _ if given.iter().any(|(other, _)| *other == format!("{kernel}.{name}")) => None,
-                _ if !takes(module, name) && modules.iter().any(|(_, other)| takes(other, name)) => None,
-                _ => Some((name.as_str(), value.as_str())),
-            });
-            let (own, scope) = (Vec::from_iter(own), &mut programs[*index]);
-            let arguments = source::bind_arguments(&module.signature, &own, scope, sources)?;
-            kernels.push(Kernel { name: kernel.clone(), module: module.clone(), arguments });
-        }
-        Ok(kernels)
     }
 }

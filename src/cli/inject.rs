@@ -8,21 +8,30 @@ use serde_json::json;
 
 use super::console::Console;
 use super::files;
+use super::folders::Folders;
 use super::options::{Compiler, Kernel, borrowed, named, one_of};
 use super::source::bind_arguments;
+use crate::backend;
 use crate::data::Value;
 use crate::diagnostics::{Code, Diagnostic, Sources};
-use crate::driver::{Errors, Executable};
+use crate::driver::{Errors, Executable, Target};
+use crate::front::Program;
+use crate::inject::marks::{self, Laboratory};
 use crate::inject::{Campaign, Findings, MOST_CYCLES, Sampling, Shard, Site};
+use crate::ir::Module;
 use crate::protect::{self, Extent};
 
 pub const EXAMPLES: &str = "\
 Examples:
   cdsl inject std::aes --entry encrypt128 key=random:16 block=random:16 --protect all --exhaustive
   cdsl inject crc.cdsl data=random:256 --site memory --shard 1/2 --json > 1.json
+  cdsl inject crc.cdsl data=random:256 --suggest --budget 1.5
   cdsl inject --merge 1.json 2.json";
 
 const MOST_RUNS: i64 = 100_000_000;
+const USUAL_BUDGET: f64 = 1.3;
+/// For `--suggest`, a campaign is exhaustive if that takes no more than so many times the trials of a sample.
+const WORTH_EXHAUSTING: usize = 8;
 
 #[derive(Args)]
 pub struct Inject {
@@ -58,6 +67,12 @@ pub struct Inject {
     /// Trace one fault, such as 12:A.drf.3:7, or 12:0x40:7 in cache or memory
     #[arg(long, value_name = "CYCLE:PLACE:BIT", conflicts_with_all = ["runs", "seed", "exhaustive", "shard"])]
     replay: Option<String>,
+    /// Rank the variables by what protecting each gains, and print the best marks within the budget
+    #[arg(long, conflicts_with_all = ["shard", "merge", "replay", "no_baseline", "protect"])]
+    suggest: bool,
+    /// For --suggest, the cycles that are allowed, as a multiple of the plain ones [default: 1.3]
+    #[arg(long, value_name = "TIMES", requires = "suggest", value_parser = budget)]
+    budget: Option<f64>,
     /// Do not repeat the campaign on the unprotected kernel
     #[arg(long)]
     no_baseline: bool,
@@ -74,6 +89,19 @@ pub fn inject(options: &Inject, console: Console, sources: &mut Sources) -> Resu
     let (mut program, module, target) = kernel.open(&options.compiler.target, console, sources)?;
     target.machine("`inject`")?;
     let arguments = bind_arguments(&module.signature, &borrowed(&options.arguments), &mut program, sources)?;
+    if options.suggest {
+        return suggest(
+            &mut Trying {
+                options,
+                console,
+                kernel: &kernel,
+                target: &target,
+                arguments: &arguments,
+                sources,
+            },
+            &module,
+        );
+    }
     let mut backend = options.compiler.backend();
     let executable = Executable::compile(module.clone(), &target, &backend, sources)?;
     let campaign = prepare(&executable, &arguments, options.site, sources)?;
@@ -110,6 +138,93 @@ fn prepare<'e>(
     Campaign::new((&built.program, &built.origins), machine, arguments, cycles, site)
 }
 
+fn budget(text: &str) -> Result<f64, &'static str> {
+    text.parse()
+        .ok()
+        .filter(|times: &f64| times.is_finite() && *times >= 1.0)
+        .ok_or("expected a number from 1 up, such as 1.3")
+}
+
+struct Trying<'t> {
+    options: &'t Inject,
+    console: Console,
+    kernel: &'t Kernel,
+    target: &'t Target,
+    arguments: &'t [Value],
+    sources: &'t mut Sources,
+}
+
+fn suggest(trying: &mut Trying, module: &Module) -> Result<(), Errors> {
+    let (options, file) = (trying.options, module.function(module.entry).span.file);
+    let plain = backend::Options {
+        protect: protect::Options { extent: Extent::None, ..Default::default() },
+        ..options.compiler.backend()
+    };
+    let executable = Executable::compile(module.clone(), trying.target, &plain, trying.sources)?;
+    prepare(&executable, trying.arguments, options.site, trying.sources)?.require_faults()?;
+    let plain = (trying.cycles(&executable)?, trying.campaign(&executable, 0)?);
+    let (places, [name, text]) = (
+        marks::places(module, file, trying.sources),
+        [trying.sources.name(file), trying.sources.text(file)].map(str::to_owned),
+    );
+    let advice =
+        marks::advise((&name, &text), places, plain, options.budget.unwrap_or(USUAL_BUDGET), trying)?;
+    Ok(trying.console.answer(|| advice.to_string(), || advice.to_json())?)
+}
+
+impl Trying<'_> {
+    fn cycles(&self, executable: &Executable) -> Result<u64, Diagnostic> {
+        Ok(executable
+            .run(self.arguments, MOST_CYCLES, None, self.sources)?
+            .figures
+            .map_or(0, |figures| figures.cycles))
+    }
+
+    /// Each `draw` has a sample of its own.
+    fn campaign(&self, executable: &Executable, draw: u64) -> Result<Findings, Diagnostic> {
+        let (Inject { runs, seed, site, exhaustive, .. }, sources) = (self.options, &*self.sources);
+        let campaign = prepare(executable, self.arguments, *site, sources)?;
+        let is_short = *exhaustive || campaign.all_trials() <= WORTH_EXHAUSTING * *runs as usize;
+        let plan = if is_short {
+            Sampling::Exhaustive
+        } else {
+            Sampling::Sampled { runs: *runs, seed: seed.wrapping_add(draw) }
+        };
+        Ok(self.options.follow(plan, &campaign, self.console, sources))
+    }
+}
+
+impl Laboratory for Trying<'_> {
+    fn measure(
+        &mut self,
+        text: &str,
+        most: u64,
+        is_confirmation: bool,
+    ) -> Result<Option<(u64, Option<Findings>)>, Diagnostic> {
+        let Kernel { file, entry, libraries } = self.kernel;
+        let root = self.sources.add(file.to_string_lossy(), text);
+        let Some(program) = Program::check(root, self.sources, &Folders::around(file, &libraries.folders)).0
+        else {
+            return Ok(None);
+        };
+        let built = Executable::compile(
+            program.kernel(entry.as_deref())?,
+            self.target,
+            &self.options.compiler.backend(),
+            self.sources,
+        );
+        let (cycles, executable) =
+            match built.and_then(|executable| Ok((self.cycles(&executable)?, executable))) {
+                Err(error) if matches!(error.code, Code::DoesNotFit | Code::OutOfCycles) => return Ok(None),
+                outcome => outcome?,
+            };
+        Ok(Some((
+            cycles,
+            (cycles <= most).then(|| self.campaign(&executable, is_confirmation.into())).transpose()?,
+        )))
+    }
+}
+
 impl Inject {
     fn conduct(&self, campaign: &Campaign, console: Console, sources: &Sources) -> Findings {
         let plan = if self.exhaustive {
@@ -117,6 +232,10 @@ impl Inject {
         } else {
             Sampling::Sampled { runs: self.runs, seed: self.seed }
         };
+        self.follow(plan, campaign, console, sources)
+    }
+
+    fn follow(&self, plan: Sampling, campaign: &Campaign, console: Console, sources: &Sources) -> Findings {
         let bar = console.progress_bar(0, "trials");
         let progress = |done, total| {
             bar.set_length(total);

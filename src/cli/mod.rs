@@ -11,6 +11,7 @@ mod files;
 mod fmt;
 pub(crate) mod folders;
 mod inject;
+mod kernels;
 mod lsp;
 mod options;
 mod outputs;
@@ -18,6 +19,7 @@ mod report;
 mod rtl;
 mod run;
 mod source;
+mod suggest;
 mod tally;
 mod targets;
 mod test;
@@ -77,6 +79,7 @@ fn execute(command: &Command, console: Console, sources: &mut Sources) -> Result
         Command::Inject(options) => inject::inject(options, console, sources)?,
         Command::Report(options) => report::report(options, console, sources)?,
         Command::Explore(options) => explore::explore(options, console, sources)?,
+        Command::Suggest(options) => suggest::suggest(options, console, sources)?,
         Command::Build(options) => build::build(options, console, sources)?,
         Command::Disasm(options) => assembly::disasm(options, console, sources)?,
         Command::Rtl(options) => rtl::rtl(options, console, sources)?,

@@ -88,6 +88,9 @@ pub enum Command {
     /// Run kernels on each variant of a machine, and mark those that no other beats
     #[command(after_help = format!("{VALUES}\n\n{}", super::explore::EXAMPLES))]
     Explore(super::explore::Explore),
+    /// Find the custom instructions that save kernels most cycles, and write the machine with them
+    #[command(after_help = format!("{VALUES}\n\n{}", super::suggest::EXAMPLES))]
+    Suggest(super::suggest::Suggest),
     /// Run the `test` blocks
     #[command(after_help = "Example:\n  cdsl test std::aes --filter FIPS --set clusters=2")]
     Test(Test),

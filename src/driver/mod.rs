@@ -17,6 +17,7 @@ use std::thread;
 pub use executable::Executable;
 pub use program::library_module;
 pub use report::{Figures, Report, Size};
+pub use slow_loops::Reason;
 pub use target::{Target, shipped_machine, unknown_target};
 
 pub use self::program::Errors;

@@ -118,6 +118,11 @@ impl Exploration {
         self.errors().find(|error| none_works || error.code == Code::CompilerFault)
     }
 
+    /// The cycles and the area of each variant that works.
+    pub fn points(&self) -> impl Iterator<Item = Option<(u64, u64)>> {
+        self.rows.iter().map(|row| row.cycles().zip(row.area()))
+    }
+
     /// Whether all variants fail in one way, as with a misspelt key, so that a table would say nothing.
     pub fn fails_alike(&self) -> bool {
         let message = |row: &Row| row.error().map(|error| error.message.clone());

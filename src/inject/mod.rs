@@ -8,6 +8,7 @@ mod blame;
 mod classes;
 mod fault;
 mod golden;
+pub mod marks;
 mod report;
 mod tally;
 #[cfg(test)]
@@ -41,6 +42,11 @@ impl Campaign<'_> {
     /// Fails if the run has nothing at the site that a flip could reach.
     pub fn require_faults(&self) -> Result<(), Diagnostic> {
         if self.classes.is_empty() { Err(self.site.has_no_faults()) } else { Ok(()) }
+    }
+
+    /// Those that an exhaustive campaign makes.
+    pub fn all_trials(&self) -> usize {
+        self.classes.len() * self.bits() as usize
     }
 
     /// Runs a shard's part of the plan. `progress` is told the trials just made, and how many there are in all.
@@ -88,7 +94,7 @@ impl Campaign<'_> {
         let ends: Vec<u64> = ends.collect();
         let live = ends.last().copied().unwrap_or(0);
         let Sampling::Sampled { runs, seed } = plan else {
-            return (Trials::All(self.classes.len() * bits as usize), self.fault_space() - live);
+            return (Trials::All(self.all_trials()), self.fault_space() - live);
         };
         let mut generator = ChaCha8Rng::seed_from_u64(seed);
         let points = (0..runs)

@@ -186,7 +186,7 @@ impl Findings {
     }
 
     /// The bit-cycles that end in SDC. Unlike a share, it can be compared between kernels.
-    fn weighted_sdc(&self) -> u64 {
+    pub(super) fn weighted_sdc(&self) -> u64 {
         if self.exhaustive {
             self.counts.sdc
         } else {
@@ -209,7 +209,21 @@ impl Findings {
         fields
     }
 
-    fn write_outcomes(&self, f: &mut fmt::Formatter) -> fmt::Result {
+    /// That which is blamed on the variables of this name.
+    pub(super) fn sdc_of(&self, variable: &str) -> u64 {
+        self.variables.iter().find(|culprit| culprit.name == variable).map_or(0, |culprit| culprit.sdc)
+    }
+
+    pub(super) fn write_comparison(&self, baseline: &Findings, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "\nprotection takes {:.2} times the cycles", self.cycles as f64 / baseline.cycles as f64)?;
+        match (self.weighted_sdc(), baseline.weighted_sdc()) {
+            (0, _) => writeln!(f, ", and no SDC was found"),
+            (_, 0) => writeln!(f),
+            (own, plain) => writeln!(f, ", and leaves {:.2}% of the SDC", 100.0 * own as f64 / plain as f64),
+        }
+    }
+
+    pub(super) fn write_outcomes(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Findings { fault_space, cycles, .. } = self;
         let extent = if self.exhaustive { "all".to_owned() } else { format!("{} of", self.counts.total()) };
         let trials = counted(self.trials as usize, "trial");
@@ -239,18 +253,7 @@ impl fmt::Display for Findings {
         if let Some(baseline) = &self.unprotected {
             write!(f, "\nunprotected, ")?;
             baseline.write_outcomes(f)?;
-            write!(
-                f,
-                "\nprotection takes {:.2} times the cycles",
-                self.cycles as f64 / baseline.cycles as f64
-            )?;
-            match (self.weighted_sdc(), baseline.weighted_sdc()) {
-                (0, _) => writeln!(f, ", and no SDC was found")?,
-                (_, 0) => writeln!(f)?,
-                (own, plain) => {
-                    writeln!(f, ", and leaves {:.2}% of the SDC", 100.0 * own as f64 / plain as f64)?
-                }
-            }
+            self.write_comparison(baseline, f)?;
         }
         for (title, culprits) in [("lines", &self.lines), ("variables", &self.variables)] {
             if !culprits.is_empty() {

@@ -67,6 +67,8 @@ pub fn shipped(name: &str) -> Option<&'static str> {
 pub struct Machine {
     pub name: String,
     pub description: String,
+    /// The text that it was loaded from.
+    pub file: diagnostics::FileId,
     /// The `--set` overrides that were applied to the file.
     pub overrides: Vec<Override>,
     /// The width of every register: 32, 64, 128 or 256.
@@ -186,7 +188,7 @@ impl Machine {
         overrides: &[Override],
     ) -> Result<Machine, Diagnostic> {
         overrides::read(sources.text(file), overrides)
-            .and_then(|keys| validate::machine(keys, sources.text(file), overrides))
+            .and_then(|keys| validate::machine(keys, (file, sources.text(file)), overrides))
             .and_then(|machine| required::check(&machine.without_dedicated_operands()).map(|()| machine))
             .map_err(|error| error.into_diagnostic(sources, file, overrides))
     }
@@ -240,6 +242,14 @@ impl Machine {
         let address = Operand { words: 2, files: self[access].address_files };
         self.addressing.is_indexed
             && operations::read_shortage(&[&self[access].sources[..], &[address]].concat(), 1, self).is_none()
+    }
+
+    /// The registers that the ports let one instruction read.
+    pub fn most_sources(&self) -> usize {
+        let fits = |&words: &u8| {
+            operations::read_shortage(&[Operand { words, files: self.all_files() }], 1, self).is_none()
+        };
+        (1..=8).take_while(fits).count()
     }
 
     pub fn cluster_name(&self, cluster: ClusterId) -> &str {

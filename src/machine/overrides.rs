@@ -51,7 +51,8 @@ pub fn read(text: &str, overrides: &[Override]) -> Result<MachineFile, MachineEr
     check_format(root.get_ref())?;
     // A file may leave this table out, and its keys can still be set.
     if root.get_ref().get("control").is_none() {
-        root.get_mut().insert(Spanned::new(0..0, "control".into()), Spanned::new(0..0, DeValue::Table(DeTable::new())));
+        root.get_mut()
+            .insert(Spanned::new(0..0, "control".into()), Spanned::new(0..0, DeValue::Table(DeTable::new())));
     }
     for (index, setting) in overrides.iter().enumerate() {
         let start = text.len() + 1 + index;

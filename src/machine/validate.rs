@@ -10,12 +10,17 @@ use super::functions::Functions;
 use super::{
     Addressing, Cache, ClusterId, Control, Immediates, Machine, Override, RegisterFile, Unit, operations,
 };
+use crate::diagnostics::FileId;
 
 const DEFAULT_CLUSTER_NAMES: [&str; 8] = ["A", "B", "C", "D", "E", "F", "G", "H"];
 const MAX_MEMORY_BYTES: u32 = 1 << 28;
 pub const MAX_LATENCY: u32 = 128;
 
-pub fn machine(file: MachineFile, text: &str, overrides: &[Override]) -> Result<Machine, MachineError> {
+pub fn machine(
+    file: MachineFile,
+    (id, text): (FileId, &str),
+    overrides: &[Override],
+) -> Result<Machine, MachineError> {
     let cluster_count = within(&file.clusters, "clusters", 1..=8)? as usize;
     let names = cluster_names(file.cluster_names.as_ref(), cluster_count)?;
     if file.name.get_ref().is_empty() {
@@ -25,6 +30,7 @@ pub fn machine(file: MachineFile, text: &str, overrides: &[Override]) -> Result<
     let mut machine = Machine {
         name: file.name.into_inner(),
         description: file.description,
+        file: id,
         overrides: overrides.to_vec(),
         word_bits: one_of(&file.word_bits, "word_bits", &[32, 64, 128, 256])?,
         clusters: names[..cluster_count].to_vec(),

@@ -113,12 +113,10 @@ pub struct Loop {
     pub line: Option<Line>,
     /// Whether a loop around it has the same line, and so has its cycles too.
     pub is_nested_in_line: bool,
-    /// With those of its inner loops and its calls.
-    pub cycles: f64,
 }
 
 /// Outer loops come first. `name` gives the line of the loop that an exit ends.
-pub fn loops(blocks: &[Block], routines: &[Routine], name: impl Fn(Span) -> Option<Line>) -> Vec<Loop> {
+pub fn loops(blocks: &[Block], name: impl Fn(Span) -> Option<Line>) -> Vec<Loop> {
     let flow = Flow::new(blocks.len(), |block| {
         let block = &blocks[block.index()];
         block.successors.iter().copied().chain(block.callee).map(BlockId::from)
@@ -134,7 +132,6 @@ pub fn loops(blocks: &[Block], routines: &[Routine], name: impl Fn(Span) -> Opti
             header: found.header.index(),
             line,
             is_nested_in_line: found.parent.is_some_and(|parent| loops[parent].line == line),
-            cycles: members.iter().map(|&block| with_callee(&blocks[block], routines)).sum(),
             blocks: members,
         });
     }

@@ -54,6 +54,7 @@ pub enum Account {
     Line(Line),
     /// Work that no line asked for.
     Overhead(Work),
+    Stalls,
 }
 
 impl Profile<'_> {
@@ -64,6 +65,11 @@ impl Profile<'_> {
             *accounts.entry(step.line.map_or(Account::Overhead(step.work), Account::Line)).or_default() +=
                 step.cycles;
         }
+        accounts.extend(
+            Some(self.figures.stalls.total())
+                .filter(|&cycles| cycles > 0)
+                .map(|cycles| (Account::Stalls, cycles as f64)),
+        );
         let mut accounts = Vec::from_iter(accounts);
         accounts.sort_by(|a, b| b.1.total_cmp(&a.1));
         accounts

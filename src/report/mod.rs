@@ -3,6 +3,7 @@
 //! Everything is worked out from the emitted bundles and from how often each ran, so the trips of a loop are
 //! seen together.
 
+mod advice;
 mod blocks;
 mod lines;
 mod page;
@@ -12,21 +13,23 @@ mod source_loops;
 mod steps;
 mod verdict;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
+pub use advice::MeasuredChange;
 pub use page::render;
 
 use self::blocks::{Block, Loop, Routine};
 use self::lines::Line;
 use self::registers::FileUse;
-use self::source_loops::SourceLoops;
+use self::source_loops::{Nesting, SourceLoop};
 use self::steps::{Step, Work};
 use self::verdict::percentage;
 use crate::backend::{Built, ScheduleBound};
 use crate::diagnostics::Sources;
 use crate::driver::Figures;
 use crate::ir::Module;
-use crate::machine::Machine;
+use crate::machine::{Machine, UnitId};
+use crate::protect::Redundancy;
 
 pub struct Profile<'a> {
     machine: &'a Machine,
@@ -38,10 +41,20 @@ pub struct Profile<'a> {
     steps: Vec<Step>,
     blocks: Vec<Block>,
     loops: Vec<Loop>,
-    /// The loops of the source that no longer are loops, with the cycles of their code.
-    unrolled: BTreeMap<Line, f64>,
+    source_loops: Vec<SourceLoop>,
     routines: Vec<Routine>,
     files: Vec<FileUse>,
+}
+
+/// What was found by compiling and running the kernel in other ways.
+pub struct Trials {
+    /// Of the machine as it is.
+    pub area: u64,
+    /// The changes that gain, the fastest first, and how many were tried.
+    pub gains: Vec<MeasuredChange>,
+    pub count: usize,
+    /// With the cycles of the kernel without it.
+    pub protection: Option<(Redundancy, u64)>,
 }
 
 impl<'a> Profile<'a> {
@@ -59,13 +72,29 @@ impl<'a> Profile<'a> {
             block.path = paths::trace(block, &mut steps);
             lines::share_cycles(block, &mut steps);
         }
-        let routines = blocks::routines(built, &blocks);
-        let written = SourceLoops::of(module, sources);
-        let name = |exit| written.ended_by.get(&exit).copied().or_else(|| Line::of(exit, sources));
-        let loops = blocks::loops(&blocks, &routines, name);
+        let (mut routines, mut nesting) = (blocks::routines(built, &blocks), Nesting::of(module, sources));
+        let loops = blocks::loops(&blocks, |exit| {
+            nesting.ended_by.get(&exit).copied().or_else(|| Line::of(exit, sources))
+        });
+        // A routine that the clusters run in lockstep is a loop of the source.
+        for routine in
+            routines.iter_mut().filter(|routine| built.origins.spread_routines.contains(&routine.name))
+        {
+            let own = loops
+                .iter()
+                .find(|found| routine.blocks.contains(&found.header))
+                .and_then(|found| found.line);
+            let Some(line) = own.or_else(|| {
+                steps[blocks[routine.blocks.start].steps.start..].iter().find_map(|step| step.line)
+            }) else {
+                continue;
+            };
+            let function = nesting.functions.get(&line).map(|name| format!("{name}, ")).unwrap_or_default();
+            routine.name = format!("{function}the spread loop at {}", line.name(sources));
+        }
         Profile {
             bound: figures.schedule_bound.as_ref().expect("a compiled kernel has one"),
-            unrolled: written.unrolled(&loops, &steps),
+            source_loops: nesting.loops(&loops, (&steps, &blocks, &routines)),
             files: registers::use_of_files(machine, &steps, &blocks, &routines),
             machine,
             built,
@@ -94,7 +123,7 @@ impl<'a> Profile<'a> {
     }
 
     fn slots_taken(&self) -> u64 {
-        self.works().into_iter().filter(|&work| work != Work::Control).map(|work| self.slots_of(work)).sum()
+        self.works().into_iter().filter(|&work| !work.is_control()).map(|work| self.slots_of(work)).sum()
     }
 
     /// The cycles that the schedule takes over its schedule bound.
@@ -107,6 +136,24 @@ impl<'a> Profile<'a> {
         let mut blocks: Vec<&Block> = self.blocks.iter().filter(|block| block.runs > 0).collect();
         blocks.sort_by_key(|block| std::cmp::Reverse(block.cycles()));
         blocks
+    }
+
+    /// Over the clusters and the cycles of the run, of one of a file's lists.
+    fn mean(&self, counts: &[u32]) -> f64 {
+        let bundles = counts.chunks(self.machine.clusters.len()).zip(&self.figures.bundle_counts);
+        let sum: f64 =
+            bundles.map(|(counts, &runs)| f64::from(counts.iter().sum::<u32>()) * runs as f64).sum();
+        sum / (self.figures.cycles as f64 * self.machine.clusters.len() as f64)
+    }
+
+    /// The part of the run for which the units of one kind are held.
+    fn load_of(&self, id: UnitId) -> f64 {
+        let (machine, unit) = (self.machine, &self.machine[id]);
+        let held = self.steps.iter().filter_map(|step| {
+            let operation = Some(&machine[step.operation?]).filter(|operation| operation.unit == id)?;
+            Some(self.runs(step) as f64 * f64::from(operation.takes * unit.busy * u32::from(operation.words)))
+        });
+        held.sum::<f64>() / (self.figures.cycles as f64 * f64::from(machine.copies_of(id).max(1)))
     }
 
     /// As in `12%`, of the run's cycles.

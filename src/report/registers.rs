@@ -163,3 +163,18 @@ impl<'a> Liveness<'a> {
         Some(routine_of(block.callee?, self.routines))
     }
 }
+
+impl FileUse {
+    /// The bundle in which one cluster has most live, with that number. Of several, it is the one that ran most.
+    pub fn peak(&self, bundle_counts: &[u64]) -> (usize, u32) {
+        let bundles = self
+            .live
+            .chunks(self.live.len() / bundle_counts.len())
+            .map(|live| live.iter().copied().max().unwrap_or(0));
+        bundles
+            .enumerate()
+            .rev()
+            .max_by_key(|&(bundle, live)| (live, bundle_counts[bundle]))
+            .unwrap_or_default()
+    }
+}

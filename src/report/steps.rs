@@ -6,6 +6,7 @@ use super::lines::Line;
 use crate::asm::assignment::Location;
 use crate::asm::{Address, Constant, Control, Instruction, Program};
 use crate::backend::Built;
+use crate::data::TrapKind;
 use crate::diagnostics::{Sources, Span};
 use crate::machine::{Group, Machine, OperationId, UnitId};
 
@@ -20,16 +21,26 @@ pub enum Work {
     /// It loads a constant that no immediate can hold, or that was not worth a register.
     Constant,
     Control,
+    /// A bounds check, or an assertion.
+    Check,
+    /// A comparison of lanes.
+    FaultCheck,
 }
 
 impl Work {
+    pub fn is_control(self) -> bool {
+        self >= Work::Control
+    }
+
     pub fn name(self, machine: &Machine) -> &str {
         match self {
             Work::Unit(unit) => &machine[unit].name,
             Work::Move => "moves between registers",
             Work::Spill => "spills and reloads",
             Work::Constant => "loads of constants",
-            Work::Control => "branches and checks",
+            Work::Control => "branches",
+            Work::Check => "checks",
+            Work::FaultCheck => "fault checks",
         }
     }
 }
@@ -100,8 +111,13 @@ pub fn list(built: &Built, machine: &Machine, sources: &Sources) -> Vec<Step> {
             (Control::TrapIf { .. }, None) => None,
             _ => Some(built.origins.exits[index]),
         };
+        let work = match control.site().map(|site| program.traps[site].kind) {
+            Some(TrapKind::Fault) => Work::FaultCheck,
+            Some(_) => Work::Check,
+            None => Work::Control,
+        };
         let reads = control.reads().map(Location::Register).collect();
-        steps.push(Step { reads, ..Step::new(index, Work::Control, text, span, sources) });
+        steps.push(Step { reads, ..Step::new(index, work, text, span, sources) });
     }
     steps
 }

@@ -24,6 +24,7 @@ pub fn link(before: Vec<Built>, mut kernel: Built, after: Vec<Built>) -> Built {
         program.constants.extend(stage.program.constants);
         program.spills += stage.program.spills;
         program.static_bytes = program.static_bytes.max(stage.program.static_bytes);
+        origins.spread_routines.extend(stage.origins.spread_routines);
         graphs.blocks.extend(stage.graphs.blocks);
     }
     parts.insert(own, code);

@@ -45,9 +45,13 @@ impl Page<'_> {
         let files = machine.files.iter().zip(files).map(|(file, used)| {
             let most =
                 json!({ "live": file.registers, "reads": file.read_ports, "writes": file.write_ports });
-            json!({ "name": file.name, "most": most, "used": used })
+            json!({ "name": file.name, "most": most, "used": used, "peak": used.peak(&self.profile.figures.bundle_counts) })
         });
+        let loops = self.profile.source_loops.iter().map(
+            |it| json!({ "line": anchor(it.line), "name": it.line.name(sources), "steps": runs(&it.steps) }),
+        );
         let data = json!({
+            "loops": Value::from_iter(loops),
             "clusters": machine.clusters,
             "slots": machine.slots,
             "works": Value::from_iter(works),
@@ -57,4 +61,9 @@ impl Page<'_> {
         });
         data.to_string().replace('<', "\\u003c")
     }
+}
+
+/// Ascending numbers, as the start and the end of each run of them.
+fn runs(numbers: &[usize]) -> Vec<[usize; 2]> {
+    numbers.chunk_by(|a, b| a + 1 == *b).map(|run| [run[0], run[0] + run.len()]).collect()
 }

@@ -4,6 +4,7 @@
 //! given as JSON, and `page.js` draws the part in view.
 
 mod data;
+mod summary;
 mod tables;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -11,11 +12,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use self::tables::{anchor, meter, rounded};
-use super::Profile;
 use super::lines::{Account, Line};
 use super::steps::Work;
+use super::{Profile, Trials};
 use crate::backend::Scheduler;
-use crate::diagnostics::{FileId, grouped};
+use crate::diagnostics::FileId;
 use crate::machine;
 
 /// Even if some text were to escape, the page could fetch and send nothing.
@@ -26,13 +27,14 @@ const HUES: [u32; 12] = [255, 60, 150, 330, 200, 100, 295, 20, 175, 230, 125, 35
 
 struct Page<'a> {
     profile: &'a Profile<'a>,
-
+    trials: &'a Trials,
     works: Vec<Work>,
     accounts: Vec<(Account, f64)>,
 }
 
-pub fn render(profile: &Profile, scheduler: Scheduler) -> String {
-    let page = Page { profile, works: profile.works().into_iter().collect(), accounts: profile.accounts() };
+pub fn render(profile: &Profile, trials: &Trials, scheduler: Scheduler) -> String {
+    let page =
+        Page { profile, trials, works: profile.works().into_iter().collect(), accounts: profile.accounts() };
     let (kernel, machine) = (&profile.built.program.signature.name, profile.machine);
     let document = html! {
         (DOCTYPE)
@@ -51,12 +53,13 @@ pub fn render(profile: &Profile, scheduler: Scheduler) -> String {
                     p.quiet {
                         "on " (prose(&machine::describe(&machine.name, &machine.overrides)))
                         ", scheduled by " code { (scheduler.name()) }
+                        @if let Some((redundancy, _)) = &trials.protection { ", and protected by " (redundancy.lanes) " copies" }
                     }
                     button #theme { "Light or dark" }
                 }
                 p #verdict { (prose(&profile.verdict())) }
                 (page.figures())
-                div.columns { (page.causes()) (page.advice()) }
+                div.columns { div { (page.causes()) (page.protection()) } (page.advice()) }
                 (page.timeline())
                 (page.schedule())
                 (page.tables())
@@ -69,53 +72,6 @@ pub fn render(profile: &Profile, scheduler: Scheduler) -> String {
 }
 
 impl Page<'_> {
-    fn figures(&self) -> Markup {
-        let Profile { figures, bound, machine, .. } = self.profile;
-        let slots = self.profile.slots_taken();
-        let room = machine.slots as usize * machine.clusters.len();
-        let tiles = [
-            ("cycles", grouped(figures.cycles)),
-            ("lower bound", grouped(figures.lower_bound.as_ref().map_or(0, |floor| floor.cycles))),
-            ("schedule bound", grouped(bound.cycles)),
-            ("slots used a cycle", format!("{:.1} of {room}", slots as f64 / figures.cycles as f64)),
-            ("bundles", grouped(figures.size.bundles as u64)),
-            ("spills", grouped(figures.size.spills.into())),
-        ];
-        html! { dl.figures { @for (name, value) in tiles { div { dd { (value) } dt { (name) } } } } }
-    }
-
-    fn causes(&self) -> Markup {
-        let profile = self.profile;
-        let shares = profile.bound.shares.iter().filter(|(_, cycles)| **cycles > 0);
-        let mut rows = Vec::from_iter(
-            shares.map(|(cause, &cycles)| (format!("Bound by {}", cause.describe(profile.machine)), cycles)),
-        );
-        rows.sort_by_key(|&(_, cycles)| std::cmp::Reverse(cycles));
-        rows.push(("Above the schedule bound".to_owned(), profile.excess()));
-        html! {
-            section {
-                h2 { "Where the cycles go" }
-                table {
-                    @for (name, cycles) in rows { tr { td { (name) } (self.cycle_cells(cycles as f64)) } }
-                }
-                p.note {
-                    "Each block of straight code has its own bound. No schedule of the same operations "
-                    "can run in fewer cycles than the bounds add up to."
-                }
-            }
-        }
-    }
-
-    fn advice(&self) -> Markup {
-        html! {
-            section {
-                h2 { "What to try" }
-                ul { @for advice in self.profile.advice() { li { (prose(&advice)) } } }
-                p.note { code { "--vary" } " is an option of " code { "cdsl explore" } "." }
-            }
-        }
-    }
-
     fn timeline(&self) -> Markup {
         html! {
             section {
@@ -126,7 +82,7 @@ impl Page<'_> {
                 div #timeline {}
                 p.note {
                     "Each track runs from none to all that the machine has. For registers, the line is the "
-                    "fullest cluster. Click to go to that bundle."
+                    "fullest cluster, and ▼ its peak. Click to go to that bundle."
                 }
             }
         }
@@ -138,19 +94,20 @@ impl Page<'_> {
                 div.bar {
                     h2 { "Schedule" }
                     label { input #only-critical type="checkbox"; " Only the critical path" }
+                    span.walk { "Along it: " button #previous title="Key: p" { "Previous" } " " button #next title="Key: n" { "Next" } }
                     span.legend {
                         @for &work in &self.works { span { (self.swatch(work)) (work.name(self.profile.machine)) } }
                         span { i.swatch.critical {} "critical path" }
                     }
                 }
                 div.panes {
-                    div #grid tabindex="0" aria-label="Bundles by clusters" {
+                    div #grid tabindex="0" role="group" aria-label="Bundles by clusters" {
                         div #heading .row {}
                         div #rows { noscript { "The schedule is drawn by a script." } }
                     }
-                    div #source tabindex="0" aria-label="Source" { (self.listing()) }
+                    div #source role="group" aria-label="Source" { (self.listing()) }
                 }
-                p #detail aria-live="polite" { "Point at an instruction or at a source line. Click to keep it lit; Escape lets go." }
+                p #detail aria-live="polite" { "Point at an instruction or at a source line. Click to keep it lit; Escape lets go. With the keyboard: Tab, the arrows and Enter; n and p follow the critical path." }
             }
         }
     }
@@ -159,7 +116,7 @@ impl Page<'_> {
     fn listing(&self) -> Markup {
         let lines = self.accounts.iter().filter_map(|&(account, cycles)| match account {
             Account::Line(line) => Some((line, cycles)),
-            Account::Overhead(_) => None,
+            Account::Overhead(_) | Account::Stalls => None,
         });
         let lines: BTreeMap<Line, f64> = lines.collect();
         let (sources, most) =
@@ -170,7 +127,7 @@ impl Page<'_> {
                 h3 { (sources.name(file)) }
                 @for (text, line) in sources.text(file).lines().zip((1..).map(|number| Line { file, number })) {
                     @if let Some(&cycles) = lines.get(&line) {
-                        div.line.has-code id=(anchor(line)) data-name=(line.name(sources))
+                        div.line.has-code id=(anchor(line)) tabindex="-1" role="button" data-name=(line.name(sources))
                             style={ "--heat:" (format!("{:.2}", cycles / most)) } {
                             b { (self.profile.share(cycles)) } i { (line.number) } code { (text) }
                         }
@@ -190,6 +147,8 @@ impl Page<'_> {
             Work::Spill => "--hue:25;--chroma:1.5".to_owned(),
             Work::Constant => "--hue:200;--chroma:0.3".to_owned(),
             Work::Control => "--hue:90;--chroma:0.25".to_owned(),
+            Work::Check => "--hue:130;--chroma:0.35".to_owned(),
+            Work::FaultCheck => "--hue:310;--chroma:0.6".to_owned(),
         }
     }
 

@@ -44,9 +44,24 @@ const steps = data.steps.map(([bundle, column, width, work, line, isCritical, la
 });
 const stepsOfLine = Map.groupBy(steps, (step) => step.line);
 
-// What is lit is `{ line, step }`, either of which may be missing. A click keeps it; pointing does not.
+// What is lit has `steps`, the `lines` of the source, and perhaps the one `step` that it is about. What is kept stands in the
+// address, so that Back and Reload return to it. Pointing, or the focus, lights something else for a while.
 let [kept, pointed] = [null, null];
 const light = () => pointed ?? kept;
+const runs = (step) => bundles[step.bundle].block.runs;
+const linesOf = (own) => new Set(own.map((step) => step.line).filter(Boolean));
+
+function named(address) {
+  const [kind, value] = address.replace("#", "").split("=");
+  const [step, bundle, loop] = [steps, bundles, data.loops].map((all) => all[/^\d+$/.test(value) ? value : -1]);
+  const lit = (own, rest) => ({ address, steps: new Set(own), lines: linesOf(own), ...rest });
+  if (kind === "step" && step) return lit(step.line ? stepsOfLine.get(step.line) : [step], { step });
+  if (kind === "line" && stepsOfLine.has(value)) return lit(stepsOfLine.get(value), { title: byId(value).dataset.name });
+  if (kind === "bundle" && bundle) return lit(bundle.steps, { bundle: Number(value) });
+  if (kind !== "loop" || !loop) return null;
+  const own = loop.steps.flatMap(([start, end]) => steps.slice(start, end));
+  return lit(own, { title: `the loop at ${loop.name}`, lines: new Set([loop.line, ...linesOf(own)]) });
+}
 
 // ---- The schedule
 
@@ -78,6 +93,8 @@ function chip(step) {
     class: step.isCritical ? "step critical" : "step",
     style: data.works[step.work].colour,
     "data-step": step.index,
+    tabindex: -1,
+    role: "button",
   };
   return html("div", attributes, mnemonic, html("span", {}, step.text.slice(mnemonic.length)));
 }
@@ -103,28 +120,48 @@ function bundleRows(index) {
 const bundleAt = (top) => Math.min(lastUpTo(tops, top), bundles.length - 1);
 const inView = () => [bundleAt(grid.scrollTop), bundleAt(grid.scrollTop + grid.clientHeight)];
 
+// Rows that stay in view keep their nodes, and so the focus.
+const drawn = new Map();
+
 function drawRows() {
   const [first, last] = inView();
-  const indices = Array.from({ length: last - first + 1 }, (_, offset) => first + offset);
-  byId("rows").replaceChildren(...indices.flatMap(bundleRows));
+  for (const [index, nodes] of drawn) {
+    if ((index >= first && index <= last) || nodes.at(-1).contains(document.activeElement)) continue;
+    nodes.forEach((node) => node.remove());
+    drawn.delete(index);
+  }
+  for (let index = first; index <= last; index++) {
+    if (!drawn.has(index)) byId("rows").append(...drawn.set(index, bundleRows(index)).get(index));
+  }
   lightRows();
   drawWindow();
 }
 
 function lightRows() {
-  const { line, step: chosen } = light() ?? {};
-  grid.classList.toggle("has-light", Boolean(kept || (line && !chosen)));
+  const { steps: own, step: chosen } = light() ?? {};
+  grid.classList.toggle("has-light", Boolean(kept || (own && !chosen)));
   for (const node of grid.querySelectorAll(".step")) {
     const step = steps[node.dataset.step];
     const isRelated = chosen?.producers.includes(step.index) || step.producers.includes(chosen?.index);
     node.classList.toggle("chosen", step === chosen);
-    node.classList.toggle("lit", step === chosen || Boolean(line && step.line === line));
+    node.classList.toggle("lit", Boolean(own?.has(step)));
     node.classList.toggle("related", isRelated && step !== chosen);
   }
 }
 
+// Scrolls only if it is out of view.
 function showBundle(index) {
-  grid.scrollTop = tops[index] - 2 * LINE_HEIGHT;
+  const [first, last] = inView();
+  if (index <= first || index >= last - 1) grid.scrollTop = tops[index] - Math.min(grid.clientHeight / 3, 4 * LINE_HEIGHT);
+  drawRows();
+}
+
+function showStep(step) {
+  showBundle(step.bundle);
+  const node = grid.querySelector(`.step[data-step="${step.index}"]:not(.tail)`);
+  const [own, all] = [node, grid].map((it) => it.getBoundingClientRect());
+  if (own.left < all.left || own.right > all.right) grid.scrollLeft += own.left - all.left - 60;
+  return node;
 }
 
 // ---- The timeline
@@ -162,7 +199,13 @@ function slotTrack() {
   return [html("span", {}, `${clusters * data.slots} slots`), track(...stacked.reverse())];
 }
 
-function fileTracks({ name, most, used }) {
+function peakLink(name, [bundle, live]) {
+  const title = `The peak of ${name}: ${live} live, in bundle ${bundle}`;
+  const style = `left:${(edges[bundle] + edges[bundle + 1]) / 2 / (COLUMNS / 100)}%`;
+  return html("a", { class: "summit", href: `#bundle=${bundle}`, title, "aria-label": title, style }, "▼");
+}
+
+function fileTracks({ name, most, used, peak }) {
   const nouns = { live: "register", reads: "read port", writes: "write port" };
   return Object.entries(nouns).flatMap(([key, noun]) => {
     const over = (join) => sampled(bundles.map((_, index) => join(perCluster(used[key], index)) / most[key]));
@@ -171,7 +214,8 @@ function fileTracks({ name, most, used }) {
       const { peaks } = over((counts) => Math.max(...counts));
       shapes.push(svg("path", { class: "peak", d: `M0 ${1 - peaks[0]}${outline(peaks)}` }));
     }
-    return [html("span", {}, `${name}: ${counted(most[key], noun)}`), track(...shapes)];
+    const marks = key === "live" ? [peakLink(name, peak)] : [];
+    return [html("span", {}, `${name}: ${counted(most[key], noun)}`), html("div", { class: "track" }, track(...shapes), ...marks)];
   });
 }
 
@@ -185,10 +229,7 @@ function drawTimeline() {
   const overlay = html("div", { id: "overlay" }, track(svg("rect", { id: "window", height: 1 }), svg("path", { id: "marks" })));
   const under = (event) => Math.min(lastUpTo(edges, (COLUMNS * event.offsetX) / overlay.clientWidth), bundles.length - 1);
   overlay.onpointermove = (event) => (overlay.title = describeBundle(under(event)));
-  overlay.onclick = (event) => {
-    showBundle(under(event));
-    grid.scrollIntoView({ block: "nearest" });
-  };
+  overlay.onclick = (event) => keep(`#bundle=${under(event)}`);
   const usedFiles = data.files.filter((file) => file.used.writes.some(Boolean));
   const axis = [html("span", {}), html("div", { class: "axis" }, ...labels)];
   byId("timeline").replaceChildren(...slotTrack(), ...usedFiles.flatMap(fileTracks), ...axis, overlay);
@@ -209,28 +250,28 @@ function describeBundle(index) {
   return `Bundle ${index}, by cluster. ${files.join("; ")}.`;
 }
 
-function describe({ line, step }) {
-  const name = line && byId(line)?.dataset.name;
+function describe({ steps: own, lines, step, bundle, title }) {
+  const names = [...lines].map((line) => byId(line)?.dataset.name).filter(Boolean);
+  if (bundle !== undefined) return [describeBundle(bundle), html("br", {}), names.length ? `Its lines: ${names.join(", ")}.` : ""];
   if (!step) {
-    const own = stepsOfLine.get(line) ?? [];
-    const critical = own.filter((step) => step.isCritical).length;
-    const text = `${counted(own.length, "instruction")}, ${grouped(critical)} on a critical path.`;
-    return [html("code", {}, name), `${text} Each click goes on to more of them.`];
+    const critical = [...own].filter((step) => step.isCritical).length;
+    const text = `${counted(own.size, "instruction")}, ${grouped(critical)} on a critical path.`;
+    return [html("code", {}, title), `${text} Each click goes on to more of them.`];
   }
   const producers = [...new Set(step.producers)].map((index) => steps[index]);
   const from = producers.map(({ text, bundle }) => `${text.split(" ", 1)} in bundle ${bundle}`).join(", ");
-  const facts = [data.works[step.work].name, name, step.isCritical && "on the critical path", from && `reads ${from}`];
+  const facts = [data.works[step.work].name, names[0], step.isCritical && "on the critical path", from && `reads ${from}`];
   return [html("code", {}, step.text), facts.filter(Boolean).join(" · "), html("br", {}), describeBundle(step.bundle)];
 }
 
 const hint = byId("detail").textContent;
 
 function drawLight() {
-  const { line } = light() ?? {};
-  document.querySelector(".line.lit")?.classList.remove("lit");
-  byId(line)?.classList.add("lit");
+  const { steps: own = [], lines = [] } = light() ?? {};
+  document.querySelectorAll(".line.lit").forEach((node) => node.classList.remove("lit"));
+  lines.forEach((line) => byId(line)?.classList.add("lit"));
   byId("detail").replaceChildren(...(light() ? describe(light()) : [hint]));
-  const columns = new Set((line ? (stepsOfLine.get(line) ?? []) : []).map((step) => Math.floor(edges[step.bundle])));
+  const columns = new Set([...own].map((step) => Math.floor(edges[step.bundle])));
   byId("marks").setAttribute("d", [...columns].map((column) => `M${column} 0h1v.03h-1Z`).join(""));
   lightRows();
 }
@@ -241,52 +282,118 @@ function showLine(line) {
   if (top < LINE_HEIGHT || top > source.clientHeight - 2 * LINE_HEIGHT) source.scrollTop += top - source.clientHeight / 2;
 }
 
-// Goes to the line's hottest code, or, if it is already kept, to the next that is out of view.
-function keepLine(line) {
-  const [own, [first, last]] = [stepsOfLine.get(line) ?? [], inView()];
-  const runs = (step) => bundles[step.bundle].block.runs;
-  const next =
-    kept?.line === line && !kept.step
-      ? (own.find((step) => step.bundle >= last) ?? own[0])
-      : own.reduce((best, step) => (runs(step) > runs(best) ? step : best), own[0]);
-  if (next && (next.bundle < first || next.bundle >= last)) showBundle(next.bundle);
-  kept = { line };
+// Goes to the hottest code of what the address names, or, if that is kept already, to the next that is out of view.
+function follow() {
+  const isAgain = kept?.address === location.hash;
+  [kept, pointed] = [named(location.hash), null];
+  if (kept) {
+    const own = [...kept.steps];
+    const next = isAgain ? own.find((step) => step.bundle >= inView()[1]) : null;
+    const step = kept.step ?? next ?? own.reduce((best, step) => (runs(step) > runs(best) ? step : best), own[0]);
+    if (step) showStep(step);
+    else if (kept.bundle !== undefined) showBundle(kept.bundle);
+    showLine([...kept.lines].find(byId));
+    panes.scrollIntoView({ block: "nearest" });
+  }
+  drawLight();
 }
 
-function lightAt(target) {
-  const step = steps[target.closest(".step")?.dataset.step];
-  const line = step ? step.line : target.closest(".has-code")?.id;
-  return step || line ? { line, step } : null;
+// A step along the way takes the place of the last in the history.
+function keep(address, isOnTheWay) {
+  if (address !== location.hash) history[isOnTheWay ? "replaceState" : "pushState"](null, "", address || location.href.split("#")[0]);
+  follow();
+}
+
+function addressAt(target) {
+  const [step, line] = [target.closest(".step")?.dataset.step, target.closest(".has-code")?.id];
+  return step ? `#step=${step}` : line ? `#line=${line}` : "";
 }
 
 const panes = document.querySelector(".panes");
-panes.onpointerover = panes.onpointerleave = (event) => {
-  pointed = lightAt(event.target);
-  if (pointed?.step && !kept) showLine(pointed.line);
+
+function point(event) {
+  pointed = named(addressAt(event.target));
+  if (pointed?.step && (!kept || event.type === "focusin")) showLine(pointed.step.line);
   drawLight();
-};
-panes.onclick = (event) => {
-  const clicked = lightAt(event.target);
-  if (clicked && !clicked.step) keepLine(clicked.line);
-  else kept = clicked?.step === kept?.step ? null : clicked;
-  showLine(kept?.line);
-  drawLight();
-};
-document.onkeydown = (event) => {
-  if (event.key !== "Escape") return;
-  kept = pointed = null;
-  drawLight();
-};
-for (const link of document.querySelectorAll("a[data-line], a[data-bundle]")) {
-  link.onclick = () => {
-    const { line, bundle } = link.dataset;
-    kept = null;
-    if (line) keepLine(line);
-    else showBundle(Number(bundle));
-    showLine(line ?? bundles[bundle].steps.find((step) => step.line)?.line);
-    drawLight();
-  };
 }
+
+function choose(target) {
+  const address = addressAt(target);
+  keep(address.startsWith("#step") && address === location.hash ? "" : address);
+}
+
+for (const type of ["pointermove", "pointerleave", "focusin"]) {
+  panes.addEventListener(type, (event) => addressAt(event.target) !== (pointed?.address ?? "") && point(event));
+}
+panes.addEventListener("focusout", () => ((pointed = null), drawLight()));
+panes.onclick = (event) => choose(event.target);
+window.onpopstate = window.onhashchange = () => kept?.address !== (location.hash || undefined) && follow();
+document.addEventListener("click", (event) => {
+  const address = event.target.closest("a[href^='#']")?.getAttribute("href");
+  if (!address) return;
+  event.preventDefault();
+  keep(address);
+});
+
+// ---- The keyboard
+
+// The next step that passes a test, in that direction, going round at the ends.
+function seek(from, direction, test) {
+  for (let far = 1; far <= steps.length; far++) {
+    const step = steps.at((from + direction * far) % steps.length);
+    if (test(step)) return step;
+  }
+}
+
+function alongPath(direction) {
+  const here = light()?.step?.index ?? steps.findIndex((step) => step.bundle > inView()[0]) - direction;
+  const step = seek(here, direction, (step) => step.isCritical && runs(step) > 0);
+  if (step) keep(`#step=${step.index}`, Boolean(kept?.step));
+}
+byId("next").onclick = () => alongPath(1);
+byId("previous").onclick = () => alongPath(-1);
+
+const DIRECTIONS = { ArrowUp: -1, ArrowLeft: -1, PageUp: -12, Home: -Infinity, ArrowDown: 1, ArrowRight: 1, PageDown: 12, End: Infinity };
+const within = (all, index) => all[Math.max(0, Math.min(index, all.length - 1))];
+const inOrder = (own) => own.toSorted((a, b) => a.column - b.column);
+const issuing = bundles.filter((bundle) => bundle.steps.length);
+
+function moved(step, key) {
+  const [direction, own] = [DIRECTIONS[key], inOrder(bundles[step.bundle].steps)];
+  const other = inOrder(within(issuing, issuing.indexOf(bundles[step.bundle]) + direction).steps);
+  if (key === "ArrowLeft" || key === "ArrowRight") return own[own.indexOf(step) + direction] ?? other.at(direction > 0 ? 0 : -1);
+  return other.findLast((it) => it.column <= step.column) ?? other[0];
+}
+
+const focusOn = (step) => showStep(step).focus({ preventScroll: true });
+
+// Each pane is one stop for Tab, which comes back to where it was.
+const codeLines = [...document.querySelectorAll(".has-code")];
+let lastStep = null;
+grid.addEventListener("focusin", (event) => {
+  grid.tabIndex = -1;
+  if (event.target !== grid) lastStep = steps[event.target.dataset.step];
+  else if (grid.matches(":focus-visible")) focusOn(kept?.step ?? lastStep ?? steps.find((step) => step.bundle > inView()[0]) ?? steps[0]);
+});
+grid.addEventListener("focusout", () => (grid.tabIndex = 0));
+const rove = (line) => codeLines.forEach((node) => (node.tabIndex = node === line ? 0 : -1));
+byId("source").addEventListener("focusin", (event) => event.target.matches(".has-code") && rove(event.target));
+
+document.onkeydown = (event) => {
+  const { key, target } = event;
+  if (event.ctrlKey || event.altKey || event.metaKey) return;
+  if (key === "Escape") keep("");
+  else if (key === "n" || key === "p") {
+    alongPath(key === "n" ? 1 : -1);
+    if (grid.contains(target) && kept?.step) focusOn(kept.step);
+  } else if (!addressAt(target)) return;
+  else if (key === "Enter" || key === " ") choose(target);
+  else if (!(key in DIRECTIONS)) return;
+  else if (grid.contains(target)) focusOn(moved(steps[target.dataset.step], key));
+  else if (key === "ArrowLeft" || key === "ArrowRight") return;
+  else within(codeLines, codeLines.indexOf(target) + DIRECTIONS[key]).focus();
+  event.preventDefault();
+};
 
 byId("theme").onclick = () => {
   const { style } = document.documentElement;
@@ -302,6 +409,7 @@ byId("by-cycles").onchange = () => {
 
 grid.classList.toggle("has-slots", data.slots > 1);
 grid.style.setProperty("--clusters", clusters);
+grid.style.setProperty("--column", `${across * 150}px`);
 byId("heading").append(...["", ...data.clusters, "control"].map((name) => html("span", {}, name)));
 byId("rows").style.height = `${tops.at(-1)}px`;
 drawTimeline();
@@ -312,4 +420,7 @@ new ResizeObserver(drawRows).observe(grid);
 const cyclesOf = (block) => block.runs * (block.end - block.start);
 const hottest = data.blocks.reduce((best, block) => (cyclesOf(block) > cyclesOf(best) ? block : best));
 showBundle(hottest.start);
-showLine(document.querySelector("a[data-line]")?.dataset.line);
+const hottestLine = document.querySelector("a[href^='#line=']")?.hash.split("=")[1];
+showLine(hottestLine);
+rove(byId(hottestLine) ?? codeLines[0]);
+follow();

@@ -4,12 +4,14 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
-use super::Page;
+use super::{Page, prose};
 use crate::asm::page_text;
 use crate::diagnostics::{counted, grouped};
+use crate::driver::Reason;
 use crate::machine::UnitId;
-use crate::report::blocks::{Block, Loop, routine_of};
+use crate::report::blocks::{Block, routine_of};
 use crate::report::lines::{Account, Line};
+use crate::report::source_loops::SourceLoop;
 use crate::report::steps::Work;
 use crate::report::{Profile, percentage};
 
@@ -31,6 +33,7 @@ pub(super) fn anchor(line: Line) -> String {
 
 /// The listing and the schedule have the others.
 const MOST_LINES: usize = 12;
+const MOST_LOOPS: usize = 20;
 const MOST_ROWS: usize = 8;
 
 impl Page<'_> {
@@ -50,6 +53,7 @@ impl Page<'_> {
                     @match account {
                         Account::Line(line) => (self.line_cells(line)),
                         Account::Overhead(work) => td colspan="2" { (self.swatch(work)) (work.name(self.profile.machine)) },
+                        Account::Stalls => td colspan="2" { "stalls" },
                     }
                     (self.cycle_cells(cycles))
                 }
@@ -66,69 +70,61 @@ impl Page<'_> {
     }
 
     fn loops(&self) -> Markup {
-        let Profile { loops, unrolled, blocks, sources, .. } = self.profile;
-        let mut copies = BTreeMap::<Option<Line>, Vec<&Loop>>::new();
-        for found in loops.iter().filter(|found| blocks[found.header].runs > 0 && !found.is_nested_in_line) {
-            copies.entry(found.line).or_default().push(found);
-        }
-        let kept = copies.into_iter().map(|(line, copies)| {
-            let name = html! {
-                (bundle_link(&blocks[copies[0].header], &line.map_or("generated".to_owned(), |line| line.name(sources))))
-                @if copies.len() > 1 { span.quiet { " in " (copies.len()) " copies" } }
-            };
-            let trips = copies.iter().map(|found| blocks[found.header].runs).sum();
-            (name, Some(trips), copies.iter().map(|found| found.cycles).sum())
-        });
-        let unrolled = unrolled.iter().map(|(&line, &cycles)| (self.line_link(line), None, cycles));
-        let note = "A loop includes its inner loops and its calls. An unrolled one includes only the functions that nothing else calls.";
-        match Vec::from_iter(kept.chain(unrolled)) {
-            rows if rows.is_empty() => {
-                table("Cycles by loop", &[], html! {}, "The run goes through no loop.")
+        let Profile { source_loops, figures, sources, .. } = self.profile;
+        let mut ranks = Vec::from_iter(source_loops.iter().map(|it| it.cycles));
+        ranks.sort_by(|a, b| b.total_cmp(a));
+        let least = ranks.get(MOST_LOOPS).copied().unwrap_or(0.0);
+        let shown = Vec::from_iter(source_loops.iter().enumerate().filter(|(_, it)| it.cycles > least));
+        let rows = html! {
+            @for &(number, SourceLoop { line, depth, trips, cycles, .. }) in &shown {
+                tr {
+                    td style={ "padding-left:" (depth * 16) "px" } { a href={ "#loop=" (number) } { (line.name(sources)) } }
+                    (self.repeated(*trips, *cycles))
+                }
+                @let slow = figures.slow_loops.iter().filter(|it| (&*it.file, it.line) == (sources.name(line.file), line.number));
+                @for Reason { verdict, cause, help } in slow.flat_map(|it| &it.reasons) {
+                    tr.reason {
+                        td.wraps colspan="5" style={ "padding-left:" (depth * 16 + 16) "px" } { (prose(&format!("It is {verdict}: {cause}. To change that, {help}."))) }
+                    }
+                }
             }
-            rows => table(
-                "Cycles by loop",
-                &["Loop", "#Trips", "#A trip", "#Cycles", "#Share"],
-                self.repeated(rows),
-                note,
-            ),
+            @if shown.len() < source_loops.len() { tr { td.quiet colspan="5" { (source_loops.len() - shown.len()) " with fewer cycles" } } }
+        };
+        let note = "A loop includes the loops under it and its calls, but no stalls. An unrolled one lacks the functions that something else calls too.";
+        match source_loops.is_empty() {
+            true => table("Cycles by loop", &[], html! {}, "The run goes through no loop."),
+            false => table("Cycles by loop", &["Loop", "#Trips", "#A trip", "#Cycles", "#Share"], rows, note),
         }
     }
 
     fn routines(&self) -> Markup {
         let Profile { routines, blocks, .. } = self.profile;
-        let called = routines[1..].iter().filter(|routine| routine.calls > 0);
-        let rows = Vec::from_iter(
-            called.map(|it| (bundle_link(&blocks[it.blocks.start], &it.name), Some(it.calls), it.cycles)),
-        );
+        let mut called = Vec::from_iter(routines[1..].iter().filter(|routine| routine.calls > 0));
+        called.sort_by(|a, b| b.cycles.total_cmp(&a.cycles));
+        let rows = html! {
+            @for routine in called.iter().take(MOST_ROWS) {
+                tr { td.wraps { (bundle_link(blocks[routine.blocks.start].bundles.start, &routine.name)) } (self.repeated(Some(routine.calls), routine.cycles)) }
+            }
+            @if called.len() > MOST_ROWS { tr { td.quiet colspan="5" { (called.len() - MOST_ROWS) " with fewer cycles" } } }
+        };
         let heads = ["Routine", "#Calls", "#A call", "#Cycles", "#Share"];
-        match rows.is_empty() {
-            true => html! {},
-            false => table(
-                "Cycles by routine",
-                &heads,
-                self.repeated(rows),
-                "Each includes the routines that it calls.",
-            ),
+        if called.is_empty() {
+            html! {}
+        } else {
+            table("Cycles by routine", &heads, rows, "Each includes the routines that it calls.")
         }
     }
 
-    /// Each row has a name, how often it ran unless it was unrolled, and its cycles.
-    fn repeated(&self, mut rows: Vec<(Markup, Option<u64>, f64)>) -> Markup {
-        rows.sort_by(|a, b| b.2.total_cmp(&a.2));
+    /// How often something ran, unless it was unrolled, and its cycles.
+    fn repeated(&self, times: Option<u64>, cycles: f64) -> Markup {
         html! {
-            @for (name, times, cycles) in rows.iter().take(MOST_ROWS) {
-                tr {
-                    td { (name) }
-                    @if let Some(times) = *times {
-                        td.number { (grouped(times)) }
-                        td.number { (rounded(cycles / times as f64)) }
-                    } @else {
-                        td.number.quiet colspan="2" { "unrolled" }
-                    }
-                    (self.cycle_cells(*cycles))
-                }
+            @if let Some(times) = times {
+                td.number { (grouped(times)) }
+                td.number { (rounded(cycles / times as f64)) }
+            } @else {
+                td.number.quiet colspan="2" { "unrolled" }
             }
-            @if rows.len() > MOST_ROWS { tr { td.quiet colspan="5" { (rows.len() - MOST_ROWS) " with fewer cycles" } } }
+            (self.cycle_cells(cycles))
         }
     }
 
@@ -139,7 +135,7 @@ impl Page<'_> {
                 @let index = blocks.partition_point(|other| other.bundles.start < block.bundles.start);
                 @let name = format!("{} {}–{}", routines[routine_of(index, routines)].name, block.bundles.start, block.bundles.end - 1);
                 tr {
-                    td { (bundle_link(block, &name)) }
+                    td { (bundle_link(block.bundles.start, &name)) }
                     td.number { (grouped(block.runs)) }
                     td.number { (grouped(block.bundles.len() as u64)) }
                     td.number { (block.bound.map_or(0, |bound| bound.cycles)) }
@@ -195,7 +191,8 @@ impl Page<'_> {
             @for (file, used) in profile.machine.files.iter().zip(&profile.files) {
                 tr {
                     td { (file.name) }
-                    td.number { (used.live.iter().max().unwrap_or(&0)) " of " (file.registers) }
+                    @let (bundle, most) = used.peak(&profile.figures.bundle_counts);
+                    td.number { (bundle_link(bundle, &format!("{most} of {}", file.registers))) }
                     (meter(profile.mean(&used.live) / f64::from(file.registers)))
                     (meter(profile.mean(&used.reads) / f64::from(file.read_ports)))
                     (meter(profile.mean(&used.writes) / f64::from(file.write_ports)))
@@ -207,7 +204,7 @@ impl Page<'_> {
             "Register pressure and port use",
             &heads,
             rows,
-            "The most is in one cluster. The others are means over the run.",
+            "The most is in one cluster, and leads to its bundle. The others are means over the run.",
         )
     }
 
@@ -244,16 +241,16 @@ impl Page<'_> {
     }
 
     fn line_link(&self, line: Line) -> Markup {
-        html! { a href="#schedule" data-line=(anchor(line)) { (line.name(self.profile.sources)) } }
+        html! { a href={ "#line=" (anchor(line)) } { (line.name(self.profile.sources)) } }
     }
 }
 
-fn bundle_link(block: &Block, name: &str) -> Markup {
-    html! { a href="#schedule" data-bundle=(block.bundles.start) { (name) } }
+fn bundle_link(bundle: usize, name: &str) -> Markup {
+    html! { a href={ "#bundle=" (bundle) } { (name) } }
 }
 
 /// A head that starts with `#` is over numbers.
-fn table(title: &str, heads: &[&str], rows: Markup, note: &str) -> Markup {
+pub(super) fn table(title: &str, heads: &[&str], rows: Markup, note: &str) -> Markup {
     html! {
         section {
             h2 { (title) }
@@ -263,7 +260,7 @@ fn table(title: &str, heads: &[&str], rows: Markup, note: &str) -> Markup {
                     (rows)
                 }
             }
-            p.note { (note) }
+            p.note { (prose(note)) }
         }
     }
 }
