@@ -9,6 +9,7 @@ mod manual;
 mod native;
 mod peers;
 mod programs;
+mod proofs;
 mod protection;
 mod scale;
 mod tools;
@@ -35,6 +36,7 @@ const PARTS: &[(&str, Part)] = &[
     ("signals", |_| fill("signals.md", "signals", &programs::signals())),
     ("protection", |_| fill("protection.md", "costs", &protection::costs())),
     ("campaigns", |_| fill("protection.md", "campaigns", &protection::campaigns())),
+    ("proofs", |_| fill("properties.md", "times", &proofs::times())),
     ("c-speed", |folder| fill("c.md", "speed", &peers::speed(folder))),
     ("c-sizes", |folder| fill("c.md", "sizes", &peers::sizes(folder))),
     ("c-protection", |folder| fill("c.md", "costs", &native::costs(folder))),

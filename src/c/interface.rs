@@ -54,7 +54,7 @@ pub fn status(kind: TrapKind) -> &'static str {
         TrapKind::DivisionByZero => "CDSL_DIVISION_BY_ZERO",
         TrapKind::ZeroStep => "CDSL_ZERO_STEP",
         TrapKind::LengthMismatch => "CDSL_LENGTH_MISMATCH",
-        TrapKind::Assertion => "CDSL_ASSERTION_FAILED",
+        TrapKind::Assertion | TrapKind::Assumption => "CDSL_ASSERTION_FAILED",
         TrapKind::Unequal => "CDSL_VALUES_DIFFER",
         TrapKind::Fault => "CDSL_FAULT_DETECTED",
     }

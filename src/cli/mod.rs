@@ -15,9 +15,11 @@ mod kernels;
 mod lsp;
 mod options;
 mod outputs;
+mod prove;
 mod report;
 mod rtl;
 mod run;
+mod selection;
 mod source;
 mod suggest;
 mod tally;
@@ -71,6 +73,7 @@ fn execute(command: &Command, console: Console, sources: &mut Sources) -> Result
         Command::Check(options) => return check::check(options, console),
         Command::Fmt(options) => return fmt::fmt(options, console),
         Command::Test(options) => return test::test(options, console),
+        Command::Prove(options) => return prove::prove(options, console),
         Command::Vectors(options) => return vectors::vectors(options, console, sources),
         Command::Eval(options) => check::eval(options, console, sources)?,
         Command::Run(options) => run::run(options, console, sources)?,

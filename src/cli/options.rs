@@ -92,8 +92,11 @@ pub enum Command {
     #[command(after_help = format!("{VALUES}\n\n{}", super::suggest::EXAMPLES))]
     Suggest(super::suggest::Suggest),
     /// Run the `test` blocks
-    #[command(after_help = "Example:\n  cdsl test std::aes --filter FIPS --set clusters=2")]
-    Test(Test),
+    #[command(after_help = super::test::EXAMPLES)]
+    Test(super::test::Test),
+    /// Decide each property for all inputs, or prove that a kernel is compiled right
+    #[command(after_help = super::prove::EXAMPLES)]
+    Prove(super::prove::Prove),
     /// Run a kernel on every record of a known-answer file
     #[command(after_help = FIELDS)]
     Vectors(Vectors),
@@ -219,24 +222,6 @@ pub struct Compare {
     pub target: TargetChoice,
     #[command(flatten)]
     pub tuning: Tuning,
-}
-
-#[derive(Args)]
-pub struct Test {
-    /// Source files, or library modules such as std::aes
-    #[arg(required = true, value_name = "FILE")]
-    pub files: Vec<PathBuf>,
-    #[command(flatten)]
-    pub libraries: Libraries,
-    /// Skip the tests whose names do not contain this
-    #[arg(long, value_name = "TEXT")]
-    pub filter: Option<String>,
-    #[command(flatten)]
-    pub core: OnCore,
-    #[command(flatten)]
-    pub limit: CycleLimit,
-    #[command(flatten)]
-    pub compiler: Compiler,
 }
 
 #[derive(Args)]

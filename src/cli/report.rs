@@ -58,7 +58,8 @@ pub fn report(options: &Report, console: Console, sources: &mut Sources) -> Resu
         &mut sources.clone(),
         console,
     );
-    trials.gains.retain(|it| it.cycles < figures.cycles);
+    // Less than a hundredth is the scheduler's luck.
+    trials.gains.retain(|it| it.cycles + figures.cycles.div_ceil(100) <= figures.cycles);
     if let Some(redundancy) = protect::prepare(&mut module.clone(), backend.protect)? {
         let plain = backend::Options {
             protect: protect::Options { extent: Extent::None, ..Default::default() },

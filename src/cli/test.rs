@@ -2,16 +2,49 @@
 
 use std::path::Path;
 
+use clap::Args;
+
 use super::console::Console;
-use super::options::Test;
+use super::options::{Compiler, CycleLimit};
+use super::rtl::OnCore;
+use super::selection::Selection;
 use super::tally::Tally;
 use super::{Status, source};
-use crate::diagnostics::{Code, Diagnostic, Sources, counted};
-use crate::driver::{Errors, Executable};
+use crate::data::Value;
+use crate::diagnostics::{Diagnostic, Sources, counted};
+use crate::driver::claims::TestRun;
+use crate::driver::{self, Errors, Executable};
+use crate::property::{self, Plan, Tested};
+use crate::prove::Given;
+
+pub const EXAMPLES: &str = "\
+A test with parameters is a property. It runs on edge and random values, or on all if they are few; NAME=VALUE fixes one.
+
+Examples:
+  cdsl test std::aes --filter FIPS --set clusters=2
+  cdsl test cipher.cdsl --target interp --cases 100000 --seed 7";
+
+#[derive(Args)]
+pub struct Test {
+    #[command(flatten)]
+    selection: Selection,
+    /// The values that each property is tried on [default: 1000, or all of up to 65536]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    cases: Option<u32>,
+    /// Chooses those values
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    #[command(flatten)]
+    core: OnCore,
+    #[command(flatten)]
+    limit: CycleLimit,
+    #[command(flatten)]
+    compiler: Compiler,
+}
 
 pub fn test(options: &Test, console: Console) -> Result<Status, Errors> {
     let (mut tally, mut is_any_protected) = (Tally::default(), false);
-    for path in &options.files {
+    for path in options.selection.files()? {
         let mut sources = Sources::default();
         // A file that does not compile counts as one failure, and the others still run.
         if let Err(errors) =
@@ -37,30 +70,39 @@ fn test_file(
     console: Console,
     sources: &mut Sources,
 ) -> Result<(), Errors> {
-    let program = source::open(path, &options.libraries, console, sources)?;
+    let mut program = source::open(path, &options.selection.libraries, console, sources)?;
     let target = options.compiler.target.load_for(&program, sources)?;
-    let bench = options.core.bench(&target, console)?;
-    for test in program.tests() {
-        if options.filter.as_ref().is_some_and(|filter| !test.name.contains(filter)) {
-            tally.skipped += 1;
-            continue;
-        }
+    let (bench, max_cycles) = (options.core.bench(&target, console)?, options.limit.max_cycles);
+    let tests = options.selection.tests(&program);
+    tally.skipped += program.tests().len() - tests.len();
+    for test in &tests {
         let (module, mut backend) = (program.lower(test), options.compiler.backend());
+        let given = options.selection.given(&module.signature, &mut program, sources)?;
         *is_any_protected |= backend.protect.cover(&module);
         backend.protect = backend.protect.for_one_of_many(&module);
-        let outcome = Executable::compile(module, &target, &backend, sources).and_then(|executable| {
-            program.probe(test, &[], options.limit.max_cycles, sources, &mut |line| console.log("dbg", line));
-            executable.check_on(bench.as_ref(), &[], options.limit.max_cycles)?;
-            executable.run(&[], options.limit.max_cycles, None, sources)
-        });
-        let outcome = match (outcome, test.should_trap) {
-            (Ok(_), Some(name)) => Err(Diagnostic::new(Code::MissingTrap, "the test did not trap")
-                .with_label(name, "it is marked `#[should_trap]`")),
-            (Err(error), Some(_)) if error.code == Code::Trapped => Ok(Some("trapped".to_owned())),
-            (outcome, _) => {
-                outcome.map(|report| report.figures.map(|figures| counted(figures.cycles as usize, "cycle")))
-            }
-        };
+        let sources = &*sources;
+        let outcome =
+            Executable::compile(module.clone(), &target, &backend, sources).and_then(|executable| {
+                let (should_trap, bench) = (test.should_trap, bench.as_ref());
+                let run = TestRun {
+                    module: &module,
+                    should_trap,
+                    executable: &executable,
+                    bench,
+                    max_cycles,
+                    sources,
+                };
+                let probe = |arguments: &[Value]| {
+                    program.probe(test, arguments, max_cycles, sources, &mut |line| console.log("dbg", line))
+                };
+                if given.is_empty() {
+                    probe(&[]);
+                    let cycles =
+                        |report: driver::Report| Some(counted(report.figures?.cycles as usize, "cycle"));
+                    return Ok(run.run(&[])?.map_or(Some("trapped".to_owned()), cycles));
+                }
+                test_property(path, options, &run, &given, probe).map(Some)
+            });
         let title = format!("{}: {}", path.display(), test.name);
         match outcome {
             Ok(remark) => {
@@ -78,4 +120,36 @@ fn test_file(
         }
     }
     Ok(())
+}
+
+/// `probe` is given a case that fails, or the only one.
+fn test_property(
+    path: &Path,
+    options: &Test,
+    run: &TestRun,
+    given: &[Given],
+    probe: impl Fn(&[Value]),
+) -> Result<String, Diagnostic> {
+    let plan = Plan { cases: options.cases, seed: options.seed };
+    match driver::in_parallel(None, || {
+        property::test(run.module, given, plan, &|arguments| run.trial(arguments))
+    }) {
+        Tested::Passed { held: 0, tried, is_all } => Err(run.vacuous(Some(tried).filter(|_| !is_all))),
+        Tested::Passed { held, tried, is_all } => {
+            let value =
+                |given: &Given| if let Given::Value(value) = given { Some(value.clone()) } else { None };
+            given.iter().map(value).collect::<Option<Vec<_>>>().inspect(|arguments| probe(arguments));
+            let (all, cases) = (if is_all && held > 1 { "all " } else { "" }, counted(held as usize, "case"));
+            Ok(format!(
+                "{all}{cases}{}",
+                if tried > held { format!("; {} passed over", tried - held) } else { String::new() }
+            ))
+        }
+        Tested::Failed(arguments) => {
+            probe(&arguments);
+            let error = run.run(&arguments).err().unwrap_or_else(driver::own_fault);
+            let others = options.selection.other_options();
+            Err(options.selection.with_case(error, (path, &run.module.signature), &others, &arguments))
+        }
+    }
 }

@@ -13,10 +13,12 @@ pub enum TrapKind {
     Unequal,
     /// The lanes of a protected value differ.
     Fault,
+    /// A property passes over this input.
+    Assumption,
 }
 
 impl TrapKind {
-    pub const ALL: [TrapKind; 7] = [
+    pub const ALL: [TrapKind; 8] = [
         TrapKind::OutOfBounds,
         TrapKind::DivisionByZero,
         TrapKind::ZeroStep,
@@ -24,6 +26,7 @@ impl TrapKind {
         TrapKind::Assertion,
         TrapKind::Unequal,
         TrapKind::Fault,
+        TrapKind::Assumption,
     ];
 
     /// The word for it in IR text, assembly and JSON.
@@ -36,6 +39,7 @@ impl TrapKind {
             TrapKind::Assertion => "assert",
             TrapKind::Unequal => "assert_eq",
             TrapKind::Fault => "fault",
+            TrapKind::Assumption => "assume",
         }
     }
 }
@@ -50,6 +54,7 @@ impl fmt::Display for TrapKind {
             TrapKind::Assertion => "assertion failed",
             TrapKind::Unequal => "assertion failed: the values differ",
             TrapKind::Fault => "fault detected",
+            TrapKind::Assumption => "an assumption is false",
         })
     }
 }

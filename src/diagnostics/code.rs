@@ -78,6 +78,7 @@ codes! {
     E0405 FrozenSlice "a write to a slice while a loop runs over it",
     E0406 MisplacedJump "a `break`, `continue` or `return` with nothing to leave",
     E0407 InvalidRange "a range or loop head of the wrong form",
+    E0408 MisplacedAssumption "an `assume` outside a property",
 
     // E05xx: constants, limits, `protect` and `secret`.
     E0501 NotConstant "a run-time value where a constant is needed",
@@ -129,6 +130,9 @@ codes! {
     E0855 NoTests "a test run with nothing to run",
     E0856 WrongUsage "a wrong command line",
     E0857 MissingTrap "a test that should trap and does not",
+    E0858 NoInput "a property whose assumptions admit no input",
+    E0859 Unproved "a claim that is neither proved nor refuted",
+    E0860 WrongAssembly "assembly that does not compute what its source does",
     E0899 CompilerFault "a fault in the compiler itself",
 
     // E09xx: values and files.

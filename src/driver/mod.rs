@@ -1,6 +1,7 @@
 //! Joins the stages, for the command line and for the library API. It touches no files.
 
 pub mod arguments;
+pub mod claims;
 mod executable;
 pub mod plot;
 mod probes;

@@ -22,7 +22,7 @@ use std::ops::Range;
 
 pub use self::judge::check;
 use self::judge::{Compared, Fault, judge};
-use self::random::Random;
+pub use self::random::Random;
 use crate::backend::{Effort, Options, Scheduler, SpillPolicy};
 use crate::driver::on_deep_stack;
 use crate::protect::{self, Extent, Scheme};
@@ -63,6 +63,12 @@ fn case(seed: u64) -> String {
         "{}{ON}{machine_text}",
         program::generate(&Random::new(seed, "program"), protection.as_ref(), &machine)
     )
+}
+
+pub fn kernel_and_machine(seed: u64) -> (String, crate::machine::Machine) {
+    let case = marked::plain(&if seed % 4 == 3 { nests::case(seed) } else { case(seed) });
+    let (source, machine) = case.split_once(ON).expect("a case has both");
+    (source.to_owned(), machines::load(machine).expect("the machine loads"))
 }
 
 /// Some of the seeds that have no marks are protected as a whole.
@@ -109,7 +115,7 @@ fn nests_in_c_agree() {
     try_seeds(USUAL_SEEDS_IN_C, Output::C, nests::case);
 }
 
-fn seeds(usual: Range<u64>) -> Range<u64> {
+pub fn seeds(usual: Range<u64>) -> Range<u64> {
     std::env::var("CDSL_SEEDS").map_or(usual, |text| {
         let (from, to) = text.split_once("..").expect("CDSL_SEEDS is FROM..TO");
         from.parse().unwrap()..to.parse().unwrap()

@@ -235,7 +235,7 @@ impl Field {
     /// It must be zero so far. It keeps the low bits of the value.
     pub fn set(self, bytes: &mut [u8], value: u32) {
         for (bit, from) in (self.at..self.end()).zip(0..32) {
-            bytes[bit as usize / 8] |= (value >> from) as u8 % 2 << (bit % 8);
+            bytes[bit as usize / 8] |= ((value >> from) as u8 % 2) << (bit % 8);
         }
     }
 }

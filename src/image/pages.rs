@@ -92,7 +92,7 @@ pub fn pack(page: &Page, word_bits: u32, bytes: &mut [u8]) {
         Page::Permutation(selectors) => {
             for (at, selector) in selectors.iter().enumerate() {
                 entry(at, selector_bits(word_bits))
-                    .set(bytes, selector.map_or(0, |bit| u32::from(bit) | 4 * word_bits));
+                    .set(bytes, selector.map_or(0, |bit| u32::from(bit) | (4 * word_bits)));
             }
         }
         Page::Matrix { polynomial, rows } => bytes[..MATRIX_BYTES as usize]

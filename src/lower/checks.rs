@@ -20,9 +20,10 @@ impl<'a> Lowerer<'a> {
             message.or((claim == Claim::Near).then_some("the values differ by more than the tolerance"));
         self.unit.messages.extend(message.map(|message| (self.span, message.to_owned())));
         let holds = match claim {
-            Claim::True => {
+            Claim::True | Claim::Assumed => {
                 let fails = self.not(operands[0]);
-                return self.trap_if(fails, TrapKind::Assertion);
+                let kind = if claim == Claim::True { TrapKind::Assertion } else { TrapKind::Assumption };
+                return self.trap_if(fails, kind);
             }
             Claim::Equal => self.equal(operands[0], operands[1], ty),
             Claim::Near => {

@@ -5,6 +5,7 @@
 
 mod advice;
 mod blocks;
+mod checks;
 mod lines;
 mod page;
 mod paths;

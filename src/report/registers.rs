@@ -45,6 +45,13 @@ pub fn use_of_files(
     files
 }
 
+/// For each block.
+pub fn live_after(steps: &[Step], blocks: &[Block], routines: &[Routine]) -> Vec<Vec<Register>> {
+    let liveness = Liveness::new(steps, blocks, routines);
+    let named = |live: FixedBitSet| live.ones().map(|number| liveness.registers[number]).collect();
+    liveness.after_blocks().into_iter().map(named).collect()
+}
+
 struct Liveness<'a> {
     blocks: &'a [Block],
     routines: &'a [Routine],

@@ -111,7 +111,12 @@ pub fn list(built: &Built, machine: &Machine, sources: &Sources) -> Vec<Step> {
             (Control::TrapIf { .. }, None) => None,
             _ => Some(built.origins.exits[index]),
         };
-        let work = match control.site().map(|site| program.traps[site].kind) {
+        // A branch may be to a bundle that only traps.
+        let aside = || match (control, &program.bundles[control.target()?].control) {
+            (Control::Branch { .. }, Some(Control::Trap { site })) => Some(*site),
+            _ => None,
+        };
+        let work = match control.site().or_else(aside).map(|site| program.traps[site].kind) {
             Some(TrapKind::Fault) => Work::FaultCheck,
             Some(_) => Work::Check,
             None => Work::Control,

@@ -82,6 +82,7 @@ static TABLE: &[Row] = &[
     Row("assert", None, |this, call| this.assertion(call, Claim::True)),
     Row("assert_eq", None, |this, call| this.assertion(call, Claim::Equal)),
     Row("assert_near", None, |this, call| this.assertion(call, Claim::Near)),
+    Row("assume", Some(1), |this, call| this.assumption(call)),
     Row("static_assert", Some(2), |this, call| this.static_assertion(call)),
     Row("declassify", Some(1), |this, call| this.declassification(call)),
     Row("dbg", Some(1), |this, call| this.probe(call)),

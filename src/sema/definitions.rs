@@ -223,7 +223,7 @@ impl Checker<'_> {
             at,
             |this, name| match &definition.syntax {
                 Syntax::Function(function) => this.function(function, name),
-                Syntax::Test(test) => Ok(this.test(test)),
+                Syntax::Test(test) => this.test(test),
                 _ => unreachable!("only functions and tests have code"),
             },
         )

@@ -14,36 +14,9 @@ use crate::syntax::ast::{self, Block, Function, Test};
 impl Checker<'_> {
     /// An error in the body leaves an instance that callers can still be checked against.
     pub(super) fn function(&mut self, function: &Function, name: String) -> Checked<InstanceId> {
-        let types: Vec<_> =
-            function.parameters.iter().map(|parameter| self.value_type(passing(&parameter.ty).1)).collect();
-        let result = function.result.as_ref().map_or(Ok(Type::unit()), |ty| self.value_type(ty));
-        _ = self.distinct(function.parameters.iter().flat_map(|parameter| bound_names(&parameter.pattern)));
-        if let Some(late) = function.parameters.iter().skip(1).find(|parameter| parameter.is_receiver()) {
-            self.refuse(
-                Code::InvalidPattern,
-                "`self` must be the first parameter",
-                late.pattern.span,
-                "it comes later",
-            )?
-        }
-        for (parameter, ty) in function.parameters.iter().zip(&types) {
-            self.add_parameter(parameter, ty.clone().unwrap_or_else(|_| Type::unit()));
-        }
-        let unpacking =
-            all(function.parameters.iter().zip(&types).enumerate().map(|(position, (parameter, ty))| {
-                ty.clone().inspect_err(|_| self.bind_broken(&parameter.pattern))?;
-                self.bind(&parameter.pattern, LocalId(position))
-            }));
-        let body = self.body(&function.body, result.clone());
-        let (_, result) = (all(types)?, result?);
-        let parameters =
-            self.frame.locals.iter().take(function.parameters.len()).enumerate().map(|(position, local)| {
-                let name = if local.name.is_empty() { format!("_{position}") } else { local.name.clone() };
-                Parameter { name, mode: local.mode, ty: local.ty.clone() }
-            });
-        let signature = Signature { name, parameters: parameters.collect(), result };
+        let (signature, body) =
+            self.code(name, &function.parameters, function.result.as_ref(), &function.body)?;
         let is_verdict = self.is_verdict(function, &signature.result);
-        let body = body.and_then(|body| Ok(body.after(unpacking?.into_iter().flatten().collect())));
         let instance = self.conclude_instance(signature, function.name.span, body);
         Ok(self.add_instance(Instance {
             inline: function.inline,
@@ -53,12 +26,50 @@ impl Checker<'_> {
         }))
     }
 
-    pub(super) fn test(&mut self, test: &Test) -> InstanceId {
-        let signature =
-            Signature { name: test.name.text.clone(), parameters: Vec::new(), result: Type::unit() };
-        let body = self.body(&test.body, Ok(Type::unit()));
-        let instance = self.conclude_instance(signature, test.name.span, body);
-        self.add_instance(Instance { is_test: true, ..instance })
+    pub(super) fn test(&mut self, test: &Test) -> Checked<InstanceId> {
+        self.frame.is_property = !test.parameters.is_empty();
+        let (signature, body) = self.code(test.name.text.clone(), &test.parameters, None, &test.body)?;
+        let mut instance = self.conclude_instance(signature, test.name.span, body);
+        // A test must be able to compare its values, so a mark that came with a kernel's parameters means nothing here.
+        instance.locals.iter_mut().take(test.parameters.len()).for_each(|parameter| parameter.secret = None);
+        Ok(self.add_instance(Instance { is_test: true, ..instance }))
+    }
+
+    fn code(
+        &mut self,
+        name: String,
+        parameters: &[ast::Parameter],
+        result: Option<&ast::Type>,
+        body: &Block,
+    ) -> Checked<(Signature, Checked<Expr>)> {
+        let types: Vec<_> =
+            parameters.iter().map(|parameter| self.value_type(passing(&parameter.ty).1)).collect();
+        let result = result.map_or(Ok(Type::unit()), |ty| self.value_type(ty));
+        _ = self.distinct(parameters.iter().flat_map(|parameter| bound_names(&parameter.pattern)));
+        if let Some(late) = parameters.iter().skip(1).find(|parameter| parameter.is_receiver()) {
+            self.refuse(
+                Code::InvalidPattern,
+                "`self` must be the first parameter",
+                late.pattern.span,
+                "it comes later",
+            )?
+        }
+        for (parameter, ty) in parameters.iter().zip(&types) {
+            self.add_parameter(parameter, ty.clone().unwrap_or_else(|_| Type::unit()));
+        }
+        let unpacking = all(parameters.iter().zip(&types).enumerate().map(|(position, (parameter, ty))| {
+            ty.clone().inspect_err(|_| self.bind_broken(&parameter.pattern))?;
+            self.bind(&parameter.pattern, LocalId(position))
+        }));
+        let body = self.body(body, result.clone());
+        let (_, result) = (all(types)?, result?);
+        let parameters =
+            self.frame.locals.iter().take(parameters.len()).enumerate().map(|(position, local)| {
+                let name = if local.name.is_empty() { format!("_{position}") } else { local.name.clone() };
+                Parameter { name, mode: local.mode, ty: local.ty.clone() }
+            });
+        let signature = Signature { name, parameters: parameters.collect(), result };
+        Ok((signature, body.and_then(|body| Ok(body.after(unpacking?.into_iter().flatten().collect())))))
     }
 
     fn is_verdict(&mut self, function: &Function, result: &Type) -> bool {

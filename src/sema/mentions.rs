@@ -113,21 +113,21 @@ impl Mentions {
         }
     }
 
+    fn bind_parameters(&mut self, parameters: &[ast::Parameter], visible: Span) {
+        for ast::Parameter { pattern, ty, .. } in parameters {
+            self.bind(bound_names(pattern), BindingKind::Variable, pattern.span.to(ty.span), visible);
+        }
+    }
+
     fn add_bindings(&mut self, node: Node) {
         use BindingKind::{Constant, Type, Variable};
         match node {
             Node::Item(item) => match &item.kind {
                 ItemKind::Function(function) => {
                     self.bind_generics(&function.generics, item.span);
-                    for ast::Parameter { pattern, ty, .. } in &function.parameters {
-                        self.bind(
-                            bound_names(pattern),
-                            Variable,
-                            pattern.span.to(ty.span),
-                            function.body.span,
-                        );
-                    }
+                    self.bind_parameters(&function.parameters, function.body.span);
                 }
+                ItemKind::Test(test) => self.bind_parameters(&test.parameters, test.body.span),
                 ItemKind::Struct(declared) => self.bind_generics(&declared.generics, item.span),
                 ItemKind::Alias(alias) => self.bind_generics(&alias.generics, item.span),
                 ItemKind::Impl(block) => {

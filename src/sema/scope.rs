@@ -116,6 +116,7 @@ pub(super) struct Frame {
     pub(super) diverges: bool,
     /// Whether this is a value from outside the program, whose structs need no definition.
     pub(super) is_outside: bool,
+    pub(super) is_property: bool,
 }
 
 impl Frame {

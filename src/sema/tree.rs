@@ -269,6 +269,8 @@ pub(crate) enum Claim {
     True,
     Equal,
     Near,
+    /// Of `assume`.
+    Assumed,
 }
 
 /// A call of `dbg`.

@@ -61,10 +61,8 @@ pub fn print(formula: &Formula, name: &str) -> String {
         // A gather names its argument once for each run.
         let runs = |user: Value| {
             if let (Op::Gather(gather), arguments) = function.parts(user) {
-                gather
-                    .runs_of(arguments)
-                    .filter(|run| run.source == Some(value) && gather.rotation().is_none())
-                    .count()
+                let is_one_call = gather.rotation().is_some() || is_permutation(gather);
+                gather.runs_of(arguments).filter(|run| run.source == Some(value) && !is_one_call).count()
             } else {
                 0
             }
@@ -91,6 +89,10 @@ pub fn print(formula: &Formula, name: &str) -> String {
     } else {
         format!("{items}{head} {{\n{}    {result}\n}}", lets.concat())
     }
+}
+
+fn is_permutation(gather: &Gather) -> bool {
+    gather.is_intricate() && gather.runs().iter().all(|run| run.source == Some(0))
 }
 
 fn call(name: &str, arguments: &[&str]) -> Text {
@@ -236,8 +238,9 @@ impl Printer<'_> {
         }
     }
 
-    fn gather(&self, gather: &Gather, arguments: &[Value], texts: &[Text]) -> Text {
-        let (function, width) = (&self.formula.function, gather.bits());
+    fn gather(&mut self, gather: &Gather, arguments: &[Value], texts: &[Text]) -> Text {
+        let (formula, width) = (self.formula, gather.bits());
+        let function = &formula.function;
         let is_whole = |run: Run| {
             run.source.is_some_and(|at| (run.from, run.length) == (0, function.bits(arguments[at as usize])))
         };
@@ -262,6 +265,11 @@ impl Printer<'_> {
             }
             [low, Run { source: None, .. }] if is_whole(low) => texts[0].cast(format_args!("u{width}")),
             [only] => Text(piece(&only), None),
+            _ if is_permutation(gather) => {
+                let bits = gather.runs().iter().flat_map(|run| run.from..run.from + run.length);
+                let table = format!(": [u32; {width}] = {};", list(bits.map(|bit| bit.to_string())));
+                call("permute", &[&self.item("const", "BITS", table), &texts[0].0])
+            }
             _ => Text(
                 format!("concat({})", Vec::from_iter(gather.runs().iter().rev().map(piece)).join(", ")),
                 None,

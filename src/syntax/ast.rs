@@ -209,6 +209,8 @@ impl AliasDefinition {
 pub(crate) struct Test {
     pub(crate) name: Name,
     pub(crate) should_trap: bool,
+    /// A test that has any is a property.
+    pub(crate) parameters: Vec<Parameter>,
     pub(crate) body: Block,
 }
 

@@ -74,7 +74,10 @@ impl<'a> Children<'a> {
                 self.0.extend(block.members.iter().map(Node::Item));
             }
             ItemKind::Alias(alias) => self.alias(alias),
-            ItemKind::Test(test) => self.0.push(Node::Block(&test.body)),
+            ItemKind::Test(test) => {
+                self.types(test.parameters.iter().map(|parameter| &parameter.ty));
+                self.0.push(Node::Block(&test.body));
+            }
             ItemKind::Target(_) | ItemKind::Use(_) | ItemKind::Broken(_) => {}
         }
     }

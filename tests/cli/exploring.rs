@@ -70,7 +70,7 @@ fn a_report_finds_the_recurrence_of_a_loop() {
         summary["verdict"].as_str().unwrap().starts_with("`chain` is bound by a recurrence"),
         "{summary}"
     );
-    assert!(page.contains("--vary units.mul.latency=2,5"));
+    assert_eq!(summary["advice"][0]["set"], json!(["units.mul.latency=2"]));
     assert!(rows(&page, "Cycles by source line")[0].starts_with("k.cdsl:9|x = x * x + 1;|"));
     assert!(rows(&page, "Cycles by loop")[0].starts_with("k.cdsl:8|100|6|600|"));
     assert!(rows(&page, "Critical paths of the hottest blocks")[0].contains("|6|1 × ADD32 1 × MULLO |"));
@@ -119,16 +119,60 @@ fn a_report_shows_calls_registers_unrolled_loops_and_pages() {
     assert_eq!(live(0) + live(1), 2);
 
     let (summary, page, _) = report(&folder, "k.cdsl --entry sums xs=random:32 ys=random:32");
-    assert_eq!(
-        summary["verdict"],
-        "`sums` is bound by slots: issuing its operations alone takes 32 of its 32 cycles."
-    );
+    assert_eq!(summary["verdict"], "`sums` is bound by slots in all of its 32 cycles.");
     assert!(rows(&page, "Cycles by loop")[0].starts_with("k.cdsl:16|unrolled|"));
 
     let (_, page, _) = report(&folder, "k.cdsl --entry lookup x=5");
     assert!(
         rows(&page, "Configuration pages")[0].starts_with("sbox_8x8sbox_8x8 [\n    0x07, 0x08, 0x0f, 0x22,")
     );
+}
+
+#[test]
+fn advice_has_the_figures_of_a_run_with_its_change() {
+    let (folder, line) =
+        (folder(), "std::aes --entry encrypt128 key=random:16 block=random:16 --set files.drf.registers=4");
+    let (summary, page, _) = report(&folder, line);
+    assert!(page.contains(&format!("The code has {} spills", summary["spills"])));
+    let advice = summary["advice"].as_array().unwrap();
+    assert!(advice.len() >= 2);
+    for change in advice {
+        let settings =
+            change["set"].as_array().unwrap().iter().map(|it| format!(" --set {}", it.as_str().unwrap()));
+        let settings = String::from_iter(settings);
+        assert_eq!(change["cycles"], folder.json(&format!("run {line}{settings}"))["cycles"]);
+        assert_eq!(
+            change["area"],
+            folder.json(&format!("rtl -o core --set files.drf.registers=4{settings}"))["area"]
+        );
+        assert!(change["cycles"].as_u64() < summary["cycles"].as_u64());
+    }
+}
+
+#[test]
+fn a_report_says_what_protection_costs() {
+    let folder = folder();
+    for line in ["k.cdsl --entry sums xs=random:32 ys=random:32", "mix.cdsl key=1 data=random:9"] {
+        let (summary, page, _) = report(&folder, &format!("{line} --protect all"));
+        let cycles = |row: &String| row.split('|').nth(1).unwrap().parse::<u64>().unwrap();
+        let parts = Vec::from_iter(rows(&page, "What protection costs").iter().map(cycles));
+        assert_eq!(json!(parts[0]), folder.json(&format!("run {line}"))["cycles"]);
+        assert_eq!(json!(parts.iter().sum::<u64>()), summary["cycles"]);
+        assert!(parts[1] > 0 && parts[2] > 0 && page.contains("protected by 2 copies"), "{parts:?}");
+    }
+}
+
+#[test]
+fn a_loop_costs_no_more_than_the_one_around_it() {
+    let (summary, page, _) = report(&folder(), "std::fft --entry fft64 x=random:64");
+    let cycles = |row: &String| row.rsplit('|').nth(2).and_then(|cell| cell.parse::<f64>().ok());
+    let loops = Vec::from_iter(rows(&page, "Cycles by loop").iter().filter_map(cycles));
+    assert!(
+        loops.len() > 2
+            && loops.iter().all(|&own| own <= loops[0])
+            && Some(loops[0]) <= summary["cycles"].as_f64()
+    );
+    assert!(!page.contains("_spread"));
 }
 
 #[test]

@@ -18,12 +18,14 @@ mod native;
 mod nests;
 mod outputs;
 mod pipelines;
+mod properties;
 mod protection;
 mod recordings;
 mod released;
 mod running;
 mod saved_files;
 mod schedulers;
+mod suggestions;
 mod vector_formats;
 mod vectors;
 

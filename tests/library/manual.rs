@@ -56,16 +56,26 @@ fn each_program_of_the_reference_passes_its_test() {
     }
 }
 
-#[test]
-fn the_commands_of_the_readme_work_on_its_kernel() {
+/// For a page that has one program.
+fn follow_page(page: &str, file: &str) {
     let folder = tempfile::tempdir().unwrap();
-    for (language, text) in blocks(include_str!("../../README.md")) {
+    for (language, text) in blocks(page) {
         match language {
-            "cdsl" => std::fs::write(folder.path().join("kernel.cdsl"), text).unwrap(),
+            "cdsl" => std::fs::write(folder.path().join(file), text).unwrap(),
             "console" => follow(&text.replace("cargo run --release --", "cdsl"), folder.path()),
             _ => {}
         }
     }
+}
+
+#[test]
+fn the_commands_of_the_readme_work_on_its_kernel() {
+    follow_page(include_str!("../../README.md"), "kernel.cdsl");
+}
+
+#[test]
+fn the_claims_of_the_manual_are_proved() {
+    follow_page(include_str!("../../docs/properties.md"), "claims.cdsl");
 }
 
 #[test]

@@ -4,10 +4,10 @@ use maud::{Markup, html};
 
 use super::tables::table;
 use super::{Page, prose};
-use crate::diagnostics::grouped;
+use crate::diagnostics::{counted, grouped};
 use crate::report::advice::MeasuredChange;
 use crate::report::steps::Work;
-use crate::report::{Profile, percentage};
+use crate::report::{Profile, checks, percentage};
 
 fn difference(new: u64, old: u64) -> String {
     match new.cmp(&old) {
@@ -55,14 +55,10 @@ impl Page<'_> {
     pub(super) fn protection(&self) -> Markup {
         let Some((redundancy, plain)) = &self.trials.protection else { return html! {} };
         let (total, plain) = (self.profile.figures.cycles, *plain);
-        let checks = self
-            .profile
-            .steps
-            .iter()
-            .filter(|step| step.work == Work::FaultCheck)
-            .map(|step| step.cycles)
-            .sum::<f64>()
-            .round() as u64;
+        let Profile { steps, blocks, routines, .. } = self.profile;
+        let checks =
+            checks::of_faults(steps, blocks, routines).iter().map(|step| step.cycles).sum::<f64>().round()
+                as u64;
         let checks = checks.min(total.saturating_sub(plain));
         let rows = [
             ("The kernel without protection", plain.min(total)),
@@ -72,12 +68,12 @@ impl Page<'_> {
         let rows =
             html! { @for (name, cycles) in rows { tr { td { (name) } (self.cycle_cells(cycles as f64)) } } };
         let note = format!(
-            "{} is protected by {} copies, in the scheme `{}`, and takes {:.2} times the cycles. Fault checks run {} times, and count for their share of the cycles that they run in.",
+            "{} is protected by {} copies, in the scheme `{}`, and takes {:.2} times the cycles. Lanes are compared {}; that, and what only it needs, counts for its share of the cycles that it runs in.",
             if redundancy.is_whole { "The whole kernel" } else { "Part of the kernel" },
             redundancy.lanes,
             redundancy.scheme.name(),
             total as f64 / plain as f64,
-            grouped(self.profile.slots_of(Work::FaultCheck)),
+            counted(self.profile.slots_of(Work::FaultCheck) as usize, "time"),
         );
         table("What protection costs", &["", "#Cycles", "#Share"], rows, &note)
     }
@@ -103,7 +99,7 @@ impl Page<'_> {
                     @match (trials.gains.len(), trials.count) {
                         (_, 0) => "Nothing in the run points to a change of the machine.",
                         (0, count) => { "Changes to the machine were compiled and run, " (count) " in all, and none gained." },
-                        (_, count) => { "Each was compiled and run, of " (count) " that were tried. Those that gain nothing are left out." },
+                        (_, count) => { "Each was compiled and run, of " (count) " that were tried. Those that gain under 1% are left out." },
                     }
                 }
                 ul { @for hint in profile.hints() { li { (prose(&hint)) } } }

@@ -15,7 +15,7 @@ use crate::syntax::ast::{self, ExprKind};
 impl Checker<'_> {
     pub(super) fn assertion(&mut self, call: Call, claim: Claim) -> Checked<Draft> {
         let count = match claim {
-            Claim::True => 1,
+            Claim::True | Claim::Assumed => 1,
             Claim::Equal => 2,
             Claim::Near => 3,
         };
@@ -25,12 +25,26 @@ impl Checker<'_> {
                 .count_arguments(call.path.last(), count, call.arguments.len(), call.span)
                 .map(|()| None)?,
         };
-        let arguments = if claim == Claim::True {
+        let arguments = if count == 1 {
             vec![self.check(&call.arguments[0], &Type::Bool)?]
         } else {
             self.comparison(call, call.arguments.get(2).filter(|_| claim == Claim::Near))?
         };
         call.giving(Type::unit(), Builtin::Assert(claim, message), arguments)
+    }
+
+    pub(super) fn assumption(&mut self, call: Call) -> Checked<Draft> {
+        let draft = self.assertion(call, Claim::Assumed);
+        if self.frame.is_property {
+            return draft;
+        }
+        let error = Diagnostic::new(
+            Code::MisplacedAssumption,
+            "`assume` can stand only in a test that has parameters",
+        )
+        .with_label(call.span, "there is no input to pass over here")
+        .with_help("use `assert`; or return the condition, and `assume` it in the test");
+        self.fail(error)
     }
 
     /// The two sides, and the tolerance if there is one.

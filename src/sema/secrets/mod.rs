@@ -37,7 +37,7 @@ pub(super) fn leaks(instances: &[Instance], fields: &SecretFields, id: InstanceI
         depth: 0,
         passed: None,
     };
-    // A test has only constants, and must be able to compare them.
+    // A test has no real secrets, and must be able to compare its values.
     let is_needed = !fields.is_empty() && !instance.is_test;
     let Some(summary) = analysis.summary(id, &arguments.collect::<Vec<_>>(), is_needed) else {
         return Vec::new();
