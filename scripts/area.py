@@ -28,6 +28,8 @@ SYNTHESIS = "synth -noabc; dfflegalize -cell $_DFF_P_ x; abc -g cmos2; opt_clean
 GENERATED = ("core", "decoder", "unit", "pages", "function", "table")
 
 SMALL = ["rv32", "c6000", "examples/crypto4_sha256.toml", "crypto4", "ecc4", "dsp4"]
+# ABC is very slow on the others.
+QUICK = ["rv32", "c6000", "crypto4"]
 FIGURES = {
     "clusters": "1 2 3 4",
     "slots": "1 2 3",
@@ -169,8 +171,7 @@ def main() -> None:
             lines += [f"{size} = {weight}" for size, weight in fitted.items()]
         (ROOT / "src/rtl/area.toml").write_text("\n".join(lines) + "\n")
 
-    built_in = [file.stem for file in sorted((ROOT / "machines").glob("*.toml"))]
-    others = [["--target", target] for target in arguments.targets or built_in]
+    others = [["--target", target] for target in arguments.targets or QUICK]
     errors = []
     for options in others if arguments.targets else machines(2, 6) + others:
         core = measure(options)

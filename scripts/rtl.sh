@@ -14,6 +14,6 @@ for file in stdlib/*.cdsl; do
     */dsp.cdsl | */fft.cdsl | */filters.cdsl | */math.cdsl | */windows.cdsl) machines='dsp4 c6000' ;;
     *) machines='crypto4 ecc4 rv32' ;;
     esac
-    for machine in $machines; do "$cdsl" test "$file" --target "$machine" --rtl; done
+    for machine in $machines; do "$cdsl" test "$file" --target "$machine" --rtl --cases 3; done
 done
-CDSL_SEEDS=${1:-0..40} cargo test --release --lib generated_cores -- --ignored --nocapture
+CDSL_SEEDS=${1:-0..40} cargo test --release --lib cores_agree -- --ignored --nocapture

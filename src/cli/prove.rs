@@ -11,13 +11,12 @@ use super::options::{Compiler, CycleLimit};
 use super::outputs::Outputs;
 use super::selection::{Selection, with_arguments};
 use super::source;
-use crate::data::{Type, Value};
+use crate::data::{Parameter, Type, Value};
 use crate::diagnostics::{Code, Diagnostic, Sources};
 use crate::driver::claims::{self, TestRun};
 use crate::driver::{self, Errors, Executable, Target};
 use crate::front::Program;
 use crate::ir::Module;
-use crate::property::{self, Plan, Tested};
 use crate::prove::{self, Answer, Claim, Deadline, Given, Trial};
 
 pub const EXAMPLES: &str = "\
@@ -28,10 +27,6 @@ Examples:
   cdsl prove std::aes std::des
   cdsl prove std::sha256 --entry compress --compiled --target crypto4
   cdsl prove cipher.cdsl --filter Barrett --emit smt2 | z3 -in";
-
-/// The test that comes before a proof: its cases, and the steps that each may take.
-const QUICK_CASES: u32 = 200;
-const QUICK_STEPS: u64 = 1 << 20;
 
 #[derive(Args)]
 pub struct Prove {
@@ -132,7 +127,15 @@ impl Prover<'_> {
     }
 
     fn properties(&mut self, file: &Path, mut program: Program, sources: &mut Sources) -> Result<(), Errors> {
-        let Prove { selection, limit, .. } = self.options;
+        let Prove { selection, limit, compiler, .. } = self.options;
+        if compiler.target.target.as_ref().is_some_and(|target| target != Target::INTERPRETER)
+            || !compiler.target.overrides.is_empty()
+        {
+            let error = Diagnostic::new(Code::WrongUsage, "a property is proved of its source, on no target");
+            return Err(error
+                .with_help("leave out the target, or add `--compiled` to prove a kernel's assembly")
+                .into());
+        }
         for test in selection.tests(&program) {
             let module = &program.lower(&test);
             if module.signature.parameters.is_empty() {
@@ -203,12 +206,24 @@ impl Prover<'_> {
     fn inquire(&mut self, inquiry: Inquiry, sources: &Sources) -> Result<(), Diagnostic> {
         let Inquiry { file, module, claim, given, trial, explain } = inquiry;
         let (name, deadline) = (&module.signature.name, Deadline::after(self.options.timeout));
-        let (title, program) = match claim {
+        let (mut title, program) = match claim {
             Claim::IsCompiledTo(program, machine) => {
                 (format!("{}: {name} on {}", file.display(), machine.name), Some(program))
             }
             _ => (format!("{}: {name}", file.display()), None),
         };
+        let mut row = json!({ "file": file.display().to_string(), "name": name });
+        for (Parameter { name, .. }, given) in module.signature.parameters.iter().zip(given) {
+            let (key, value) = match given {
+                Given::Nothing => continue,
+                Given::Length(length) => {
+                    (format!("{name}.len()"), Value::scalar(Type::Word(32), &(*length).into()))
+                }
+                Given::Value(value) => (name.clone(), value.clone()),
+            };
+            title += &format!(", for {key} = {value}");
+            row["given"][key] = value.to_json();
+        }
         let placed = |error: Diagnostic| match error.span() {
             None => error.with_label(module.function(module.entry).span, "in this"),
             Some(_) => error.with_note(format!(
@@ -224,21 +239,8 @@ impl Prover<'_> {
             return Ok(());
         }
         let (spinner, cycles) = (self.console.spinner("proving"), self.options.limit.max_cycles);
-        let answer = driver::in_parallel(None, || {
-            let (plan, full) = (Plan { cases: Some(QUICK_CASES), seed: 0 }, |it: &[Value]| trial(it, cycles));
-            let quick = |it: &[Value]| {
-                if deadline.has_passed() { Trial::Open } else { trial(it, cycles.min(QUICK_STEPS)) }
-            };
-            match property::test(module, given, plan, &quick) {
-                Tested::Failed(arguments) if quick(&arguments) == Trial::Fails => Answer::Refuted(arguments),
-                _ => match prove::decide(module, claim, given, deadline, &full) {
-                    Answer::Refuted(arguments) => {
-                        Answer::Refuted(property::shrink(module, given, arguments, &quick))
-                    }
-                    answer => answer,
-                },
-            }
-        });
+        let answer =
+            driver::in_parallel(None, || claims::answer(module, claim, given, deadline, cycles, trial));
         drop(spinner);
         let (word, error) = match &answer {
             Answer::Proved => ("proved", None),
@@ -246,7 +248,7 @@ impl Prover<'_> {
             Answer::Vacuous => ("refuted", Some(explain(None))),
             Answer::Unknown(doubt) => ("unknown", Some(doubt.explained(program))),
         };
-        let mut row = json!({ "file": file.display().to_string(), "name": name, "answer": word });
+        row["answer"] = json!(word);
         if let Answer::Refuted(arguments) = &answer {
             let parameters = module.signature.parameters.iter().zip(arguments);
             row["input"] =

@@ -19,18 +19,19 @@ pub fn check(
     libraries: &Libraries,
     sources: &mut Sources,
 ) -> (Option<Program>, Vec<Diagnostic>) {
-    if path.extension().is_some_and(|ending| ending == "s") {
+    if super::assembly::is_named_so(path) {
         let error = Diagnostic::new(
             Code::WrongUsage,
-            format!("`{}` is named like assembly, and this command reads Crypto-DSL", path.display()),
+            format!(
+                "`{}` is named like assembly or an image, and this command reads Crypto-DSL",
+                path.display()
+            ),
         );
         return (
             None,
-            vec![
-                error.with_help(
-                    "run assembly with `cdsl sim`, or make its image with `cdsl build --emit bin`",
-                ),
-            ],
+            vec![error.with_help(
+                "run it with `cdsl sim`; make the image of assembly with `cdsl build --emit bin`",
+            )],
         );
     }
     let library = library_module(&path.to_string_lossy(), sources);

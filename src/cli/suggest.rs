@@ -10,7 +10,7 @@ use super::console::Console;
 use super::kernels::{Kernels, Omissions};
 use super::options::{Compiler, CycleLimit};
 use super::outputs::Outputs;
-use crate::diagnostics::Sources;
+use crate::diagnostics::{Code, Sources};
 use crate::driver::{self, Errors};
 use crate::suggest::{Limits, Search};
 
@@ -72,7 +72,14 @@ pub fn suggest(options: &Suggest, console: Console, sources: &mut Sources) -> Re
         },
     };
     let suggestion =
-        driver::in_parallel(options.threads.map(|threads| threads.get().into()), || search.run())?;
+        driver::in_parallel(options.threads.map(|threads| threads.get().into()), || search.run()).map_err(
+            |error| match error.code {
+                Code::Trapped | Code::OutOfCycles => error
+                    .with_note("an argument that is not given is random, and a slice then has 256 elements")
+                    .with_help("give those that must be valid, as NAME=VALUE"),
+                _ => error,
+            },
+        )?;
     bar.finish_and_clear();
     outputs.write([&suggestion.text])?;
     let mut fields = json!(suggestion);

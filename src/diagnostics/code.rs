@@ -103,7 +103,7 @@ codes! {
     E0705 WrongClusters "an operation on clusters that cannot run it",
     E0706 BadOperands "operands that the operation does not take",
     E0707 WrongFile "a register in a file that the operand does not allow",
-    E0708 BadImmediate "an immediate where none is allowed",
+    E0708 BadImmediate "an immediate that the instruction cannot hold",
     E0709 ForeignWrite "a write to another cluster's file",
     E0710 BadPage "a missing or unsuitable configuration page",
     E0711 SlotsExceeded "more instructions than slots",

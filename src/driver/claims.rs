@@ -1,12 +1,17 @@
-//! Real runs that decide a claim for one input, and what is said when it fails or stays open.
+//! Real runs that decide a claim for one input, their part in a proof, and what is said when it fails or stays open.
 
 use super::{Executable, Report};
 use crate::data::{TrapKind, Value};
 use crate::diagnostics::{Code, Diagnostic, Sources, Span};
 use crate::ir::interpret::{self, Stopped};
 use crate::ir::{Module, Op};
-use crate::prove::{Doubt, Trial};
+use crate::property::{self, Plan, Tested};
+use crate::prove::{self, Answer, Claim, Deadline, Doubt, Given, Trial};
 use crate::rtl::Bench;
+
+/// The test that comes before a proof: its cases, and the cycles that each may take.
+const QUICK_CASES: u32 = 200;
+const QUICK_CYCLES: u64 = 1 << 20;
 
 /// A test, with or without parameters, on its target.
 pub struct TestRun<'a> {
@@ -63,6 +68,37 @@ impl TestRun<'_> {
     }
 }
 
+/// `trial` is given a limit of cycles.
+pub fn answer(
+    module: &Module,
+    claim: Claim,
+    given: &[Given],
+    deadline: Deadline,
+    max_cycles: u64,
+    trial: &(dyn Fn(&[Value], u64) -> Trial + Sync),
+) -> Answer {
+    let quick = |it: &[Value]| {
+        if deadline.has_passed() { Trial::Open } else { trial(it, max_cycles.min(QUICK_CYCLES)) }
+    };
+    let tested = |cases| match property::test(module, given, Plan { cases, seed: 0 }, &quick) {
+        Tested::Failed(arguments) if trial(&arguments, max_cycles.min(QUICK_CYCLES)) == Trial::Fails => {
+            Some(Answer::Refuted(arguments))
+        }
+        Tested::Passed { is_all: true, held, .. } => {
+            Some(if held == 0 { Answer::Vacuous } else { Answer::Proved })
+        }
+        _ => None,
+    };
+    tested(Some(QUICK_CASES)).unwrap_or_else(|| {
+        match prove::decide(module, claim, given, deadline, &|it| trial(it, max_cycles)) {
+            Answer::Refuted(arguments) => Answer::Refuted(property::shrink(module, given, arguments, &quick)),
+            // The inputs may be few enough to run.
+            unknown @ Answer::Unknown(_) => tested(None).unwrap_or(unknown),
+            answer => answer,
+        }
+    })
+}
+
 pub fn trial_of(error: Option<Diagnostic>) -> Trial {
     match error.map(|error| error.code) {
         None => Trial::Holds,
@@ -112,7 +148,7 @@ impl Doubt {
             Doubt::Loop(span) => open("a loop has no bound that could be found")
                 .with_label(*span, "its trips depend on the inputs")
                 .with_help("bound them first, as in `assume(n <= 16)`, or give a parameter its value, as in `n=16`"),
-            Doubt::NoLength(name) => open(&format!("the length of `{name}` has no bound")).with_help(match program {
+            Doubt::NoLength(name) => open(&format!("the length of `{name}` has no bound{}", if program.is_some() { "" } else { " of 4,096 or less" })).with_help(match program {
                 Some(_) => format!("give it one: `{name}=random:16` stands for all contents of 16 elements"),
                 None => format!("begin the property with `assume({name}.len() <= 64)`"),
             }),

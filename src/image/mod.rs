@@ -124,13 +124,16 @@ impl Image {
         if !Image::is_one(&bytes) {
             return refuse("is not an image of cdsl's, or has lost its start");
         } else if !bytes.starts_with(&MAGIC) {
-            bytes = match hex::decode(Vec::from_iter(hex_digits(&bytes))) {
-                Ok(bytes) => bytes,
-                Err(hex::FromHexError::OddLength) => {
-                    return refuse("is cut short or damaged: it has an odd number of hex digits");
-                }
-                Err(_) => return refuse("is damaged: it has text that is not hex digits"),
+            if let Some(line) = bytes
+                .split(|&byte| byte == b'\n')
+                .position(|line| hex_digits(line).any(|it| !it.is_ascii_hexdigit()))
+            {
+                return refuse(&format!("is damaged: line {} has text that is not hex digits", line + 1));
+            }
+            let Ok(decoded) = hex::decode(Vec::from_iter(hex_digits(&bytes))) else {
+                return refuse("is cut short or damaged: it has an odd number of hex digits");
             };
+            bytes = decoded;
         }
         let (image, length) = (Image { bytes }, |image: &Image| image.bytes.len());
         if length(&image) < Header::End.at() + CHECKSUM_BYTES {

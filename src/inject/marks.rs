@@ -43,11 +43,13 @@ struct Ranked {
 pub struct Advice {
     file: String,
     budget: f64,
+    /// With any stalls, which a campaign leaves out.
+    cycles: u64,
     plain: Findings,
     variables: Vec<Ranked>,
     marks: Vec<Mark>,
     /// A further campaign, on the kernel with those marks.
-    confirmed: Option<Findings>,
+    confirmed: Option<(u64, Findings)>,
 }
 
 /// Runs campaigns on the kernel with another text for its file.
@@ -193,14 +195,16 @@ pub fn advise(
     let confirmed = if marks.is_empty() {
         None
     } else {
-        laboratory.measure(&marked(text, &marks), most, true)?.and_then(|(_, findings)| findings)
+        laboratory
+            .measure(&marked(text, &marks), most, true)?
+            .and_then(|(own, findings)| Some((own, findings?)))
     };
     // Marks that share a line show each other.
     for at in 0..marks.len() {
         marks[at].text =
             marked(text, &marks).lines().nth(marks[at].line - 1).unwrap_or_default().trim().to_owned();
     }
-    Ok(Advice { file: file.to_owned(), budget, plain, variables, marks, confirmed })
+    Ok(Advice { file: file.to_owned(), budget, cycles, plain, variables, marks, confirmed })
 }
 
 impl Advice {
@@ -211,7 +215,7 @@ impl Advice {
             "variables": self.variables,
             "marks": self.marks,
             "unprotected": self.plain.to_json(),
-            "protected": self.confirmed.as_ref().map(Findings::to_json),
+            "protected": self.confirmed.as_ref().map(|(_, findings)| findings.to_json()),
         })
     }
 }
@@ -222,7 +226,7 @@ impl fmt::Display for Advice {
         writeln!(
             formatter,
             "unprotected: {} cycles, and {} bit-cycles of SDC\n",
-            grouped(self.plain.cycles),
+            grouped(self.cycles),
             grouped(all)
         )?;
         writeln!(formatter, "SDC removed  cycles added  mark")?;
@@ -235,7 +239,7 @@ impl fmt::Display for Advice {
                 mark.line
             )?;
         }
-        let Some(confirmed) = &self.confirmed else {
+        let Some((cycles, confirmed)) = &self.confirmed else {
             return writeln!(
                 formatter,
                 "\nNo mark removes any SDC within {} times the cycles. `--budget` allows more.",
@@ -253,6 +257,6 @@ impl fmt::Display for Advice {
         }
         writeln!(formatter)?;
         confirmed.write_outcomes(formatter)?;
-        confirmed.write_comparison(&self.plain, formatter)
+        confirmed.write_comparison(&self.plain, [*cycles, self.cycles], formatter)
     }
 }

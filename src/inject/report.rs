@@ -214,8 +214,13 @@ impl Findings {
         self.variables.iter().find(|culprit| culprit.name == variable).map_or(0, |culprit| culprit.sdc)
     }
 
-    pub(super) fn write_comparison(&self, baseline: &Findings, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "\nprotection takes {:.2} times the cycles", self.cycles as f64 / baseline.cycles as f64)?;
+    pub(super) fn write_comparison(
+        &self,
+        baseline: &Findings,
+        cycles: [u64; 2],
+        f: &mut fmt::Formatter,
+    ) -> fmt::Result {
+        write!(f, "\nprotection takes {:.2} times the cycles", cycles[0] as f64 / cycles[1] as f64)?;
         match (self.weighted_sdc(), baseline.weighted_sdc()) {
             (0, _) => writeln!(f, ", and no SDC was found"),
             (_, 0) => writeln!(f),
@@ -253,7 +258,7 @@ impl fmt::Display for Findings {
         if let Some(baseline) = &self.unprotected {
             write!(f, "\nunprotected, ")?;
             baseline.write_outcomes(f)?;
-            self.write_comparison(baseline, f)?;
+            self.write_comparison(baseline, [self.cycles, baseline.cycles], f)?;
         }
         for (title, culprits) in [("lines", &self.lines), ("variables", &self.variables)] {
             if !culprits.is_empty() {

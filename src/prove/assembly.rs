@@ -29,7 +29,10 @@ pub struct Processor<'a> {
     machine: &'a Machine,
     pub ledger: Ledger,
     memory: Memory,
-    registers: FxHashMap<Register, Term>,
+    /// Each with the condition under which it has been written.
+    registers: FxHashMap<Register, (Term, Term)>,
+    /// The guard of the instruction at hand.
+    guard: Term,
     /// By the cycle at whose end they happen.
     effects: BTreeMap<u64, Vec<Effect>>,
     cycle: u64,
@@ -48,6 +51,7 @@ impl<'a> Processor<'a> {
             ledger,
             memory,
             registers,
+            guard: Term::TRUE,
             effects,
             cycle: 0,
             bundle: 0,
@@ -74,7 +78,10 @@ impl<'a> Processor<'a> {
         loop {
             self.terms.check()?;
             let bundle = &self.program.bundles[self.bundle];
-            bundle.instructions.iter().try_for_each(|instruction| self.issue(instruction))?;
+            for instruction in &bundle.instructions {
+                self.issue(instruction);
+                self.guard = Term::TRUE;
+            }
             let target = bundle.control.as_ref().map(|control| self.target(control)).transpose()?.flatten();
             self.complete();
             match (&bundle.control, target) {
@@ -98,9 +105,17 @@ impl<'a> Processor<'a> {
         Ok(lanes.collect())
     }
 
-    /// One that was never written may hold anything.
+    /// Its value, and the condition under which it has one.
+    fn held(&mut self, register: Register) -> (Term, Term) {
+        let known = self.registers.get(&register).copied();
+        known.unwrap_or_else(|| (self.terms.constant(0u8, self.machine.word_bits), Term::FALSE))
+    }
+
     fn read(&mut self, register: Register) -> Term {
-        *self.registers.entry(register).or_insert_with(|| self.terms.input(self.machine.word_bits))
+        let (value, is_written) = self.held(register);
+        let crashes = self.terms.not(is_written);
+        self.gap(crashes, Doubt::Unconfirmed);
+        value
     }
 
     fn word(&mut self, source: &Source, word: usize) -> Term {
@@ -121,7 +136,7 @@ impl<'a> Processor<'a> {
         self.effects.entry(self.cycle + u64::from(delay)).or_default().push(effect);
     }
 
-    fn issue(&mut self, instruction: &Instruction) -> Result<(), Doubt> {
+    fn issue(&mut self, instruction: &Instruction) {
         let (machine, word_bits) = (self.machine, self.machine.word_bits);
         let guard = instruction.guard.map_or(Term::TRUE, |guard| {
             let tested = self.read(guard.register);
@@ -129,8 +144,9 @@ impl<'a> Processor<'a> {
             if guard.if_zero { is_zero } else { self.terms.not(is_zero) }
         });
         if guard == Term::FALSE {
-            return Ok(());
+            return;
         }
+        self.guard = guard;
         let (operation, mut sources) = (&machine[instruction.operation], Vec::new());
         for (source, operand) in instruction.sources.iter().zip(&operation.sources) {
             sources.extend((0..operand.words).map(|word| self.word(source, word.into())));
@@ -139,18 +155,18 @@ impl<'a> Processor<'a> {
         let xored = sources.split_off(sources.len() - if operation.xors_last_source { results } else { 0 });
         let value = match (instruction.address, operation.meaning) {
             (Some(address), Meaning::Store { .. } | Meaning::StorePair) => {
-                let (places, value) =
-                    (self.places(address, operation.meaning, guard), self.terms.join(&sources));
+                let (places, value) = (self.places(address, operation.meaning), self.terms.join(&sources));
+                self.refuse_overlaps(&places);
                 self.later(0, Effect::Store(places, value, guard));
                 value
             }
             (Some(address), meaning) => {
-                let places = self.places(address, meaning, guard);
+                let places = self.places(address, meaning);
                 let loaded = self.memory.load(self.terms, &places);
                 let is_signed = matches!(meaning, Meaning::LoadSigned { .. });
                 if is_signed { self.terms.unary(&Op::SignExtend, loaded, 32) } else { loaded }
             }
-            (None, _) => self.compute(instruction, &sources, guard),
+            (None, _) => self.compute(instruction, &sources),
         };
         let value = self.terms.resize(value, word_bits * results.max(1) as u32);
         for (at, (&register, word)) in
@@ -164,10 +180,9 @@ impl<'a> Processor<'a> {
             let new = self.terms.binary(&Op::AddLanes(32), old, step);
             self.later(0, Effect::Write(base, new, guard));
         }
-        Ok(())
     }
 
-    fn compute(&mut self, instruction: &Instruction, sources: &[Term], guard: Term) -> Term {
+    fn compute(&mut self, instruction: &Instruction, sources: &[Term]) -> Term {
         let (machine, word) = (self.machine, self.machine.word_limbs());
         let limbs = Vec::from_iter(sources.iter().flat_map(|&source| self.terms.split(source, 32)));
         let pages = instruction.page_slots(machine).map(|slot| &self.program.pages[&slot]).collect();
@@ -176,16 +191,30 @@ impl<'a> Processor<'a> {
         let mut result = vec![Term::FALSE; word * instruction.results.len()];
         machine[instruction.operation].meaning.compute(&mut path, word, &limbs, &mut result);
         let strays = path.strays;
-        self.stray(strays, guard);
+        self.gap(strays, Doubt::Address(None));
         self.terms.join(&result)
     }
 
-    fn stray(&mut self, strays: Term, guard: Term) {
-        let strays = self.terms.and(guard, strays);
-        self.ledger.gap(self.terms, strays, Doubt::Address(None));
+    /// Where the machine crashes or is not followed. A real run tells which.
+    fn gap(&mut self, condition: Term, doubt: Doubt) {
+        let condition = self.terms.and(self.guard, condition);
+        self.ledger.gap(self.terms, condition, doubt);
     }
 
-    fn places(&mut self, address: Address, meaning: Meaning, guard: Term) -> Places {
+    /// With the other stores of the bundle.
+    fn refuse_overlaps(&mut self, places: &Places) {
+        let mut crashes = Term::FALSE;
+        for effect in self.effects.get(&self.cycle).into_iter().flatten() {
+            if let Effect::Store(other, _, guard) = effect {
+                let overlap = places.overlap(self.terms, other);
+                let both = self.terms.and(*guard, overlap);
+                crashes = self.terms.or(crashes, both);
+            }
+        }
+        self.gap(crashes, Doubt::Unconfirmed);
+    }
+
+    fn places(&mut self, address: Address, meaning: Meaning) -> Places {
         let sum = match address {
             Address::Absolute(address) => (address, self.terms.constant(0u8, 32)),
             Address::Offset { base, offset } => (offset, self.low(base)),
@@ -200,7 +229,7 @@ impl<'a> Processor<'a> {
         let (sum, bytes) = (self.peeled(sum), meaning.bytes().unwrap_or(1));
         let places =
             Places::of(self.terms, sum, bytes, 0..self.machine.memory_bytes, self.machine.alignment(bytes));
-        self.stray(places.strays, guard);
+        self.gap(places.strays, Doubt::Address(None));
         places
     }
 
@@ -219,10 +248,10 @@ impl<'a> Processor<'a> {
     fn complete(&mut self) {
         for effect in self.effects.remove(&self.cycle).unwrap_or_default() {
             match effect {
-                Effect::Write(register, value, Term::TRUE) => _ = self.registers.insert(register, value),
                 Effect::Write(register, value, guard) => {
-                    let old = self.read(register);
-                    self.registers.insert(register, self.terms.select(guard, value, old));
+                    let (old, is_written) = self.held(register);
+                    let is_written = self.terms.select(guard, Term::TRUE, is_written);
+                    self.registers.insert(register, (self.terms.select(guard, value, old), is_written));
                 }
                 Effect::Store(places, value, guard) => self.memory.store(self.terms, &places, value, guard),
             }

@@ -3,6 +3,7 @@
 use super::inputs::{Argument, Given};
 use super::netlist::{Effort, Search};
 use super::operator::Arithmetic;
+use super::question::Question;
 use super::source::{Passed, Runner};
 use super::terms::{Term, Terms};
 use super::{Deadline, Doubt};
@@ -11,12 +12,16 @@ use crate::ir::Module;
 const LONGEST: u32 = 4096;
 const MOST_CHOICES: usize = 1 << 16;
 
-/// Ways to complete `given`. The assumptions pass over every input that none of them covers.
-pub fn choices(module: &Module, given: &[Given], deadline: Deadline) -> Result<Vec<Vec<Given>>, Doubt> {
+/// Ways to complete `given`. The assumptions pass over every input that none of them covers: that is the question.
+pub fn choices(
+    module: &Module,
+    given: &[Given],
+    deadline: Deadline,
+) -> Result<(Vec<Vec<Given>>, Option<Question>), Doubt> {
     let parameters = &module.signature.parameters;
     let is_open = |at: usize| parameters[at].mode.is_slice() && matches!(given[at], Given::Nothing);
     if !(0..given.len()).any(is_open) {
-        return Ok(vec![given.to_vec()]);
+        return Ok((vec![given.to_vec()], None));
     }
     let mut terms = Terms::new(deadline);
     let mut arguments = Vec::new();
@@ -74,7 +79,11 @@ pub fn choices(module: &Module, given: &[Given], deadline: Deadline) -> Result<V
         }
         choices = longer;
     }
-    Ok(choices.into_iter().map(|(given, _)| given).collect())
+    let missed = choices.iter().fold(admitted, |missed, (_, condition)| terms.and_not(missed, *condition));
+    terms.check()?;
+    let question =
+        Question { terms, arguments: Vec::new(), failures: vec![missed], gaps: Vec::new(), admitted };
+    Ok((choices.into_iter().map(|(given, _)| given).collect(), Some(question)))
 }
 
 fn is_possible(terms: &mut Terms, condition: Term) -> Result<bool, Doubt> {

@@ -8,7 +8,7 @@ use dashu_int::UBig;
 
 use super::terms::{Term, Terms};
 use crate::data::bits;
-use crate::ir::Run;
+use crate::ir::{Comparison, Op, Run};
 
 const PAGE: u32 = 64;
 /// An address is followed in so many unknown bits.
@@ -28,6 +28,7 @@ pub struct Places {
     /// The unknown bits of the address, and what it is for each value of them.
     index: Vec<Term>,
     addresses: Vec<Option<u32>>,
+    sum: (u32, Term),
     bytes: u32,
     /// Holds if it falls anywhere else.
     pub strays: Term,
@@ -42,6 +43,7 @@ impl Places {
         within: Range<u32>,
         alignment: u32,
     ) -> Places {
+        let sum = (base, offset);
         let checked = |offset: u32| {
             let address = base.wrapping_add(offset);
             let end = address.checked_add(bytes)?;
@@ -51,7 +53,7 @@ impl Places {
         if let Some(offset) = terms.settled(offset) {
             let address = checked(bits::low_u64(&offset) as u32);
             let strays = terms.constant(address.is_none(), 1);
-            return Places { index: Vec::new(), addresses: vec![address], bytes, strays };
+            return Places { index: Vec::new(), addresses: vec![address], sum, bytes, strays };
         }
         let word = terms.bits(offset).clone();
         let reach = u32::BITS - within.end.wrapping_sub(base).saturating_sub(bytes).leading_zeros();
@@ -69,7 +71,18 @@ impl Places {
             (terms.is(others, fixed), addresses.iter().map(|it| UBig::from(it.is_some())));
         let is_within = look_up(terms, &index, 1, &Vec::from_iter(none));
         let is_sound = terms.and(is_followed, is_within);
-        Places { index, addresses, bytes, strays: terms.not(is_sound) }
+        Places { index, addresses, sum, bytes, strays: terms.not(is_sound) }
+    }
+
+    pub fn overlap(&self, terms: &mut Terms, other: &Places) -> Term {
+        // Just then, the last byte of this is less than both lengths past the start of the other.
+        let fixed = terms.constant(self.sum.0.wrapping_add(self.bytes - 1).wrapping_sub(other.sum.0), 32);
+        let (open, reach) = (
+            terms.binary(&Op::Subtract, self.sum.1, other.sum.1),
+            terms.constant(self.bytes + other.bytes - 1, 32),
+        );
+        let distance = terms.binary(&Op::Add, open, fixed);
+        terms.binary(&Op::Compare(Comparison::Less), distance, reach)
     }
 }
 

@@ -109,7 +109,7 @@ pub fn decide(
     trial: &dyn Fn(&[Value]) -> Trial,
 ) -> Answer {
     let choices = match lengths::choices(module, given, deadline) {
-        Ok(choices) => choices,
+        Ok((choices, _)) => choices,
         Err(doubt) => return Answer::Unknown(doubt),
     };
     let mut answer = Answer::Vacuous;
@@ -127,15 +127,16 @@ pub fn decide(
     answer
 }
 
-/// One text for each choice of lengths.
+/// One text for each choice of lengths, and one that asks for any others.
 pub fn smt2(
     module: &Module,
     claim: Claim,
     given: &[Given],
     deadline: Deadline,
 ) -> Result<Vec<String>, Doubt> {
-    let choices = lengths::choices(module, given, deadline)?;
-    choices.iter().map(|given| Question::new(module, claim, given, deadline)?.smt2()).collect()
+    let (choices, others) = lengths::choices(module, given, deadline)?;
+    let texts = choices.iter().map(|given| Question::new(module, claim, given, deadline)?.smt2());
+    texts.chain(others.iter().map(Question::smt2)).collect()
 }
 
 /// Unless another question `is_witnessed`, a proof needs an input that is admitted.

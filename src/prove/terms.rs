@@ -117,7 +117,7 @@ impl Terms {
         let expression = Expression { operator, arguments: arguments.into(), width };
         if let Some(&known) = self.known.get(&expression) {
             return known;
-        } else if !arguments.is_empty() && self.check().is_err() {
+        } else if !matches!(expression.operator, Operator::Constant(_)) && self.check().is_err() {
             return self.constant(0u8, width);
         }
         let operands = SmallVec::<[Word; 3]>::from_iter(arguments.iter().map(|&it| self.bits(it).clone()));

@@ -137,7 +137,7 @@ fn words(ty: Type, machine: &Machine) -> u32 {
 fn is_admitted(function: &Function, value: Value, machine: &Machine) -> bool {
     let (op, arguments) = function.parts(value);
     let types = || arguments.iter().chain([&value]).map(|&it| function[it].ty);
-    source::can_print(op)
+    source::can_print(op, function[value].ty)
         && types()
             .all(|ty| source::has_name(ty) && words(ty, machine) as usize <= machine.clusters.len().min(2))
 }

@@ -3,6 +3,7 @@
 //! A cycle is as deep as the machine's adder allows: a parallel-prefix adder of its width, over its latency. A product, or an
 //! operation on floats, takes as long as the machine's own.
 
+use crate::data::Field;
 use crate::ir::{Formula, Op, Value};
 use crate::machine::{FloatOperation, Machine, Meaning, Product, Span};
 
@@ -35,6 +36,15 @@ pub fn latency(formula: &Formula, machine: &Machine) -> u32 {
             Op::Parameter | Op::Constant(_) | Op::Gather(_) | Op::SignExtend | Op::FromField => 0.0,
             Op::Multiply if ty.is_float() => like(Meaning::Float(FloatOperation::Mul)),
             _ if ty.is_float() => like(Meaning::Float(FloatOperation::Add)),
+            Op::Inverse => XOR * f64::from(width),
+            op if ty.field().is_some_and(|id| matches!(*formula.fields[id.index()], Field::Binary(_))) => {
+                match op {
+                    Op::Multiply => 1.0 + 2.0 * XOR * stages,
+                    Op::ToField if width <= ty.bits() => 0.0,
+                    Op::ToField => XOR * stages,
+                    _ => XOR,
+                }
+            }
             // By Barrett's method.
             Op::Multiply | Op::ToField if ty.field().is_some() => 3.0 * product + 2.0 * adder(width),
             _ if ty.field().is_some() => 2.0 * adder(width) + MULTIPLEXER,

@@ -53,12 +53,16 @@ impl fmt::Display for Suggestion {
         if self.instructions.is_empty() {
             return writeln!(
                 formatter,
-                "No instruction within the limits saves any of the {} cycles.",
+                "No instruction was found that saves 1% of the {} cycles.",
                 grouped(self.before)
             );
         }
         for Instruction { name, source, latency, area, saves } in &self.instructions {
-            writeln!(formatter, "{name}: saves {saves} cycles; latency {latency}; {area} gate equivalents")?;
+            writeln!(
+                formatter,
+                "{name}: saves {}; latency {latency}; {area} gate equivalents",
+                counted(saves.unsigned_abs() as usize, "cycle")
+            )?;
             source.lines().try_for_each(|line| writeln!(formatter, "    {line}"))?;
         }
         let line = |before: u64, after: u64| {

@@ -91,6 +91,7 @@ fn word(op: &Op, width: u32) -> Option<String> {
         Op::Sbox(_) => "lookup",
         Op::Matrix(_) => "mix",
         Op::ToField => "reduce",
+        Op::Inverse => "inverse",
         _ => return None,
     };
     Some(word.to_owned())

@@ -298,7 +298,7 @@ impl Searcher<'_> {
         self.trials.keys().min_by_key(|set| (self.cycles(set), set.len())).cloned().unwrap_or_default()
     }
 
-    /// Takes the instructions away one at a time, the least useful first. So it finds what each saves, and any that saves nothing.
+    /// Takes the instructions away one at a time, the least useful first. So it finds what each saves, and drops any that saves under 1%.
     fn report(&mut self, mut best: Set) -> Result<Suggestion, Diagnostic> {
         let mut order = Vec::new();
         while let Some(rest) = Some(Vec::from_iter(best.iter().copied().filter(|it| !order.contains(it))))
@@ -315,7 +315,7 @@ impl Searcher<'_> {
             }
             self.try_all(&smaller)?;
             let next = smaller.into_iter().min_by_key(|set| self.cycles(set)).unwrap_or_default();
-            if self.cycles(&next) <= self.cycles(&best) {
+            if self.cycles(&next) <= self.cycles(&best).saturating_add(self.cycles(&best) / 100) {
                 (best, order) = (next, Vec::new());
             } else {
                 order.extend(rest.into_iter().find(|it| !next.contains(it)));

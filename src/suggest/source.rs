@@ -9,33 +9,37 @@ use crate::ir::{Comparison, Formula, Gather, Op, Run, Scalar, Type, Value};
 
 const PARAMETERS: [&str; 4] = ["a", "b", "c", "d"];
 
-pub fn can_print(op: &Op) -> bool {
-    matches!(
-        op,
-        Op::Add
-            | Op::Subtract
-            | Op::Multiply
-            | Op::And
-            | Op::Or
-            | Op::Xor
-            | Op::ShiftLeft
-            | Op::ShiftRight
-            | Op::ShiftRightSigned
-            | Op::RotateLeft
-            | Op::RotateRight
-            | Op::Compare(_)
-            | Op::Select
-            | Op::Gather(_)
-            | Op::SignExtend
-            | Op::CountOnes
-            | Op::LeadingZeros
-            | Op::MultiplyWide
-            | Op::CarrylessMultiply
-            | Op::Sbox(_)
-            | Op::Matrix(_)
-            | Op::ToField
-            | Op::FromField
-    )
+/// An inverse in a field of up to so many bits is a table.
+const SMALL_FIELD_BITS: u32 = 8;
+
+pub fn can_print(op: &Op, ty: Type) -> bool {
+    *op == Op::Inverse && ty.bits() <= SMALL_FIELD_BITS
+        || matches!(
+            op,
+            Op::Add
+                | Op::Subtract
+                | Op::Multiply
+                | Op::And
+                | Op::Or
+                | Op::Xor
+                | Op::ShiftLeft
+                | Op::ShiftRight
+                | Op::ShiftRightSigned
+                | Op::RotateLeft
+                | Op::RotateRight
+                | Op::Compare(_)
+                | Op::Select
+                | Op::Gather(_)
+                | Op::SignExtend
+                | Op::CountOnes
+                | Op::LeadingZeros
+                | Op::MultiplyWide
+                | Op::CarrylessMultiply
+                | Op::Sbox(_)
+                | Op::Matrix(_)
+                | Op::ToField
+                | Op::FromField
+        )
 }
 
 pub fn has_name(ty: Type) -> bool {
@@ -211,6 +215,7 @@ impl Printer<'_> {
             }
             Op::Gather(gather) => self.gather(gather, arguments, &typed),
             Op::SignExtend => signed(0).cast(format_args!("i{}", ty.bits())).cast(self.ty(ty)),
+            Op::Inverse => call("inverse", &[&typed[0].0]),
             Op::CountOnes => call("count_ones", &[&plain[0].0]),
             Op::LeadingZeros => call("leading_zeros", &[&plain[0].0]),
             Op::MultiplyWide => call("mul_wide", &[&typed[0].0, &typed[1].0]),

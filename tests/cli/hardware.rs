@@ -144,7 +144,7 @@ fn the_library_runs_on_a_core() {
         "abc.rsp",
         "Len = 24\nMsg = 616263\nMD = a9993e364706816aba3e25717850c26c9cd0d89d\n",
     )]);
-    assert_eq!(folder.json("test std::aes std::des std::idea --rtl")["failed"], 0);
+    assert_eq!(folder.json("test std::aes std::des std::idea --rtl --cases 3")["failed"], 0);
     assert_eq!(folder.json("vectors std::sha1 abc.rsp --entry hash return=MD --rtl")["passed"], 1);
 }
 

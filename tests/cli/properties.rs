@@ -152,6 +152,40 @@ fn assembly_that_is_wrong_for_one_input_is_refuted() {
 }
 
 #[test]
+fn assembly_that_crashes_for_one_input_is_refuted() {
+    let head = ".format 1\n.machine c6000\n.kernel same\n.param x: u32 at 0x1000\n.result u32 at 0x1004
+{ A: LDW A.r.0 = [0x1000] | B: MVKH B.r.0 = 0x12340000 }\n{ A: ADD_S A.r.1 = B.r.0, 0x5678 }\n{ }\n{ }\n{ }
+{ A: XOR_S A.r.1 = A.r.1, A.r.0 }\n";
+    for (crash, reason) in [
+        ("{ A: MV_L A.r.2 = 1 if A.r.1 }\n{ A: ADD_L A.r.3 = A.r.2, 1 }", "A.r.2"),
+        ("{ A: STW [0x1008] = A.r.0 unless A.r.1 | B: STB [0x100b] = B.r.0 }", "stores twice"),
+    ] {
+        let assembly = format!("{head}{crash}\n{{ A: STW [0x1004] = A.r.0 | halt }}");
+        let folder = Folder::with(&[("k.cdsl", "pub fn same(x: u32) -> u32 { x }"), ("k.s", &assembly)]);
+        let outcome = folder.run("prove k.cdsl --compiled --assembly k.s");
+        assert!(
+            outcome.output.starts_with("refuted") && outcome.errors.contains("x = 0x12345678"),
+            "{}",
+            outcome.errors
+        );
+        assert!(outcome.errors.contains(reason), "{}", outcome.errors);
+    }
+}
+
+#[test]
+fn identities_that_no_solver_finds_alone_are_proved() {
+    let source = "
+type G = binary_field(128, 7, 2, 1, 0);
+test \"rotations\" (a: u32, n: u5) { assert_eq(rotr(rotl(a, n), n), a); }
+test \"shifts\" (a: u32, b: u32) { assert_eq((a + b) * (a + b), a * a + (a * b << 1) + b * b); }
+test \"complements\" (a: u64, b: u64) { assert_eq((!a + 1) * b, 0 - a * b); }
+test \"GHASH\" (a: G, b: G, c: G) { assert_eq(a * (b + c), a * b + a * c); }
+test \"floats of few inputs\" (x: u10) { assert_eq(x as f32 as u10, x); }
+";
+    assert_eq!(answers(&Folder::with(&[("i.cdsl", source)]).json("prove i.cdsl")), ["proved"; 5]);
+}
+
+#[test]
 fn what_is_not_proved_says_why() {
     let source = "
 pub fn count(mut x: u32) -> u32 { let mut n = 0u32; while x != 0 { x &= x - 1; n += 1; } n }
@@ -180,6 +214,8 @@ test \"small\" (x: u8) { assert(x < 200); }
         "prove u.cdsl --compiled --target interp",
         "prove mix.cdsl --compiled",
         "prove mix.cdsl",
+        "prove u.cdsl --target rv32",
+        "prove u.cdsl data=random:3 --json",
         "prove none.cdsl",
         "test u.cdsl --filter small --set clusters=2 --cases 7",
         "test u.cdsl --filter small x=3",

@@ -29,6 +29,16 @@ pub fn squares(mut x: u32) -> u32 {
     x
 }
 
+type Gf256 = binary_field(8, 4, 3, 1, 0);
+
+pub fn invert(x: u8) -> u8 {
+    inverse(x as Gf256) as u8
+}
+
+pub fn at(table: [u8; 4], index: u32) -> u8 {
+    table[index]
+}
+
 pub fn same(x: u32) -> u32 {
     x
 }
@@ -78,9 +88,14 @@ fn the_limits_hold_and_no_product_is_free() {
         let products = instruction["source"].as_str().unwrap().matches('*').count() as u64;
         assert!(instruction["latency"].as_u64() >= Some(4 * products), "{instruction}");
     }
+    let found = folder.json("suggest k.cdsl --entry invert --target rv32");
+    assert!(found["instructions"][0]["source"].as_str().unwrap().contains("inverse("), "{found}");
+    assert!(
+        folder.run("suggest k.cdsl --entry at").errors.contains("an argument that is not given is random")
+    );
     assert_eq!(
         folder.run("suggest k.cdsl --entry same").output,
-        "No instruction within the limits saves any of the 2 cycles.\n"
+        "No instruction was found that saves 1% of the 2 cycles.\n"
     );
 }
 

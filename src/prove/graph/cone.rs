@@ -36,6 +36,7 @@ impl Atom {
         Some(match self {
             Atom::Input(_) => return None,
             Atom::And(sides) => sides.to_vec(),
+            Atom::Select(all) => all.to_vec(),
             Atom::LongSum(sum) => vec![*sum],
             Atom::Table(index, _) => index.to_vec(),
             Atom::Output(operation, position) => {
@@ -48,7 +49,7 @@ impl Atom {
     /// Roughly its gates.
     pub(super) fn weight(&self) -> usize {
         let (operation, position) = match self {
-            Atom::Input(_) | Atom::And(_) => return 1,
+            Atom::Input(_) | Atom::And(_) | Atom::Select(_) => return 1,
             Atom::LongSum(_) => return 4,
             Atom::Table(index, _) => return 1 + (1 << index.len()) / 4,
             Atom::Output(operation, position) => (operation, position),
@@ -141,6 +142,10 @@ impl<'g> Builder<'g> {
                 Atom::And(sides) => {
                     let [a, b] = sides.map(|side| self.wire(side));
                     self.netlist.and(a, b)
+                }
+                Atom::Select(all) => {
+                    let [condition, a, b] = all.map(|bit| self.wire(bit));
+                    self.netlist.select(condition, a, b)
                 }
                 Atom::LongSum(sum) => self.wire(*sum),
                 Atom::Table(index, truth) => {

@@ -42,6 +42,8 @@ type Samples = [u64; SAMPLES / 64];
 enum Atom {
     Input(u32),
     And([Bit; 2]),
+    /// A condition, and the bits if it holds and if not.
+    Select([Bit; 3]),
     LongSum(Bit),
     /// An index, and the truth table.
     Table(Word, UBig),
@@ -67,6 +69,7 @@ pub struct Graph {
     /// These give the oldest bit that is known to be equal.
     known_sums: FxHashMap<Rc<[AtomId]>, Bit>,
     known_ands: FxHashMap<[Bit; 2], Bit>,
+    known_selects: FxHashMap<[Bit; 3], Bit>,
     known_operations: FxHashMap<Rc<Operation>, Word>,
     spans: tables::Spans,
     rings: rings::Rings,
@@ -116,6 +119,7 @@ impl Graph {
             sums: vec![Sum { atoms: Rc::new([]), samples: Samples::default() }],
             known_sums: FxHashMap::from_iter([(Rc::from([]), Bit::ZERO)]),
             known_ands: FxHashMap::default(),
+            known_selects: FxHashMap::default(),
             known_operations: FxHashMap::default(),
             spans: Default::default(),
             rings: Default::default(),
@@ -160,12 +164,30 @@ impl Graph {
     }
 
     fn select(&mut self, condition: Bit, a: Bit, b: Bit) -> Bit {
-        if condition.is_negated() {
-            return self.select(!condition, b, a);
+        let [left, right] = [a, b].map(|side| self.atoms_of(side));
+        match [condition, a, b] {
+            _ if condition.is_negated() => self.select(!condition, b, a),
+            // A term that is added under a condition stays in the sum, as it does under a mask.
+            _ if left.is_empty()
+                || right.is_empty()
+                || 2 * in_just_one(left, right).len() <= left.len() + right.len() =>
+            {
+                let difference = self.xor(a, b);
+                let change = self.and(condition, difference);
+                self.xor(b, change)
+            }
+            _ if b.is_negated() => !self.select(condition, !a, !b),
+            all if let Some(&known) = self.known_selects.get(&all) => known,
+            all => {
+                let [holds, a, b] = all.map(|bit| self.samples(bit));
+                let bit = self.atom(
+                    Atom::Select(all),
+                    std::array::from_fn(|at| holds[at] & a[at] | !holds[at] & b[at]),
+                );
+                self.known_selects.insert(all, bit);
+                bit
+            }
         }
-        let difference = self.xor(a, b);
-        let change = self.and(condition, difference);
-        self.xor(b, change)
     }
 
     fn atoms_of(&self, bit: Bit) -> &[AtomId] {

@@ -109,6 +109,32 @@ impl Ring {
 }
 
 impl Graph {
+    /// If `word` is `other` shifted left, or its complement, tells their ring what arithmetic that is.
+    pub(super) fn note_multiple(&mut self, word: &Word, other: &Word) {
+        let (shift, modulus) =
+            (word.iter().take_while(|&&bit| bit == Bit::ZERO).count(), UBig::ONE << word.len());
+        let (factor, addend) = match word.len() {
+            width if width != other.len() || width < REGISTER_WIDTHS[0] || least(word) == greatest(word) => {
+                return;
+            }
+            _ if shift > 0 && word != other && other.starts_with(&word[shift..]) => {
+                (UBig::ONE << shift, UBig::ZERO)
+            }
+            _ if word.iter().zip(other.iter()).all(|(&own, &other)| own == !other) => {
+                (&modulus - 1u8, &modulus - 1u8)
+            }
+            _ => return,
+        };
+        let ring = self.rings.entry(modulus.clone()).or_insert(Ring { modulus, ..Ring::default() });
+        let mut polynomial =
+            ring.combine(Modular::Multiply, [significant(other), constant(&factor, word.len() as u32)]);
+        polynomial.add(Monomial::new(), addend, &ring.modulus);
+        self.size += 2 * polynomial.0.len() * size_of::<(Monomial, UBig)>();
+        let polynomial = Rc::new(polynomial);
+        ring.polynomials.entry(significant(word)).or_insert_with(|| polynomial.clone());
+        ring.residues.entry(polynomial).or_insert_with(|| significant(word));
+    }
+
     /// Those that the same operation gives on a narrower word, so that a short sum in a wide register is the source's.
     fn low_bits(&mut self, operation: &Arithmetic, sides: [&Word; 2]) -> Word {
         match REGISTER_WIDTHS.into_iter().rfind(|&width| width < sides[0].len() && operation.is_upward()) {

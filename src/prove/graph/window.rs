@@ -3,7 +3,7 @@
 
 use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Atom, AtomId, Bit, Graph};
 
@@ -26,6 +26,8 @@ struct Reach {
 #[derive(Default)]
 pub struct Window {
     reach: FxHashMap<AtomId, Reach>,
+    /// The sums that have been read, and by which sides: each bit of an adder reads all those below it again.
+    marked: FxHashSet<(Bit, u8)>,
     pending: BTreeSet<AtomId>,
     common: BTreeSet<AtomId>,
     pub opened: BTreeSet<AtomId>,
@@ -95,7 +97,11 @@ impl Window {
         } else {
             Reach { summed: 0, read: summed | read }
         };
-        reads.into_iter().for_each(|bit| self.mark(graph.atoms_of(bit), how));
+        for bit in reads {
+            if self.marked.insert((bit.plain(), how.read)) || how.summed != 0 {
+                self.mark(graph.atoms_of(bit), how);
+            }
+        }
         self.weight += atom.weight();
         atom.weight()
     }

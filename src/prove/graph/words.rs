@@ -38,7 +38,7 @@ pub fn greatest(word: &[Bit]) -> UBig {
 impl Graph {
     pub fn apply(&mut self, operator: &Operator, operands: &[Word], width: u32) -> Word {
         let pairs = |first: usize| operands[first].iter().copied().zip(operands[first + 1].iter().copied());
-        match operator {
+        let word = match operator {
             Operator::Input(first) => (*first..first + width).map(|number| self.input(number)).collect(),
             Operator::Constant(value) => constant(value, width),
             Operator::Gather(gather) => (gather.runs().iter())
@@ -63,7 +63,11 @@ impl Graph {
             }
             Operator::Arithmetic(operation) => self.in_ring(operation, [&operands[0], &operands[1]], width),
             Operator::Real(_) => self.operation(operator.clone(), operands.to_vec(), &[], width, width),
+        };
+        if matches!(operator, Operator::Gather(_) | Operator::Xor) {
+            self.note_multiple(&word, &operands[0]);
         }
+        word
     }
 
     fn are_zeros(&mut self, mut bits: Vec<Bit>) -> Bit {

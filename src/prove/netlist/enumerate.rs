@@ -30,9 +30,7 @@ struct Runner<'c, const WORDS: usize> {
 
 impl<'c, const WORDS: usize> Runner<'c, WORDS> {
     fn new(circuit: &'c Circuit) -> Self {
-        let reads = |gate: &Gate| {
-            if let Gate::And(a, b) | Gate::Xor(a, b) = *gate { Some([a.gate(), b.gate()]) } else { None }
-        };
+        let reads = |gate: &Gate| gate.reads().map(|wires| wires.map(Wire::gate));
         let mut last_reader = vec![0; circuit.size()];
         for (at, gate) in circuit.gates.iter().enumerate() {
             reads(gate).into_iter().flatten().for_each(|read| last_reader[read] = at);
@@ -92,8 +90,8 @@ impl Circuit {
     pub(super) fn enumerate(&self, deadline: Deadline) -> Search {
         let inputs = self.inputs();
         match inputs.len() {
-            0..=11 => self.count::<4>(&inputs),
-            12..=MOST_AT_ONCE => self.count::<64>(&inputs),
+            0..=11 => self.count::<4>(&inputs, deadline),
+            12..=MOST_AT_ONCE => self.count::<64>(&inputs, deadline),
             _ if deadline.has_passed() => Search::GaveUp,
             count => {
                 let last = inputs[count - 1];
@@ -111,16 +109,21 @@ impl Circuit {
         }
     }
 
-    fn count<const WORDS: usize>(&self, inputs: &[u32]) -> Search {
+    fn count<const WORDS: usize>(&self, inputs: &[u32], deadline: Deadline) -> Search {
         let mut runner = Runner::<WORDS>::new(self);
-        let found = (0..(1usize << inputs.len()).div_ceil(64)).step_by(WORDS).find_map(|first| {
-            runner.run(|number| match inputs.partition_point(|&other| other < number) {
+        for first in (0..(1usize << inputs.len()).div_ceil(64)).step_by(WORDS) {
+            let input = |number| match inputs.partition_point(|&other| other < number) {
                 position @ 0..6 => [COUNTING[position]; WORDS],
                 position => {
                     std::array::from_fn(|word| ((first + word) as u64 >> (position - 6) & 1).wrapping_neg())
                 }
-            })
-        });
-        found.map_or(Search::Impossible, Search::Found)
+            };
+            if deadline.has_passed() {
+                return Search::GaveUp;
+            } else if let Some(ones) = runner.run(input) {
+                return Search::Found(ones);
+            }
+        }
+        Search::Impossible
     }
 }

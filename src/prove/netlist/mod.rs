@@ -1,5 +1,6 @@
 //! Plain gates, and the search for inputs that make one of them true.
 
+mod algebra;
 mod arithmetic;
 mod enumerate;
 mod sat;
@@ -70,6 +71,12 @@ impl Wire {
     }
 }
 
+impl Gate {
+    fn reads(self) -> Option<[Wire; 2]> {
+        if let Gate::And(a, b) | Gate::Xor(a, b) = self { Some([a, b]) } else { None }
+    }
+}
+
 impl Not for Wire {
     type Output = Wire;
     fn not(self) -> Wire {
@@ -117,7 +124,7 @@ impl Netlist {
         !self.and(!a, !b)
     }
 
-    fn select(&mut self, condition: Wire, a: Wire, b: Wire) -> Wire {
+    pub fn select(&mut self, condition: Wire, a: Wire, b: Wire) -> Wire {
         match (a, b) {
             _ if a == b => a,
             _ if a == !b => self.xor(condition, b),

@@ -1,4 +1,4 @@
-//! Chooses between the solver and a run on all inputs. Only the deadline depends on a clock.
+//! Chooses among a run on all inputs, a polynomial and the solver. Only the deadline depends on a clock.
 
 use super::{Circuit, Search, Wire};
 use crate::prove::Deadline;
@@ -30,6 +30,7 @@ impl Circuit {
             (Some(ones), _) => Search::Found(ones),
             _ if self.work() <= INSTANT => self.enumerate(deadline),
             (_, Effort::Slight) => Search::GaveUp,
+            _ if let decided @ (Search::Found(_) | Search::Impossible) = self.expand() => decided,
             (_, Effort::Glance) => self.solve(self.conflicts_in(A_GLANCE), deadline),
             (_, Effort::Full) => self.narrow(deadline),
         }
@@ -98,4 +99,33 @@ fn each_method_finds_the_one_input_of_a_product() {
         assert_eq!(circuit().narrow(deadline), expected);
         assert_eq!(circuit().solve(1, deadline), Search::GaveUp);
     }
+}
+
+#[test]
+fn the_methods_agree_on_any_gates() {
+    let (deadline, mut met) = (Deadline::after(std::time::Duration::MAX), 0);
+    for seed in 0..400 {
+        let (random, mut netlist) = (crate::generated::Random::new(seed, "gates"), super::Netlist::default());
+        let mut wires = Vec::from_iter((0..random.within(2..=14)).map(|number| netlist.input(number)));
+        let any = |wires: &[Wire]| random.pick(wires).negated_if(random.one_in(2));
+        for _ in 0..25 {
+            let (a, b) = (any(&wires), any(&wires));
+            wires.push(if random.one_in(2) { netlist.and(a, b) } else { netlist.xor(a, b) });
+        }
+        let goal = (0..5).fold(Wire::ONE, |goal, _| netlist.and(goal, any(&wires)));
+        let circuit = netlist.circuit(goal);
+        let is_possible = (0..1u32 << circuit.inputs().len()).any(|case| {
+            let ones = (0..).zip(circuit.inputs()).map(|(bit, input)| (case >> bit & 1) << input);
+            circuit.is_met_by(&ones.sum::<u32>().into())
+        });
+        met += u32::from(is_possible);
+        for outcome in [circuit.enumerate(deadline), circuit.solve(u64::MAX, deadline), circuit.expand()] {
+            match outcome {
+                Search::Found(ones) => assert!(circuit.is_met_by(&ones), "seed {seed}"),
+                Search::Impossible => assert!(!is_possible, "seed {seed}"),
+                Search::GaveUp => {}
+            }
+        }
+    }
+    assert!((50..350).contains(&met), "{met}");
 }

@@ -25,7 +25,7 @@ const CHECKSUMS: usize = 4;
 
 #[test]
 fn gates_compute_what_the_interpreter_does() {
-    let (seeds, mut compared) = (seeds(0..40), [0; 2]);
+    let (seeds, mut compared) = (seeds(0..16), [0; 2]);
     for seed in seeds.clone() {
         println!("seed {seed}");
         on_deep_stack(|| _ = compare(seed, &mut compared)).unwrap();

@@ -15,6 +15,7 @@ const ITEMS: &str = "
 type P = prime_field(53);
 type B = binary_field(6, 1, 0);
 const T: [u6; 64] = [for i in 0..64 => (i * i * i / 5 + 3 * i) as u6];
+fn signed(a: u6) -> i8 { concat(a, a[..2]) as i8 }
 fn first(mut a: u6, b: u6) -> u6 { for i in 0..6 { if a[i] == b[5 - i] { return a; } a += b; } !a }
 fn gcd(mut a: u6, mut b: u6) -> u6 { while b != 0 { (a, b) = (b, a % b); } a }
 fn poke(a: u6, b: u6) -> u6 { let mut t = [a, b, 7, a ^ b, 9]; t[a % 5] += b; t[b & 3] ^= 1; t[(a >> 2) % 5] - t[4] }
@@ -35,11 +36,11 @@ const FORMS: &[&str] = &[
     "# / (# | 1)",
     "# % (# | 2)",
     "# % 11",
-    "(# as i6 / (# | 1) as i6) as u6",
-    "(# as i6 % (# | 4) as i6) as u6",
+    "(signed(#) / signed(# | 1)) as u6",
+    "(signed(#) % signed(# | 4)) as u6",
     "# << (# & 7)",
     "# >> #",
-    "(# as i6 >> (# & 7)) as u6",
+    "(signed(#) >> (# & 7)) as u6",
     "rotl(#, #)",
     "rotr(#, #)",
     "rotl(#, 2)",
@@ -47,11 +48,11 @@ const FORMS: &[&str] = &[
     "leading_zeros(#) as u6",
     "trailing_zeros(#) as u6",
     "min(#, #)",
-    "max(# as i6, # as i6) as u6",
+    "max(signed(#), signed(#)) as u6",
     "saturating_add(#, #)",
-    "saturating_sub(# as i6, # as i6) as u6",
+    "saturating_sub(signed(#), signed(#)) as u6",
     "mul_wide(#, #)[4..10]",
-    "mul_wide(# as i6, # as i6)[6..]",
+    "mul_wide(signed(#), signed(#))[10..] as u6",
     "clmul(#, #)[3..9]",
     "add_mod(#, #, 37)",
     "sub_mod(#, #, 41)",
@@ -66,9 +67,9 @@ const FORMS: &[&str] = &[
     "T[#]",
     "T[T[#]]",
     "gf_matrix([[2, 3], [7, 1]], 0x11b, concat(#, #, 5u4))[5..11]",
-    "(# as i6 as i12 >> 4) as u6",
+    "(signed(#) as i16 >> 6) as u6",
     "if # < # { # } else { # }",
-    "if # as i6 <= # as i6 || # == 5 { # } else { 3 }",
+    "if signed(#) <= signed(#) || # == 5 { # } else { 3 }",
     "select(# != #, #, #)",
     "match # { 0..9 => #, 9 | 40 => 1, _ => # }",
     "first(#, #)",
