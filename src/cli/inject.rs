@@ -129,13 +129,12 @@ fn prepare<'e>(
     sources: &Sources,
 ) -> Result<Campaign<'e>, Diagnostic> {
     let Executable::Compiled(machine, built) = executable else { unreachable!("the target is a machine") };
-    let report = executable.run(arguments, MOST_CYCLES, None, sources).map_err(|error| match error.code {
+    executable.run(arguments, MOST_CYCLES, None, sources).map_err(|error| match error.code {
         Code::OutOfCycles => Diagnostic::new(error.code, error.message)
             .with_help("a campaign takes no longer run than that; give the kernel less data"),
         _ => error,
     })?;
-    let cycles = report.figures.map_or(0, |figures| (figures.cycles - figures.stalls.total()) as u32);
-    Campaign::new((&built.program, &built.origins), machine, arguments, cycles, site)
+    Campaign::new((&built.program, &built.origins), machine, arguments, site)
 }
 
 fn budget(text: &str) -> Result<f64, &'static str> {

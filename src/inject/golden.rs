@@ -60,16 +60,21 @@ pub struct Uses {
 }
 
 impl<'c> Campaign<'c> {
-    /// With no fault, the program must halt on these arguments after `cycles`, at most [`MOST_CYCLES`].
+    /// With no fault, the program must halt on these arguments within [`MOST_CYCLES`].
     pub fn new(
         (program, origins): (&'c Program, &'c Origins),
         machine: &'c Machine,
         arguments: &[Value],
-        cycles: u32,
         site: Site,
     ) -> Result<Self, Diagnostic> {
         let (memory, layout) = sim::load(program, machine, arguments)?;
         let simulator = Simulator::new(program, machine);
+        let start = simulator.start(memory);
+        let mut end = start.clone();
+        let ran = simulator.advance(&mut end, MOST_CYCLES, &mut |_| {});
+        assert!(ran.is_ok() && end.halted, "the run has been made before");
+        // It counts no stalls.
+        let cycles = end.cycle as u32;
         let name = |parameter: usize| program.signature.parameters[parameter].name.clone();
         let mut objects: Vec<_> =
             layout.arguments.iter().map(|(parameter, bytes)| (bytes.clone(), name(*parameter))).collect();
@@ -77,7 +82,7 @@ impl<'c> Campaign<'c> {
         objects.extend(origins.objects.iter().cloned().chain([(result, "return".to_owned())]));
         let (last_memory, outputs, snapshots, stores, uses, classes) = Default::default();
         let mut campaign = Campaign {
-            start: simulator.start(memory),
+            start,
             interval: cycles.div_ceil(MOST_SNAPSHOTS).max(SHORTEST_INTERVAL),
             program,
             machine,

@@ -9,7 +9,6 @@ use crate::front::NoFiles;
 use crate::front::Program;
 use crate::machine::{Machine, SHIPPED};
 use crate::protect::{self, Extent, Scheme};
-use crate::sim;
 
 /// It has a loop, a table, a branch on data, an output that is read again, and a result.
 const SMALL: &str = "
@@ -62,8 +61,7 @@ impl Subject {
 
     fn campaign(&self, site: Site) -> Campaign<'_> {
         let Built { program, origins, .. } = &self.built;
-        let cycles = sim::run(program, &self.machine, &self.arguments, MOST_CYCLES, None).unwrap().cycles;
-        Campaign::new((program, origins), &self.machine, &self.arguments, cycles as u32, site).unwrap()
+        Campaign::new((program, origins), &self.machine, &self.arguments, site).unwrap()
     }
 
     fn findings(&self, site: Site, plan: Sampling, shard: Shard) -> Findings {

@@ -1,6 +1,7 @@
 //! Names a candidate after the function of the source that it is, or else after its operations.
 
 use super::cones::{Behaviour, Candidate, behaviour_of};
+use super::source::is_permutation;
 use crate::data::{self, Mode, Parameter, Signature};
 use crate::ir::{Function, Module, Op, interpret};
 
@@ -71,6 +72,7 @@ fn behaviour(module: &Module, function: &Function) -> Option<Behaviour> {
 
 fn word(op: &Op, width: u32) -> Option<String> {
     let word = match op {
+        Op::Gather(gather) if gather.rotation().is_none() && is_permutation(gather) => "shuffle",
         Op::Gather(gather) => {
             return gather.rotation().map(|count| {
                 if 2 * count < width { format!("rotr{count}") } else { format!("rotl{}", width - count) }

@@ -95,7 +95,7 @@ pub fn print(formula: &Formula, name: &str) -> String {
     }
 }
 
-fn is_permutation(gather: &Gather) -> bool {
+pub fn is_permutation(gather: &Gather) -> bool {
     gather.is_intricate() && gather.runs().iter().all(|run| run.source == Some(0))
 }
 

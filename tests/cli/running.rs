@@ -118,7 +118,7 @@ fn a_printed_machine_is_a_machine_file() {
     let folder = Folder::with(&[("sum.s", include_str!("../../examples/checksum.s"))]);
     let listed = folder.json("targets");
     let names: Vec<_> = listed.as_array().unwrap().iter().map(|target| target["name"].clone()).collect();
-    assert_eq!(names, ["crypto4", "ecc4", "dsp4", "interp", "native"]);
+    assert_eq!(names, ["crypto4", "ecc4", "dsp4", "rv32", "c6000", "interp", "native"]);
     folder.write("mine.toml", folder.run("targets crypto4").output);
     let printed = folder.json("sim sum.s data=010203 --target mine.toml");
     assert_eq!((&printed["result"], &printed["cycles"]), (&json!(11), &json!(9)));

@@ -11,6 +11,8 @@ use super::{Atom, AtomId, Bit, Graph};
 /// constant, or like a bit that it is made from, mostly just differs on few inputs.
 const SMALL: usize = 512;
 const LARGE: usize = 32768;
+/// The terms of sums that a window which may not be large reads.
+const MOST_READ: usize = 16 * SMALL;
 /// Of the common atoms that are opened.
 const DEEPEST: usize = 128;
 const BOTH: u8 = 0b11;
@@ -32,6 +34,7 @@ pub struct Window {
     common: BTreeSet<AtomId>,
     pub opened: BTreeSet<AtomId>,
     weight: usize,
+    read: usize,
     depth: usize,
     /// Those that alone reach an atom that is opened.
     sides: u8,
@@ -66,7 +69,12 @@ impl Window {
             let is_own = |id: &AtomId| self.reach[id].is_one_sided() && !self.opened.contains(id);
             let hides =
                 || matches!(atom, Atom::LongSum(_)) && reach.read != 0 && self.pending.iter().any(is_own);
-            if is_own(&id) || hides() {
+            if !may_be_large && self.read > MOST_READ {
+                return false;
+            } else if is_own(&id) || hides() {
+                // A long sum of products may have to be read through before the other side's begin.
+                let is_term = reach.summed != 0 && matches!(atom, Atom::And(_) | Atom::LongSum(_));
+                let limit = if may_be_large && is_term { LARGE } else { limit };
                 if self.weight + atom.weight() > limit || self.weight >= 8 * before.max(1) {
                     return self.weight > before;
                 }
@@ -107,6 +115,7 @@ impl Window {
     }
 
     fn mark(&mut self, atoms: &[AtomId], how: Reach) {
+        self.read += atoms.len();
         for &atom in atoms {
             let reach = self.reach.entry(atom).or_default();
             (reach.summed, reach.read) = (reach.summed ^ how.summed, reach.read | how.read);

@@ -103,22 +103,27 @@ fn each_method_finds_the_one_input_of_a_product() {
 
 #[test]
 fn the_methods_agree_on_any_gates() {
-    let (deadline, mut met) = (Deadline::after(std::time::Duration::MAX), 0);
+    let (deadline, mut met, mut expanded) = (Deadline::after(std::time::Duration::MAX), 0, 0);
     for seed in 0..400 {
         let (random, mut netlist) = (crate::generated::Random::new(seed, "gates"), super::Netlist::default());
         let mut wires = Vec::from_iter((0..random.within(2..=14)).map(|number| netlist.input(number)));
         let any = |wires: &[Wire]| random.pick(wires).negated_if(random.one_in(2));
         for _ in 0..25 {
             let (a, b) = (any(&wires), any(&wires));
-            wires.push(if random.one_in(2) { netlist.and(a, b) } else { netlist.xor(a, b) });
+            wires.push(if random.one_in(2 + seed as u32 % 8) {
+                netlist.and(a, b)
+            } else {
+                netlist.xor(a, b)
+            });
         }
-        let goal = (0..5).fold(Wire::ONE, |goal, _| netlist.and(goal, any(&wires)));
+        let goal = (0..random.within(2..=5)).fold(Wire::ONE, |goal, _| netlist.and(goal, any(&wires)));
         let circuit = netlist.circuit(goal);
         let is_possible = (0..1u32 << circuit.inputs().len()).any(|case| {
             let ones = (0..).zip(circuit.inputs()).map(|(bit, input)| (case >> bit & 1) << input);
             circuit.is_met_by(&ones.sum::<u32>().into())
         });
         met += u32::from(is_possible);
+        expanded += u32::from(circuit.expand() != Search::GaveUp);
         for outcome in [circuit.enumerate(deadline), circuit.solve(u64::MAX, deadline), circuit.expand()] {
             match outcome {
                 Search::Found(ones) => assert!(circuit.is_met_by(&ones), "seed {seed}"),
@@ -127,5 +132,5 @@ fn the_methods_agree_on_any_gates() {
             }
         }
     }
-    assert!((50..350).contains(&met), "{met}");
+    assert!((50..380).contains(&met) && expanded > 100, "{met}, {expanded}");
 }

@@ -52,7 +52,7 @@ const FORMS: &[&str] = &[
     "saturating_add(#, #)",
     "saturating_sub(signed(#), signed(#)) as u6",
     "mul_wide(#, #)[4..10]",
-    "mul_wide(signed(#), signed(#))[10..] as u6",
+    "(mul_wide(signed(#), signed(#)) >> 6) as u6",
     "clmul(#, #)[3..9]",
     "add_mod(#, #, 37)",
     "sub_mod(#, #, 41)",
