@@ -11,7 +11,7 @@ cdsl=${CARGO_TARGET_DIR:-target}/release/cdsl
 for file in stdlib/*.cdsl; do
     grep -q '^test ' "$file" || continue
     case $file in
-    */dsp.cdsl | */fft.cdsl | */filters.cdsl | */math.cdsl | */windows.cdsl) machines='dsp4 c6000' ;;
+    */dsp.cdsl | */fft.cdsl | */filters.cdsl | */math.cdsl | */q15.cdsl | */windows.cdsl) machines='dsp4 c6000' ;;
     *) machines='crypto4 ecc4 rv32' ;;
     esac
     for machine in $machines; do "$cdsl" test "$file" --target "$machine" --rtl --cases 3; done

@@ -37,6 +37,8 @@ pub fn first_window(machine: &Machine, is_protected: bool) -> u32 {
 }
 
 const USUAL_SPILLS: u32 = 4096;
+/// Until they get their places in a window, spills have addresses that no memory has.
+const PROVISIONAL: u32 = 1 << 31;
 
 impl Memory {
     /// What a kernel starts from, with the address of each parameter, and last that of the result.
@@ -68,7 +70,11 @@ impl Memory {
 
     /// Where the next spill or home in memory goes.
     pub fn next_spill(&self) -> u32 {
-        if self.window > 0 { self.spilled } else { self.end as u32 }
+        if self.window > 0 { PROVISIONAL.saturating_add(self.spilled) } else { self.end as u32 }
+    }
+
+    pub fn provisional_spills(&self) -> Option<Range<u32>> {
+        (self.window > 0).then(|| PROVISIONAL..self.next_spill())
     }
 
     pub fn take_spills(&mut self, bytes: u32) {

@@ -19,7 +19,7 @@ pub use encoding::{
 
 use crate::asm::{Constant, MachineRecord, Program};
 use crate::diagnostics::{Code, Diagnostic};
-use crate::machine::Machine;
+use crate::machine::{Machine, PageKind};
 
 /// No text starts so.
 pub const MAGIC: [u8; 4] = *b"\x89CDS";
@@ -71,7 +71,7 @@ impl Image {
             let Some(page) = program.pages.get(&slot) else { continue };
             let mut bytes = vec![0; pages::page_bits(machine, slot.unit) as usize / 8];
             pages::pack(page, machine.word_bits, &mut bytes);
-            let kind = pages::KINDS.iter().position(|&kind| kind == page.kind()).expect("each is listed");
+            let kind = PageKind::ALL.iter().position(|&kind| kind == page.kind()).expect("each is listed");
             record(&[number, kind as u32], &bytes);
         }
         let constants = program.initial_memory();
@@ -180,7 +180,7 @@ impl Image {
         let slots = pages::page_slots(machine);
         for _ in 0..self.word(Header::Pages) {
             let (slot, kind) =
-                (*slots.get(next_word(&mut rest)?)?, *pages::KINDS.get(next_word(&mut rest)?)?);
+                (*slots.get(next_word(&mut rest)?)?, *PageKind::ALL.get(next_word(&mut rest)?)?);
             let mut bytes = next_bytes(&mut rest)?.to_vec();
             bytes.resize(pages::MOST_BYTES, 0);
             program.pages.insert(slot, pages::unpack(kind, machine.word_bits, &bytes)?);

@@ -10,19 +10,6 @@ use crate::asm::PageSlot;
 use crate::data::{self, bits};
 use crate::machine::{Machine, Page, PageKind, SboxKind, UnitId};
 
-/// In the order of their numbers, from 0.
-pub const KINDS: [PageKind; 9] = [
-    PageKind::Modulus,
-    PageKind::Sbox(SboxKind::EightToEight),
-    PageKind::Sbox(SboxKind::FourToFour),
-    PageKind::Sbox(SboxKind::SixToFour),
-    PageKind::Sbox(SboxKind::EightToWord),
-    PageKind::Permutation,
-    PageKind::Matrix,
-    PageKind::Field,
-    PageKind::BinaryField,
-];
-
 /// No kind takes more.
 pub const MOST_BYTES: usize = 1024;
 

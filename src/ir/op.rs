@@ -231,6 +231,16 @@ pub enum Comparison {
 }
 
 impl Comparison {
+    /// It does not tell whether the operands are signed.
+    pub fn symbol(self) -> &'static str {
+        match self {
+            Comparison::Equal => "==",
+            Comparison::NotEqual => "!=",
+            Comparison::Less | Comparison::SignedLess => "<",
+            Comparison::LessOrEqual | Comparison::SignedLessOrEqual => "<=",
+        }
+    }
+
     /// The comparison that holds when this one does not, with its arguments exchanged.
     pub fn opposite(self) -> Comparison {
         match self {

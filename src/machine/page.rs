@@ -78,6 +78,19 @@ impl Page {
 }
 
 impl PageKind {
+    /// In the order of their numbers in an image.
+    pub const ALL: [PageKind; 9] = [
+        PageKind::Modulus,
+        PageKind::Sbox(SboxKind::EightToEight),
+        PageKind::Sbox(SboxKind::FourToFour),
+        PageKind::Sbox(SboxKind::SixToFour),
+        PageKind::Sbox(SboxKind::EightToWord),
+        PageKind::Permutation,
+        PageKind::Matrix,
+        PageKind::Field,
+        PageKind::BinaryField,
+    ];
+
     pub fn admits(self, page: &Page) -> bool {
         self == page.kind() || (self, page.kind()) == (PageKind::Field, PageKind::BinaryField)
     }

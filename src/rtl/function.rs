@@ -10,7 +10,7 @@ use super::module::{Definition, Design, Module, comment};
 use super::primitives;
 use crate::data::{Field, bits};
 use crate::image::bits_for;
-use crate::ir::{self, Comparison, FloatComparison, Formula, Modular, Op, Scalar, Type, Value};
+use crate::ir::{self, FloatComparison, Formula, Modular, Op, Scalar, Type, Value};
 use crate::machine::{CustomFunction, Datapath, FloatOperation, ModularOperation};
 
 /// Each has whole registers.
@@ -199,12 +199,7 @@ impl Printer<'_> {
                 self.circuit.modulo(operation, [a.clone(), b.clone()], modulus).resized(width)
             }
             Op::Compare(comparison) => {
-                let sign = match comparison {
-                    Comparison::Equal => "==",
-                    Comparison::NotEqual => "!=",
-                    Comparison::Less | Comparison::SignedLess => "<",
-                    Comparison::LessOrEqual | Comparison::SignedLessOrEqual => "<=",
-                };
+                let sign = comparison.symbol();
                 let text = if comparison.is_signed() {
                     format!("$signed({a}) {sign} $signed({b})")
                 } else {

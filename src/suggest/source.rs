@@ -5,7 +5,7 @@ use std::fmt::Write;
 use dashu_int::UBig;
 
 use crate::data::bits;
-use crate::ir::{Comparison, Formula, Gather, Op, Run, Scalar, Type, Value};
+use crate::ir::{Formula, Gather, Op, Run, Scalar, Type, Value};
 
 const PARAMETERS: [&str; 4] = ["a", "b", "c", "d"];
 
@@ -186,12 +186,7 @@ impl Printer<'_> {
             Op::RotateLeft => call("rotl", &[&typed[0].0, &plain[1].0]),
             Op::RotateRight => call("rotr", &[&typed[0].0, &plain[1].0]),
             Op::Compare(comparison) => {
-                let sign = match comparison {
-                    Comparison::Equal => "==",
-                    Comparison::NotEqual => "!=",
-                    Comparison::Less | Comparison::SignedLess => "<",
-                    Comparison::LessOrEqual | Comparison::SignedLessOrEqual => "<=",
-                };
+                let sign = comparison.symbol();
                 if comparison.is_signed() {
                     signed(0).infix(sign, &signed(1))
                 } else {

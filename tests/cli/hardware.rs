@@ -133,6 +133,10 @@ fn the_cores_are_clean() {
     for machine in ["crypto4", "ecc4", "dsp4", "c6000", "rv32"] {
         folder.json(&format!("rtl --target {machine} -o core"));
         tool(&folder, "verilator --lint-only -Wall *.v");
+        // Yosys is slow to read `dsp4`, whose float units `c6000` has too.
+        if machine != "dsp4" {
+            tool(&folder, "yosys -q -p 'hierarchy -top cdsl_core; proc; select -assert-none t:$*latch*' *.v");
+        }
     }
     tool(&folder, "yosys -q -p 'synth -top cdsl_core; check -assert; select -assert-none t:$_DLATCH*' *.v");
 }

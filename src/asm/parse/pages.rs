@@ -7,18 +7,6 @@ use super::{Parser, types};
 use crate::asm::{PageSlot, Place};
 use crate::machine::{Page, PageKind, SboxKind, UnitId};
 
-const KINDS: [PageKind; 9] = [
-    PageKind::Modulus,
-    PageKind::Sbox(SboxKind::EightToEight),
-    PageKind::Sbox(SboxKind::FourToFour),
-    PageKind::Sbox(SboxKind::SixToFour),
-    PageKind::Sbox(SboxKind::EightToWord),
-    PageKind::Permutation,
-    PageKind::Matrix,
-    PageKind::Field,
-    PageKind::BinaryField,
-];
-
 impl Parser<'_> {
     pub(super) fn pages(&mut self) -> Parsed<()> {
         let mut slots = vec![self.page_slot()?];
@@ -51,7 +39,8 @@ fn page(cursor: &mut Cursor) -> Parsed<Page> {
     if matches!(cursor.text(), "prime_field" | "binary_field") {
         return Ok(Page::Field(types::field(cursor)?));
     }
-    let kind = KINDS[cursor.choice("kind of page", KINDS.iter().map(|kind| kind.keyword()))?];
+    let kind =
+        PageKind::ALL[cursor.choice("kind of page", PageKind::ALL.iter().map(|kind| kind.keyword()))?];
     let span = cursor.span();
     Ok(match kind {
         PageKind::Modulus => Page::Modulus(

@@ -13,6 +13,7 @@ mod homes;
 mod issue;
 mod lockstep;
 mod operands;
+mod overlay;
 mod portfolio;
 mod ready;
 mod registers;
@@ -56,6 +57,9 @@ pub fn schedule(selected: &mut Selected, options: &Options) -> Result<Option<Vec
         let Some(scheduled) = scheduled else { return Ok(None) };
         numbers.insert(id, done.len());
         done.push(scheduled);
+    }
+    if let Some(provisional) = selected.memory.provisional_spills() {
+        selected.memory.spilled = overlay::place(&mut done, provisional, selected.catalog.machine);
     }
     let claims: Vec<_> = done.iter().map(|scheduled| scheduled.claims(&numbers)).collect();
     assignment::check(&claims, selected.catalog.machine)?;
