@@ -32,6 +32,8 @@ pub struct Attempt {
     pub plain_loops: bool,
     /// As in [`super::memory::Memory`].
     pub window: u32,
+    /// Whether every value is kept in memory.
+    pub demotes: bool,
 }
 
 pub enum Setback {
@@ -168,6 +170,7 @@ fn fit(mut attempt: Attempt, make: &mut Make) -> Result<(Attempt, Built), Diagno
             Err(Setback::TooLong { .. } | Setback::OutOfReach { .. }) if !attempt.plain_loops => {
                 attempt.plain_loops = true
             }
+            Err(Setback::OutOfReach { .. }) if !attempt.demotes => attempt.demotes = true,
             Err(Setback::OutOfReach { bytes, most }) => {
                 let message = format!(
                     "the kernel's spills take {bytes} bytes, and an address with no register reaches {most}"
@@ -195,6 +198,7 @@ impl Attempt {
             lockstep_eighths: 6,
             plain_loops: options.plain_loops,
             window,
+            demotes: false,
         }
     }
 

@@ -9,6 +9,7 @@ mod bound;
 mod catalog;
 mod code;
 mod demand;
+mod demote;
 mod dfg;
 mod edges;
 mod emit;
@@ -149,11 +150,10 @@ pub fn compile_logged(
             let take_turns = redundancy.as_ref().is_some_and(|it| it.scheme == Scheme::Lanes)
                 && !used.clusters.len().is_multiple_of(copies as usize);
             let target = attempt.target(used, options).shared_by(copies, take_turns);
-            let mut built =
-                match build(&module, used, sources, options, (role, attempt.window), &target, log)? {
-                    Ok(built) => built,
-                    setback => return Ok(setback),
-                };
+            let mut built = match build(&module, used, sources, options, (role, attempt), &target, log)? {
+                Ok(built) => built,
+                setback => return Ok(setback),
+            };
             if mirror.as_mut().is_some_and(|mirror| !mirror.reflect(&mut built)) {
                 return Ok(Err(Setback::TooWide));
             }
@@ -208,7 +208,7 @@ fn hand_over(
         let built = attempts::search(first, &mut |attempt| {
             let target =
                 Target { units: Units::default(), formulas: Vec::new(), ..attempt.target(&machine, options) };
-            build(&module, &machine, sources, options, (role, attempt.window), &target, log)
+            build(&module, &machine, sources, options, (role, attempt), &target, log)
         })?;
         taken = built.program.static_bytes;
         if stage == Stage::Compare { &mut after } else { &mut before }.push(built);
@@ -216,13 +216,12 @@ fn hand_over(
     Ok(handover::link(before, kernel, after))
 }
 
-/// The `window` is that of [`Memory`].
 fn build(
     module: &Module,
     machine: &Machine,
     sources: &Sources,
     options: &Options,
-    (role, window): (Role, u32),
+    (role, Attempt { window, demotes, .. }): (Role, Attempt),
     target: &Target,
     log: &mut Log,
 ) -> Result<Result<Built, Setback>, Diagnostic> {
@@ -253,6 +252,9 @@ fn build(
         let typed = Reach::of(&mut ir, redundancy);
         handover = Handover::of(&ir, &legal, reach, &selected.interface);
         typed.write_types(&mut ir, redundancy);
+    }
+    for (_, routine) in selected.routines.iter_mut().filter(|_| demotes) {
+        demote::to_memory(routine, &selected.catalog, &mut selected.memory);
     }
     let Some(routines) =
         log.time("schedule", || schedule::schedule(&mut selected, options)).map_err(fault)?

@@ -106,7 +106,7 @@ const PIPELINE: [(&str, &str); 14] = [
     ("immediate_bits", "4 6 12 16 31"),
     ("memory.indexed", "false"),
     ("memory.offset_bits", "0 5 12"),
-    ("memory.address_bits", "12 16"),
+    ("memory.address_bits", "10 12 16"),
     ("memory.aligned", "true"),
     ("memory.banks", "1 2 3 8"),
     ("memory.bank_bytes", "1 8"),

@@ -125,3 +125,27 @@ fn delay_slots_are_filled_and_a_hardware_loop_saves_the_stalls() {
     assert!(cycles("--set control.branch_cycles=0 --set control.delay_slots=2") + 100 < stalling);
     assert!(cycles("--set control.hardware_loop=true") + 100 < stalling);
 }
+
+/// An address with no register reaches 1,024 bytes, and each variable takes 128.
+#[test]
+fn spills_may_take_more_than_an_address_reaches() {
+    let kernel = |variables: usize, loops: usize| {
+        let each = |line: &dyn Fn(usize) -> String| String::from_iter((0..variables).map(line));
+        let body = each(&|at| format!("v{at} = (v{at} >> 32) ^ v{};", (at + 1) % variables));
+        format!(
+            "pub fn f(x: [u1024; {variables}], n: u32) -> u1024 {{ {} {} {} 0 }}",
+            each(&|at| format!("let mut v{at} = x[{at}];")),
+            format!("for _ in 0..n {{ {body} }}").repeat(loops),
+            each(&|at| format!("v{at} ^"))
+        )
+    };
+    let [short, long, wide] = [(2, 1), (2, 12), (10, 1)].map(|(variables, loops)| {
+        let folder = Folder::with(&[("k.cdsl", &kernel(variables, loops))]);
+        let [given, expected] = ["rv32 --set memory.address_bits=10 --scheduler unified", "interp"]
+            .map(|target| folder.json(&format!("run k.cdsl x=random:{variables} n=5 --target {target}")));
+        assert_eq!(given["result"], expected["result"]);
+        given["cycles"].as_u64().unwrap()
+    });
+    // Spills that can share their places cost no more for being many.
+    assert!(long < 13 * short && wide > 5 * short, "{short}, {long}, {wide}");
+}

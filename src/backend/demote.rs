@@ -1,0 +1,119 @@
+//! The last resort when spills overfill their window: every value is kept in ordinary memory, which an address in a register
+//! reaches, and is loaded for each use.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::catalog::Catalog;
+use super::code::{Access, Action, Addressing, Block, Exit, Node, Routine, Temp, Word};
+use super::memory::Memory;
+use crate::diagnostics::Span;
+use crate::ir;
+
+/// Below the root of the compiler's constants, each place is a root of its own.
+const FIRST_ROOT: u32 = u32::MAX - 1;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Place {
+    Home(Temp),
+    /// What an edge passes to this parameter, whose old value the branch's other edge may still need.
+    Passed(Temp),
+}
+
+struct Demoter<'d> {
+    routine: &'d mut Routine,
+    catalog: &'d Catalog<'d>,
+    memory: &'d mut Memory,
+    /// All but the constants that are made again wherever they are used.
+    made: FxHashSet<Temp>,
+    places: FxHashMap<Place, Access>,
+    nodes: Vec<Node>,
+    span: Span,
+}
+
+pub fn to_memory(routine: &mut Routine, catalog: &Catalog, memory: &mut Memory) {
+    let mut blocks = std::mem::take(&mut routine.blocks);
+    let results = blocks.iter().flat_map(|block| &block.nodes).flat_map(|node| &node.results);
+    let made = blocks.iter().flat_map(|block| &block.parameters).chain(results).copied().collect();
+    let targets = blocks.iter().flat_map(|block| block.exit.edges()).map(|edge| edge.target.index());
+    let passed = FxHashMap::from_iter(targets.map(|target| (target, blocks[target].parameters.clone())));
+    let (places, nodes, span) = Default::default();
+    let mut demoter = Demoter { routine, catalog, memory, made, places, nodes, span };
+    for (number, block) in blocks.iter_mut().enumerate() {
+        demoter.block(block, passed.contains_key(&number), &passed);
+    }
+    routine.blocks = blocks;
+}
+
+impl Demoter<'_> {
+    /// The parameters of the entry, and the results of a call, come by no edge, and stay parameters.
+    fn block(&mut self, block: &mut Block, has_edges: bool, passed: &FxHashMap<usize, Vec<Temp>>) {
+        self.span = block.exit_span;
+        for &parameter in &block.parameters {
+            let value = if has_edges { self.load(Place::Passed(parameter)) } else { parameter };
+            self.store(Place::Home(parameter), Word::Temp(value));
+        }
+        block.parameters.retain(|_| !has_edges);
+        for mut node in std::mem::take(&mut block.nodes) {
+            self.span = node.span;
+            node.sources.iter_mut().for_each(|word| self.reload(word));
+            let results = node.results.clone();
+            self.nodes.push(node);
+            results.into_iter().for_each(|result| self.store(Place::Home(result), Word::Temp(result)));
+        }
+        self.span = block.exit_span;
+        for edge in block.exit.edges_mut() {
+            for (&parameter, mut word) in passed[&edge.target.index()].iter().zip(edge.arguments.drain(..)) {
+                self.reload(&mut word);
+                self.store(Place::Passed(parameter), word);
+            }
+        }
+        match &mut block.exit {
+            Exit::Branch(_, words, _) => words.iter_mut().for_each(|word| self.reload(word)),
+            Exit::Call(_, words, _) | Exit::Return(words) => {
+                words.iter_mut().for_each(|word| self.reload(word))
+            }
+            _ => {}
+        }
+        block.nodes = std::mem::take(&mut self.nodes);
+    }
+
+    fn reload(&mut self, word: &mut Word) {
+        if let Word::Temp(temp) | Word::Imaginary(temp) = word
+            && self.made.contains(temp)
+        {
+            *temp = self.load(Place::Home(*temp));
+        }
+    }
+
+    fn load(&mut self, place: Place) -> Temp {
+        let (access, is_pair) = self.access(place);
+        let temp = self.routine.new_temp_or_pair(is_pair);
+        self.push(Action::Access(self.catalog.load(is_pair).into(), access), None, Some(temp));
+        temp
+    }
+
+    fn store(&mut self, place: Place, word: Word) {
+        let (access, is_pair) = self.access(place);
+        self.push(Action::Access(self.catalog.store(is_pair).into(), access), Some(word), None);
+    }
+
+    fn push(&mut self, action: Action, source: Option<Word>, result: Option<Temp>) {
+        let (sources, results) = (source.into_iter().collect(), result.into_iter().collect());
+        self.nodes.push(Node { action, sources, results, span: self.span, planned: None });
+    }
+
+    /// With whether it holds a pair.
+    fn access(&mut self, place: Place) -> (Access, bool) {
+        let (Place::Home(temp) | Place::Passed(temp)) = place;
+        let (is_pair, root) =
+            (self.routine.pairs.contains(&temp), ir::Value(FIRST_ROOT - self.places.len() as u32));
+        let bytes = self.catalog.bytes(is_pair);
+        let access = self.places.entry(place).or_insert_with(|| Access {
+            addressing: Addressing::Absolute(self.memory.reserve(bytes.into())),
+            place: Some((ir::Address { root, base: root, constant: 0 }, bytes)),
+            stride: None,
+            guard: None,
+        });
+        (*access, is_pair)
+    }
+}
