@@ -19,25 +19,33 @@ enum Place {
     Passed(Temp),
 }
 
+impl Place {
+    fn temp(self) -> Temp {
+        let (Place::Home(temp) | Place::Passed(temp)) = self;
+        temp
+    }
+}
+
 struct Demoter<'d> {
     routine: &'d mut Routine,
     catalog: &'d Catalog<'d>,
     memory: &'d mut Memory,
-    /// All but the constants that are made again wherever they are used.
-    made: FxHashSet<Temp>,
+    /// Not those that nothing reads, nor the constants that no node makes.
+    demoted: FxHashSet<Temp>,
     places: FxHashMap<Place, Access>,
     nodes: Vec<Node>,
     span: Span,
 }
 
 pub fn to_memory(routine: &mut Routine, catalog: &Catalog, memory: &mut Memory) {
-    let mut blocks = std::mem::take(&mut routine.blocks);
+    let (uses, mut blocks) = (routine.use_counts(), std::mem::take(&mut routine.blocks));
     let results = blocks.iter().flat_map(|block| &block.nodes).flat_map(|node| &node.results);
-    let made = blocks.iter().flat_map(|block| &block.parameters).chain(results).copied().collect();
+    let made = blocks.iter().flat_map(|block| &block.parameters).chain(results).copied();
+    let demoted = made.filter(|temp| uses[temp.index()] > 0).collect();
     let targets = blocks.iter().flat_map(|block| block.exit.edges()).map(|edge| edge.target.index());
     let passed = FxHashMap::from_iter(targets.map(|target| (target, blocks[target].parameters.clone())));
     let (places, nodes, span) = Default::default();
-    let mut demoter = Demoter { routine, catalog, memory, made, places, nodes, span };
+    let mut demoter = Demoter { routine, catalog, memory, demoted, places, nodes, span };
     for (number, block) in blocks.iter_mut().enumerate() {
         demoter.block(block, passed.contains_key(&number), &passed);
     }
@@ -79,7 +87,7 @@ impl Demoter<'_> {
 
     fn reload(&mut self, word: &mut Word) {
         if let Word::Temp(temp) | Word::Imaginary(temp) = word
-            && self.made.contains(temp)
+            && self.demoted.contains(temp)
         {
             *temp = self.load(Place::Home(*temp));
         }
@@ -93,8 +101,10 @@ impl Demoter<'_> {
     }
 
     fn store(&mut self, place: Place, word: Word) {
-        let (access, is_pair) = self.access(place);
-        self.push(Action::Access(self.catalog.store(is_pair).into(), access), Some(word), None);
+        if self.demoted.contains(&place.temp()) {
+            let (access, is_pair) = self.access(place);
+            self.push(Action::Access(self.catalog.store(is_pair).into(), access), Some(word), None);
+        }
     }
 
     fn push(&mut self, action: Action, source: Option<Word>, result: Option<Temp>) {
@@ -104,9 +114,8 @@ impl Demoter<'_> {
 
     /// With whether it holds a pair.
     fn access(&mut self, place: Place) -> (Access, bool) {
-        let (Place::Home(temp) | Place::Passed(temp)) = place;
         let (is_pair, root) =
-            (self.routine.pairs.contains(&temp), ir::Value(FIRST_ROOT - self.places.len() as u32));
+            (self.routine.pairs.contains(&place.temp()), ir::Value(FIRST_ROOT - self.places.len() as u32));
         let bytes = self.catalog.bytes(is_pair);
         let access = self.places.entry(place).or_insert_with(|| Access {
             addressing: Addressing::Absolute(self.memory.reserve(bytes.into())),
