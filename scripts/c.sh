@@ -45,11 +45,11 @@ rounding() {
 }
 
 quick() {
+    each aarch64,-O1 'test tests/paths.cdsl' 'test std::fft'
     rounding
     each 'gcc,-O3 clang,-O0,-fsanitize=address,undefined' "test $programs/semantics.cdsl"
     each 'clang,-O3 gcc,-O0,-fsanitize=address,undefined' 'test tests/protect.cdsl'
     each 'aarch64,-O3' "test $programs/semantics_float.cdsl" 'test std::chacha20 --protect all' 'test std::x25519'
-    each aarch64,-O1 'test tests/paths.cdsl' 'test std::fft'
     secrets valgrind-gcc,-O2
     secrets valgrind-clang,-O3,-DCDSL_PORTABLE
     operations valgrind-clang,-O3

@@ -189,7 +189,7 @@ test \"floats of few inputs\" (x: u10) { assert_eq(x as f32 as u10, x); }
 fn what_is_not_proved_says_why() {
     let source = "
 pub fn count(mut x: u32) -> u32 { let mut n = 0u32; while x != 0 { x &= x - 1; n += 1; } n }
-test \"a loop\" (n: u32) { let mut k = 0u32; for _ in 0..n { k += 1; } assert_eq(k, n); }
+test \"a loop\" (mut n: u32) { while n >= 7 { n ^= 1; } assert(n < 7); }
 test \"a slice\" (data: &[u8]) { assert(data.len() == 0 || data[0] >= 0); }
 test \"floats\" (x: f32) { assume(x > 1.0); assert(x * x >= x); }
 test \"hard\" (a: u64, b: u64) { assume(b != 0); assert_eq(a / b * b + a % b, a); }
@@ -202,7 +202,7 @@ test \"small\" (x: u8) { assert(x < 200); }
     ]);
     insta::assert_snapshot!(folder.transcript(&[
         "prove u.cdsl --filter loop --max-cycles 100000",
-        "prove u.cdsl --filter loop n=40",
+        "prove u.cdsl --filter loop n=4",
         "prove u.cdsl --filter slice",
         "prove u.cdsl --filter floats",
         "prove u.cdsl --filter floats --emit smt2",
