@@ -11,6 +11,8 @@ cdsl=${CARGO_TARGET_DIR:-target}/release/cdsl
 for file in stdlib/*.cdsl; do
     grep -q '^test ' "$file" || continue
     case $file in
+    # Its round trip takes hundreds of millions of cycles.
+    */rsa.cdsl) continue ;;
     */dsp.cdsl | */fft.cdsl | */filters.cdsl | */math.cdsl | */q15.cdsl | */windows.cdsl) machines='dsp4 c6000' ;;
     *) machines='crypto4 ecc4 rv32' ;;
     esac
