@@ -200,6 +200,14 @@ impl Exit {
         }
     }
 
+    pub fn operands_mut(&mut self) -> &mut [Word] {
+        match self {
+            Exit::Branch(_, sides, _) => sides,
+            Exit::Call(_, words, _) | Exit::Return(words) => words,
+            _ => &mut [],
+        }
+    }
+
     pub fn uses(&self) -> impl Iterator<Item = Temp> {
         let passed = self.edges().iter().flat_map(|edge| &edge.arguments);
         self.operands().iter().chain(passed).filter_map(|word| word.temp())

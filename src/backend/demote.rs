@@ -4,13 +4,14 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::catalog::Catalog;
-use super::code::{Access, Action, Addressing, Block, Exit, Node, Routine, Temp, Word};
+use super::code::{Access, Action, Addressing, Block, Node, Routine, Temp, Word};
 use super::memory::Memory;
+use super::narrow::POOL;
 use crate::diagnostics::Span;
 use crate::ir;
 
 /// Below the root of the compiler's constants, each place is a root of its own.
-const FIRST_ROOT: u32 = u32::MAX - 1;
+const FIRST_ROOT: u32 = POOL.0 - 1;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Place {
@@ -75,13 +76,7 @@ impl Demoter<'_> {
                 self.store(Place::Passed(parameter), word);
             }
         }
-        match &mut block.exit {
-            Exit::Branch(_, words, _) => words.iter_mut().for_each(|word| self.reload(word)),
-            Exit::Call(_, words, _) | Exit::Return(words) => {
-                words.iter_mut().for_each(|word| self.reload(word))
-            }
-            _ => {}
-        }
+        block.exit.operands_mut().iter_mut().for_each(|word| self.reload(word));
         block.nodes = std::mem::take(&mut self.nodes);
     }
 

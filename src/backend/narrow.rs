@@ -19,7 +19,7 @@ const ADD: Meaning = Meaning::Add(machine::Span::Words(1));
 const SHIFT: Meaning = Meaning::Shift { kind: ShiftKind::Left, words: 1 };
 
 /// The root of the compiler's own constants, to which nothing is stored.
-const POOL: ir::Value = ir::Value(u32::MAX);
+pub const POOL: ir::Value = ir::Value(u32::MAX);
 
 pub fn fit_constants(routine: &mut Routine, selected: &Selected) {
     let (catalog, machine) = (&selected.catalog, selected.catalog.machine);

@@ -43,20 +43,17 @@ impl Selection {
 
     /// With values, only those that take them all; and a filter that is the whole name of a test means just that one.
     pub fn tests(&self, program: &Program) -> Vec<Entry> {
-        let filter = self.filter.as_deref().unwrap_or_default();
-        let is_whole = !self.pairs().is_empty() && program.tests().iter().any(|test| test.name == filter);
+        let (filter, pairs) = (self.filter.as_deref().unwrap_or_default(), self.pairs());
+        let is_whole = !pairs.is_empty() && program.tests().iter().any(|test| test.name == filter);
         let is_chosen =
             |test: &&Entry| if is_whole { test.name == filter } else { test.name.contains(filter) };
-        let mut tests = Vec::from_iter(program.tests().iter().filter(is_chosen).cloned());
         let takes_all = |test: &Entry| {
-            self.pairs()
-                .iter()
-                .all(|(name, _)| program.lower(test).signature.parameters.iter().any(|it| it.name == *name))
+            let parameters = program.lower(test).signature.parameters;
+            pairs.iter().all(|(name, _)| parameters.iter().any(|it| it.name == *name))
         };
-        if tests.iter().any(takes_all) {
-            tests.retain(takes_all);
-        }
-        tests
+        let chosen = program.tests().iter().filter(is_chosen).cloned();
+        let (takers, others): (Vec<_>, _) = chosen.partition(|test| pairs.is_empty() || takes_all(test));
+        if takers.is_empty() { others } else { takers }
     }
 
     /// For each parameter.

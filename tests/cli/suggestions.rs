@@ -66,7 +66,7 @@ fn the_written_machine_has_the_figures_that_are_printed() {
     assert_eq!((found["before"].as_i64(), found["after"].as_i64()), (Some(before), Some(after)));
     assert!(2 * after < before && sum(&found["instructions"], "saves") == before - after, "{found}");
     assert_eq!(found["area_after"], folder.json("rtl --target better.toml -o core")["area"]);
-    assert!(folder.read("better.toml").contains("permute(BITS, "), "{found}");
+    assert!(folder.read("better.toml").contains("permute(BITS, b ^ permute(BITS, a))"), "{found}");
     assert_eq!(folder.json("test k.cdsl --target better.toml")["passed"], 1);
     assert_eq!(folder.json("prove k.cdsl --entry speck --compiled --target better.toml")["proved"], 1);
     let again = folder
